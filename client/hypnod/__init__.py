@@ -1,0 +1,64 @@
+"""Durable, shared memory for AI agents: the client of the hypnod daemon."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from hypnod.client import AsyncClient, Client
+from hypnod.errors import (
+    Conflict,
+    DeadlineExceeded,
+    Error,
+    FailedPrecondition,
+    InvalidArgument,
+    NotFound,
+    ResourceExhausted,
+    Unavailable,
+)
+from hypnod.records import Context, Erasure, Hit, Hits, Kind, Memory, MemoryVersion, State
+from hypnod.version import __version__
+
+if TYPE_CHECKING:
+    from hypnod import lenses, testing
+    from hypnod.admin import Status
+    from hypnod.data import Datum
+    from hypnod.events import Event
+
+__all__ = [
+    "AsyncClient",
+    "Client",
+    "Conflict",
+    "Context",
+    "Datum",
+    "DeadlineExceeded",
+    "Erasure",
+    "Error",
+    "Event",
+    "FailedPrecondition",
+    "Hit",
+    "Hits",
+    "InvalidArgument",
+    "Kind",
+    "Memory",
+    "MemoryVersion",
+    "NotFound",
+    "ResourceExhausted",
+    "State",
+    "Status",
+    "Unavailable",
+    "__version__",
+    "lenses",
+    "testing",
+]
+
+_MODULE_OF = {"Datum": "data", "Event": "events", "Status": "admin"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import the less used names on demand, to keep `import hypnod` quick."""
+    if name in ("lenses", "testing"):
+        return importlib.import_module(f"hypnod.{name}")
+    if name in _MODULE_OF:
+        return getattr(importlib.import_module(f"hypnod.{_MODULE_OF[name]}"), name)
+    raise AttributeError(f"module 'hypnod' has no attribute {name!r}")

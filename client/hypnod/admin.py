@@ -1,0 +1,83 @@
+"""`h.admin` and `h.namespaces`: the daemon itself."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from hypnod.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod.places import require_namespace
+from hypnod.records import Erasure
+from hypnod.v1 import admin_pb2 as pb
+from hypnod.wire import build, read
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    """The client's namespace, then the daemon. admin.proto explains each field."""
+
+    namespace: str
+    total: int
+    hidden: int
+    cherished: int
+    states: dict[str, int]
+    kinds: dict[str, int]
+    data: int
+    active_days: int
+
+    degraded: list[str]
+    model: str
+    model_state: str
+    backlog: int
+    embedding_failures: int
+    file_bytes: int
+    index_bytes: int
+    index_loads: int
+    revision: int
+    version: str
+    pid: int
+    home: str
+    started_at: datetime
+    now: datetime
+
+
+def get_status() -> Steps[Status]:
+    return read(Status, (yield pb.GetStatusRequest()))
+
+
+class Admin(Calls[Mode]):
+    @call
+    def ping(self) -> Steps[int]:
+        """The store's revision, by the cheapest call there is."""
+        return (yield from send(pb.PingRequest(), pb.PingResponse)).revision
+
+    @call
+    def wait_indexed(self) -> Steps[None]:
+        """Wait until all that was written before has its vector, however long that takes.
+
+        Raises `FailedPrecondition` if the model cannot be loaded.
+        """
+        request = pb.WaitIndexedRequest()
+        while True:
+            reply = yield from send(request, pb.WaitIndexedResponse)
+            if reply.done:
+                return
+            request.mark = reply.mark
+
+    @call
+    def advance_clock(self, by: timedelta) -> Steps[None]:
+        """Move a test clock on. `hypnod.testing.Daemon.advance` is the usual way."""
+        yield build(pb.AdvanceClockRequest, by=by)
+
+
+class Namespaces(Calls[Mode]):
+    @listing
+    def list(self) -> Feed[str]:
+        return Feed(pb.ListNamespacesRequest(page_size=1000), lambda page: page.names)
+
+    @call
+    def erase(self, name: str, *, request_id: str | None = None) -> Steps[Erasure]:
+        """Take everything in a namespace off the disk, for good."""
+        name = require_namespace(name)
+        request = build(pb.EraseNamespaceRequest, name=name, request_id=request_id)
+        return read(Erasure, (yield request))

@@ -1,0 +1,93 @@
+"""Runs calls over a gRPC channel, awaiting. `transport.py` is its twin."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Hashable
+from typing import Any, TypeVar
+
+import grpc
+
+from hypnod.attempts import PAUSE_SECONDS, Attempts
+from hypnod.calls import Feed, Scope, Steps
+from hypnod.errors import Error
+from hypnod.transport import CHANNEL_OPTIONS, Transport, address_to, ping
+
+T = TypeVar("T")
+
+
+class AsyncTransport(Transport):
+    def _owner(self) -> Hashable:
+        """An asyncio channel also belongs to the loop that made it."""
+        return os.getpid(), asyncio.get_running_loop()
+
+    def _dial(self) -> Any:
+        owners: list[Any] = list(self._channels)
+        for pid, loop in owners:
+            if pid == os.getpid() and loop.is_closed():
+                self._channels.pop((pid, loop), None)
+        return grpc.aio.insecure_channel(self._address, CHANNEL_OPTIONS)
+
+    async def close(self) -> None:
+        if channel := self._release():
+            await channel.close()
+
+    async def run(self, scope: Scope, steps: Steps[T]) -> T:
+        try:
+            request = next(steps)
+            while True:
+                try:
+                    reply = await self._exchange(scope, request)
+                except Error as error:
+                    request = steps.throw(error)
+                else:
+                    request = steps.send(reply)
+        except StopIteration as finished:
+            return finished.value  # type: ignore[no-any-return]
+
+    async def page(self, scope: Scope, feed: Feed[T]) -> AsyncIterator[T]:
+        while True:
+            reply = await self._exchange(scope, feed.request)
+            for item in feed.items(reply):
+                yield item
+            if not reply.next_page_token:
+                return
+            feed.request.page_token = reply.next_page_token
+
+    async def follow(self, scope: Scope, feed: Feed[T]) -> AsyncIterator[T]:
+        address_to(scope, feed.request)
+        while True:
+            head = await self._exchange(scope, ping())  # Waits out a restart, or raises.
+            if not feed.request.HasField("after"):
+                feed.request.after = head.revision
+            replies = self._method(feed.request)(feed.request)
+            try:
+                async for reply in replies:
+                    for item in feed.items(reply):
+                        yield item
+                    feed.request.after = reply.revision
+            except grpc.RpcError as failure:
+                Attempts(self._endpoint, feed.request).absorb(failure)
+            except asyncio.CancelledError:
+                # Closing the channel cancels its calls in the same way as cancelling the task.
+                task = asyncio.current_task()
+                if not self._endpoint.closed or (task and task.cancelling()):
+                    raise
+            finally:
+                replies.cancel()
+            if self._endpoint.closed:
+                return
+            await asyncio.sleep(PAUSE_SECONDS)
+
+    async def _exchange(self, scope: Scope, request: Any) -> Any:
+        address_to(scope, request)
+        attempts = Attempts(self._endpoint, request)
+        while True:
+            if attempts.may_send():
+                try:
+                    method = self._method(request)
+                    return await method(request, timeout=attempts.remaining, wait_for_ready=True)
+                except grpc.RpcError as failure:
+                    attempts.absorb(failure)
+            await asyncio.sleep(PAUSE_SECONDS)

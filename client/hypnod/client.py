@@ -1,0 +1,148 @@
+"""The two clients, and the groups of calls that hang on them."""
+
+from __future__ import annotations
+
+import copy
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from hypnod.attempts import Endpoint
+from hypnod.calls import Async, Mode, Scope, Steps, Sync, call
+from hypnod.memories import EverydayCalls, Memories
+from hypnod.places import PathLike, Places, Project, require_namespace
+from hypnod.transport import BlockingTransport, Transport
+
+# Each group is imported on first use, so that a short-lived process pays only for what it calls.
+if TYPE_CHECKING:
+    from hypnod.admin import Admin, Namespaces, Status
+    from hypnod.data import Data
+    from hypnod.events import Events
+
+
+class BaseClient(EverydayCalls[Mode]):
+    def __init__(
+        self,
+        namespace: str | None = None,
+        *,
+        agent: str | None = None,
+        home: PathLike | None = None,
+        socket: PathLike | None = None,
+        timeout: float = 30,
+        connect_timeout: float = 2,
+    ) -> None:
+        """Prepare to call the daemon. The first call connects.
+
+        Args:
+            namespace: By default HYPNOD_NAMESPACE, the nearest .hypnod.toml, or "default".
+            agent: Who is writing. By default HYPNOD_AGENT, or the program's name.
+            home: The daemon's folder. By default HYPNOD_HOME, or the user's data folder.
+            socket: The daemon's socket, if it is not in the home.
+            timeout: Seconds for a call, retries across a restart of the daemon included.
+            connect_timeout: Seconds to wait for a daemon that this client has never reached.
+        """
+        self.places = Places.resolve(home, socket)
+        endpoint = Endpoint(self.places.socket, timeout, connect_timeout)
+        self._transport: Any = self._transport_type()(self.places.socket_address(), endpoint)
+        agent = agent or os.environ.get("HYPNOD_AGENT") or _program_name()
+        super().__init__(Scope(self._transport, Project.resolve(namespace), agent))
+        self._owns_transport = True
+
+    def _transport_type(self) -> type[Transport]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"<hypnod.{type(self).__name__} {self.namespace!r} at {self.places.socket}>"
+
+    @property
+    def namespace(self) -> str:
+        return self._scope.project.namespace
+
+    @property
+    def agent(self) -> str:
+        return self._scope.agent
+
+    def scoped(self, name: str) -> Self:
+        """A client for another namespace, on this one's channel. Closing it leaves that open."""
+        other = copy.copy(self)
+        other._scope = Scope(self._transport, Project(require_namespace(name)), self.agent)
+        other._owns_transport = False
+        return other
+
+    @call
+    def status(self) -> Steps[Status]:
+        """Counts for this namespace, and the daemon's health."""
+        from hypnod.admin import get_status
+
+        return get_status()
+
+    @property
+    def memories(self) -> Memories[Mode]:
+        return Memories(self._scope)
+
+    @property
+    def data(self) -> Data[Mode]:
+        from hypnod.data import Data
+
+        return Data(self._scope)
+
+    @property
+    def events(self) -> Events[Mode]:
+        from hypnod.events import Events
+
+        return Events(self._scope)
+
+    @property
+    def namespaces(self) -> Namespaces[Mode]:
+        from hypnod.admin import Namespaces
+
+        return Namespaces(self._scope)
+
+    @property
+    def admin(self) -> Admin[Mode]:
+        from hypnod.admin import Admin
+
+        return Admin(self._scope)
+
+
+class Client(BaseClient[Sync]):
+    """Calls the daemon and blocks. One client may be shared by threads and across a fork."""
+
+    def _transport_type(self) -> type[Transport]:
+        return BlockingTransport
+
+    def close(self) -> None:
+        if self._owns_transport:
+            self._transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class AsyncClient(BaseClient[Async]):
+    """The calls of `Client`, awaited. Listings and watches are async iterators."""
+
+    def _transport_type(self) -> type[Transport]:
+        from hypnod.async_transport import AsyncTransport
+
+        return AsyncTransport
+
+    async def close(self) -> None:
+        if self._owns_transport:
+            await self._transport.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+
+def _program_name() -> str:
+    script = Path(sys.argv[0] if sys.argv else "")
+    name = script.parent.name if script.stem == "__main__" else script.stem
+    return name if name and not name.startswith("-") else "python"

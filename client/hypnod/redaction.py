@@ -1,0 +1,106 @@
+"""Removes private spans and well-known secrets from text before it reaches a disk.
+
+Every expression here runs in time linear in the text: each starts at a literal and bounds or
+possesses its repeats.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from hypnod.text import clean
+
+REDACTED = "[REDACTED]"
+
+_PRIVATE_TAG = re.compile(r"<(/?)private\s{0,8}>", re.IGNORECASE)
+
+_TOKENS = (
+    r"(?:AKIA|ASIA)[0-9A-Z]{16}\b",  # AWS
+    r"gh[pousr]_[A-Za-z0-9]{30,}+",  # GitHub
+    r"github_pat_\w{30,}+",
+    r"glpat-[\w-]{20,}+",  # GitLab
+    r"sk-(?=[\w-]{0,200}?[0-9A-Z])[\w-]{20,}+",  # OpenAI, Anthropic; not a long kebab-case name
+    r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}+",  # Stripe
+    r"xox[abeprs]-[\w-]{10,}+",  # Slack
+    r"AIza[\w-]{35}",  # Google
+    r"hf_[A-Za-z0-9]{30,}+",  # Hugging Face
+    r"npm_[A-Za-z0-9]{36}",
+    r"pypi-AgE[\w-]{40,}+",
+    r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*+",  # JSON Web Token
+)
+_SECRET_NAME = r"(?:password|passwd|secret|(?:api|access|secret|private)[_-]?key|[a-z][_-]token)"
+_PRIVATE_KEY = r"[A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+
+# Each shape has a cheap test that rules most texts out, and a group `keep` for what stays.
+_SHAPES = [
+    (
+        re.compile(r"-----BEGIN "),
+        rf"(?s)(?P<keep>)-----BEGIN {_PRIVATE_KEY}.*?(?:-----END {_PRIVATE_KEY}|\Z)",
+    ),
+    (re.compile(r"[\w-]{15}"), rf"(?a)(?P<keep>)(?<![\w-])(?:{'|'.join(_TOKENS)})"),
+    (re.compile(r"://"), r"(?P<keep>://[^\s/:@]{0,256}:)(?!\[REDACTED\])[^\s/]{1,256}(?=@)"),
+    (
+        re.compile(r"[Bb](?:earer|asic) "),
+        r"(?P<keep>\b[Bb]earer |(?i:authorization): [Bb]asic )"
+        r"(?=[\w.~+/-]{0,200}?[0-9=])[\w.~+/=-]{16,}+",
+    ),
+    (
+        re.compile(r"[=:]"),
+        # A value must look like one, with a digit or in quotes: "password: required" is prose.
+        rf"""(?i)(?P<keep>{_SECRET_NAME}["']?[ \t]{{0,4}}[=:][ \t]{{0,4}}(?P<quote>["'])?)"""
+        r"""(?!\[REDACTED\]|[$<{])"""
+        r"""(?(quote)[^\s"']{6,}+|(?=[^\s"',;]{0,200}?\d)[^\s"',;]{6,}+)""",
+    ),
+]
+_SECRETS = [(hint, re.compile(shape)) for hint, shape in _SHAPES]
+_SECRET_FIELD = re.compile(rf"{_SECRET_NAME}\Z", re.IGNORECASE)
+
+
+class Redactor:
+    """Redacts the parts of one record, and counts the spans that it replaced."""
+
+    def __init__(self, *, secrets: bool = True) -> None:
+        self._secrets = secrets
+        self.count = 0
+
+    def text(self, text: str) -> str:
+        text = self._without_private_spans(clean(text))
+        if self._secrets:
+            for hint, shape in _SECRETS:
+                if hint.search(text):
+                    text, found = shape.subn(rf"\g<keep>{REDACTED}", text)
+                    self.count += found
+        return text
+
+    def value(self, value: Any) -> Any:
+        """Redact every string in a JSON value."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list):
+            return [self.value(item) for item in value]
+        if isinstance(value, dict):
+            return {clean(name): self._field(name, item) for name, item in value.items()}
+        return value
+
+    def _field(self, name: str, value: Any) -> Any:
+        is_text = isinstance(value, str) and value not in ("", REDACTED)
+        if self._secrets and is_text and _SECRET_FIELD.search(name):
+            self.count += 1
+            return REDACTED
+        return self.value(value)
+
+    def _without_private_spans(self, text: str) -> str:
+        """Spans nest, and one that is never closed runs to the end: err towards hiding."""
+        kept: list[str] = []
+        depth = position = 0
+        for tag in _PRIVATE_TAG.finditer(text):
+            if not tag[1]:
+                if depth == 0:
+                    kept += [text[position : tag.start()], REDACTED]
+                    self.count += 1
+                depth += 1
+            elif depth:
+                depth -= 1
+                position = tag.end()
+        return "".join(kept) + ("" if depth else text[position:])

@@ -1,0 +1,172 @@
+"""A real daemon in a temporary home, for the tests of programs that use hypnod."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Self
+
+from hypnod.client import AsyncClient, Client
+from hypnod.errors import FailedPrecondition, InvalidArgument, Unavailable
+from hypnod.places import DEFAULT_NAMESPACE, PathLike, Places
+
+_PATIENCE_SECONDS = 60
+
+
+class Daemon:
+    """Started by `with`, and removed with its files afterwards.
+
+    Args:
+        config: The tables of config.toml, such as ``{"model": {"name": "none"}}``. They are
+            written at each start, so a test may change `config` in between.
+        home: A folder to use, and keep, instead of a temporary one.
+        env: Further environment variables for the daemon.
+        test_clock: Whether `advance` can move the daemon's time.
+    """
+
+    def __init__(
+        self,
+        config: Mapping[str, Any] | None = None,
+        *,
+        home: PathLike | None = None,
+        env: Mapping[str, str] | None = None,
+        test_clock: bool = True,
+    ) -> None:
+        # Not TMPDIR, which on macOS is too long a path for a socket.
+        self._scratch = Path(tempfile.mkdtemp(prefix="hypnod-", dir="/tmp"))
+        self._places = Places.resolve(home or self._scratch / "home")
+        self._log = self._scratch / "log"
+        self._test_clock = test_clock
+        self._process: subprocess.Popen[bytes] | None = None
+        self._clients: list[Client] = []
+        self.config = dict(config or {})
+        self.env = dict(env or {})
+        self.home = self._places.home
+        self.socket = self._places.socket
+
+    def __enter__(self) -> Self:
+        try:
+            self.start()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    @property
+    def pid(self) -> int | None:
+        """Of the process that was started last."""
+        return self._process.pid if self._process else None
+
+    @property
+    def log(self) -> str:
+        return self._log.read_text(errors="replace")
+
+    def client(self, namespace: str = DEFAULT_NAMESPACE, **options: Any) -> Client:
+        client = Client(namespace, home=self.home, **options)
+        self._clients.append(client)
+        return client
+
+    def async_client(self, namespace: str = DEFAULT_NAMESPACE, **options: Any) -> AsyncClient:
+        return AsyncClient(namespace, home=self.home, **options)
+
+    def start(self) -> None:
+        """Start the daemon, or start it again, and wait until it answers."""
+        if self.running:
+            return
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self.config or self._process:
+            self._places.config.write_text(_to_toml(self.config), encoding="utf-8")
+        command = [sys.executable, "-m", "hypnod_daemon", "--home", str(self.home)]
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("HYPNOD_", "NOTIFY_SOCKET", "WATCHDOG_"))
+        }
+        with self._log.open("ab") as log:
+            self._process = subprocess.Popen(
+                command + ["--test-clock"] * self._test_clock,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=inherited | self.env,
+            )
+        self._wait_until_serving()
+
+    def _wait_until_serving(self) -> None:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while self.running and time.monotonic() < deadline:
+            with Client(DEFAULT_NAMESPACE, home=self.home, timeout=2, connect_timeout=0) as probe:
+                try:
+                    probe.admin.ping()
+                    return
+                except Unavailable:
+                    time.sleep(0.02)
+        self.kill()
+        raise Unavailable(f"The daemon did not start:\n{self.log[-4000:]}", "NO_DAEMON")
+
+    def stop(self) -> int | None:
+        """Stop it cleanly, and return its exit status."""
+        return self._end(signal.SIGTERM)
+
+    def kill(self) -> None:
+        """End it at once, as a crash would."""
+        self._end(signal.SIGKILL)
+
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
+    def _end(self, how: signal.Signals) -> int | None:
+        if self._process is None:
+            return None
+        self._process.send_signal(how)
+        return self._process.wait(_PATIENCE_SECONDS)
+
+    def advance(self, by: timedelta) -> None:
+        """Move the daemon's time on, whether it is running or not."""
+        if not self._test_clock:
+            raise FailedPrecondition("This daemon has no test clock.", "NO_TEST_CLOCK")
+        if self.running:
+            with Client(DEFAULT_NAMESPACE, home=self.home, timeout=600) as client:
+                client.admin.advance_clock(by)
+        else:
+            file = self._places.test_clock
+            offset = int(file.read_text()) if file.exists() else 0
+            file.write_text(str(offset + by // timedelta(microseconds=1)))
+
+    def close(self) -> None:
+        for client in self._clients:
+            client.close()
+        try:
+            self.stop()
+        finally:
+            self.kill()
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+def _to_toml(table: Mapping[str, Any]) -> str:
+    return "".join(f"{_literal(key)} = {_literal(value)}\n" for key, value in table.items())
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_literal(k)} = {_literal(v)}" for k, v in value.items()) + "}"
+    if value is None:
+        raise InvalidArgument("TOML has no None; leave the setting out.", "BAD_CONFIG")
+    return json.dumps(value, ensure_ascii=False, default=os.fspath)
