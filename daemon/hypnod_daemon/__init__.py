@@ -1,0 +1,1 @@
+"""The hypnod daemon. Programs use the `hypnod` package; nothing here is public."""

@@ -1,0 +1,3 @@
+from hypnod_daemon.main import main
+
+main(prog_name="hypnod")

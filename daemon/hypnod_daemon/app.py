@@ -1,0 +1,28 @@
+"""The wiring: the one file that names every subject."""
+
+from __future__ import annotations
+
+from hypnod.places import Places
+from hypnod_daemon.engine import daemon
+from hypnod_daemon.engine.subject import Engine, Subject
+from hypnod_daemon.subjects.admin.subject import Admin
+from hypnod_daemon.subjects.data.subject import Data
+from hypnod_daemon.subjects.events.subject import Events
+from hypnod_daemon.subjects.memory.subject import Memory
+
+
+def build(engine: Engine) -> list[Subject]:
+    """Lower layers first. Building reads settings and touches no file."""
+    memory = Memory(engine)
+    subjects = [Events(engine), memory, Data(engine, memory)]
+    return [*subjects, Admin(engine, subjects)]
+
+
+async def serve(places: Places, *, test_clock: bool) -> None:
+    engine = Engine(places, test_clock=test_clock)
+    await daemon.serve(engine, build(engine))
+
+
+def check(places: Places) -> None:
+    engine = Engine(places)
+    daemon.check(engine, build(engine))

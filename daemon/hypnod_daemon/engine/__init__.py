@@ -1,0 +1,1 @@
+"""How the daemon runs. Nothing here knows a subject."""

@@ -1,0 +1,93 @@
+"""The daemon's life: take the home, open the file, serve, drain."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+import structlog
+
+import hypnod
+from hypnod_daemon.engine import logs
+from hypnod_daemon.engine.notify import feed_watchdog, notify
+from hypnod_daemon.engine.ownership import claim_socket, own_home
+from hypnod_daemon.engine.rpc.server import Server
+from hypnod_daemon.engine.search import documents
+from hypnod_daemon.engine.store import migrations
+from hypnod_daemon.engine.store.migrations import Schema
+from hypnod_daemon.engine.store.store import SCHEMA
+from hypnod_daemon.engine.subject import Engine, Subject
+
+log = structlog.get_logger()
+
+_WELCOME = """
+hypnod is ready. In another terminal, try:
+
+  {hypnoctl} remember "The shop runs on Postgres 16"
+  {hypnoctl} recall "which database do we use?"
+  {hypnoctl} status
+
+Ctrl-C stops it.
+"""
+
+
+async def serve(engine: Engine, subjects: Sequence[Subject]) -> None:
+    engine.config.refuse_unknown()
+    logs.configure(engine.log_settings)
+    places = engine.places
+    places.socket_address()  # Refuses a path that is too long before anything is created.
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+
+    with own_home(places.home):
+        claim_socket(places.socket)
+        engine.store.open(_schemas(subjects))
+        try:
+            await _serve_until(stop, engine, subjects)
+        finally:
+            await engine.store.close()
+    log.info("stopped")
+
+
+async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[Subject]) -> None:
+    engine.model.choose()
+    await engine.store.checkpoint()  # A crash may have come between an erase and its scrub.
+    server = Server(engine.store, [service for each in subjects for service in each.services])
+    await server.start(engine.places)
+    steps = [*engine.backlog.background, *(step for each in subjects for step in each.background)]
+    tasks = [
+        asyncio.create_task(engine.model.load()),
+        asyncio.create_task(feed_watchdog(engine.store.is_alive)),
+        *(asyncio.create_task(engine.health.keep_running(*step)) for step in steps),
+    ]
+    gc.freeze()  # Spares every later collection a walk over all that was imported.
+    notify("READY=1")
+    log.info("serving", version=hypnod.__version__, pid=os.getpid(), at=str(engine.places.socket))
+    if sys.stdout.isatty() or "HYPNOD_WELCOME" in os.environ:
+        print(_WELCOME.format(hypnoctl=os.environ.get("HYPNOD_WELCOME", "hypnoctl")), flush=True)
+
+    await stop.wait()
+    notify("STOPPING=1")
+    log.info("draining")
+    await server.stop()
+    for subject in subjects:
+        await subject.flush()
+    for task in tasks:
+        task.cancel()
+    await asyncio.wait(tasks)
+    await engine.backlog.stop()
+
+
+def check(engine: Engine, subjects: Sequence[Subject]) -> None:
+    engine.config.refuse_unknown()
+    with own_home(engine.places.home):
+        migrations.verify(engine.places.database, _schemas(subjects))
+
+
+def _schemas(subjects: Sequence[Subject]) -> list[Schema]:
+    return [SCHEMA, documents.SCHEMA, *(each.schema for each in subjects if each.schema)]

@@ -1,0 +1,10 @@
+"""Generated ids."""
+
+from __future__ import annotations
+
+import os
+
+
+def new_id(now: int) -> str:
+    """The millisecond, then 52 random bits: ids made together share index pages."""
+    return f"{now // 1000:011x}{os.urandom(7).hex()[:13]}"

@@ -1,0 +1,1 @@
+"""Serving: limits, errors, paging and request ids, written once for every RPC."""

@@ -1,0 +1,105 @@
+"""The limits that hold for every request, chosen by each field's type and name.
+
+A string is a name, of at most 512 bytes, unless it is listed here. So a new field has a limit
+before anyone has thought about it.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from hypnod import limits
+from hypnod.errors import InvalidArgument
+from hypnod.limits import require_within
+from hypnod.places import DEFAULT_NAMESPACE
+from hypnod.wire import is_repeated
+
+Check = Callable[[str, Any], None]
+
+_FREE_TEXT_BYTES = {
+    "text": limits.TEXT_BYTES,
+    "query": limits.QUERY_BYTES,
+    "page_token": 4 * limits.KIB,
+}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+
+# A day inside what Python's datetime can hold, so that any time zone can show it.
+_EARLIEST, _LATEST = -62_135_510_400, 253_402_214_400
+_LONGEST = 1000 * 365 * 86_400
+
+
+def validate(request: Any) -> None:
+    _check_message("", request)
+    if "namespace" in request.DESCRIPTOR.fields_by_name and not request.namespace:
+        request.namespace = DEFAULT_NAMESPACE
+
+
+def require(request: Any, *fields: str) -> None:
+    for field in fields:
+        if not getattr(request, field):
+            raise InvalidArgument(f"{field} is empty.", "MISSING_FIELD")
+
+
+def _check_message(path: str, message: Any) -> None:
+    prefix = f"{path}." if path else ""
+    for field, value in message.ListFields():
+        _check_for(field)(prefix + field.name, value)
+
+
+@cache
+def _check_for(field: Any) -> Check:
+    if field.name == "vector":
+        return lambda path, values: require_within(
+            path, len(values), limits.VECTOR_DIMENSIONS, "numbers"
+        )
+    check = _check_for_one(field)
+    if not is_repeated(field):
+        return check
+
+    def check_each(path: str, values: Any) -> None:
+        require_within(path, len(values), limits.BATCH_ITEMS, "items")
+        for position, value in enumerate(values):
+            check(f"{path}[{position}]", value)
+
+    return check_each
+
+
+def _check_for_one(field: Any) -> Check:
+    if field.message_type is not None:
+        known = {"Timestamp": _check_timestamp, "Duration": _check_duration}
+        return known.get(field.message_type.name, _check_message)
+    if field.type == field.TYPE_BYTES:
+        return lambda path, value: require_within(path, len(value), limits.DATUM_BYTES)
+    if field.type != field.TYPE_STRING:
+        return _check_number
+    limit = limits.JSON_BYTES if field.name.endswith("_json") else _FREE_TEXT_BYTES.get(field.name)
+    if limit is None:
+        return _check_name
+    return lambda path, value: require_within(
+        path.removesuffix("_json"), len(value.encode()), limit
+    )
+
+
+def _check_name(path: str, name: str) -> None:
+    require_within(path, len(name.encode()), limits.NAME_BYTES)
+    if _CONTROL.search(name):
+        raise InvalidArgument(f"{path} holds a control character; names cannot.", "BAD_VALUE")
+
+
+def _check_number(path: str, number: float) -> None:
+    if not 0 <= number < math.inf:
+        raise InvalidArgument(f"{path} is {number}; it must be zero or more.", "BAD_VALUE")
+
+
+def _check_timestamp(path: str, stamp: Any) -> None:
+    if not (_EARLIEST <= stamp.seconds <= _LATEST and 0 <= stamp.nanos < 10**9):
+        raise InvalidArgument(f"{path} must lie between 0001-01-02 and 9999-12-31.", "BAD_VALUE")
+
+
+def _check_duration(path: str, span: Any) -> None:
+    if not 0 < span.seconds + span.nanos / 1e9 <= _LONGEST:
+        raise InvalidArgument(f"{path} must be above zero and at most 1,000 years.", "BAD_VALUE")

@@ -1,0 +1,28 @@
+"""Array types and growth, shared by the indexes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """The array, or a copy with at least `length` rows. Zeroed pages cost no RAM until written."""
+    if length <= len(array):
+        return array
+    grown = np.zeros((max(length, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+def best(scores: NDArray[Any], count: int) -> Ints:
+    """The positions of the `count` highest scores, in no order."""
+    if count >= len(scores):
+        return np.arange(len(scores))
+    return np.argpartition(scores, -count)[-count:]

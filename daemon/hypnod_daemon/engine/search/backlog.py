@@ -1,0 +1,214 @@
+"""Works off the documents that wait for a vector, so that no write waits for the model."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import structlog
+
+from hypnod.errors import FailedPrecondition
+from hypnod_daemon.engine.search.model import Model
+from hypnod_daemon.engine.search.passages import passages_of
+from hypnod_daemon.engine.search.vectors import quantize
+from hypnod_daemon.engine.store.store import EVERYWHERE, Store
+from hypnod_daemon.engine.store.transaction import Changes, Transaction, View
+
+log = structlog.get_logger()
+
+# Documents that a worker embeds between two commits.
+_BATCH = 16
+# A recall waits for its namespace's backlog if that is no longer than this, and for so long.
+_SMALL_BACKLOG = 200
+_CATCH_UP_SECONDS = 3
+# A text with more keywords than this takes seconds. It goes alone, and no recall waits for it.
+_LONG_TEXT = 3000
+
+
+class Waiting(NamedTuple):
+    document: int
+    namespace: str
+    corpus: str
+    keywords: int
+
+    @property
+    def is_long(self) -> bool:
+        return self.keywords > _LONG_TEXT
+
+
+class Backlog:
+    def __init__(self, store: Store, model: Model) -> None:
+        self._store = store
+        self._model = model
+        self._texts: dict[str, Callable[[View, int], str | None]] = {}
+        self._claims: dict[int, asyncio.Task[None]] = {}
+        self._arrived = asyncio.Event()
+        self._stopping = False
+        self._workers = ThreadPoolExecutor(model.threads, "embedder")
+        # Apart from the workers, so that a recall never queues behind another namespace's flood.
+        self._helpers = ThreadPoolExecutor(model.threads, "catch-up")
+        store.listen(self._notice)
+
+    def add_corpus(self, corpus: str, text_of: Callable[[View, int], str | None]) -> None:
+        """Say how to get the text of a corpus's document; None if it has gone."""
+        self._texts[corpus] = text_of
+
+    @property
+    def background(self) -> list[tuple[str, Callable[[], Awaitable[None]]]]:
+        return [("embedding", self._work)] * self._model.threads
+
+    async def stop(self) -> None:
+        self._stopping = True
+        for task in self._claims.values():
+            task.cancel()
+        for pool in (self._workers, self._helpers):
+            await asyncio.to_thread(pool.shutdown, cancel_futures=True)
+
+    def _notice(self, changes: Changes) -> None:
+        if changes.documents and changes.revision:
+            self._arrived.set()
+
+    async def _work(self) -> None:
+        await self._model.ready.wait()
+        oldest = self._peek(EVERYWHERE, "NOT failed", _BATCH + len(self._claims))
+        if free := [each for each in oldest if each.document not in self._claims][:_BATCH]:
+            await self._claim(
+                [each for each in free if not each.is_long] or free[:1], self._workers
+            )
+        elif oldest:
+            # Whoever has these may fail and leave them, so look again when they are through.
+            await self._wait_for_claims_or_arrival()
+        else:
+            self._arrived.clear()
+            await self._arrived.wait()
+
+    async def _wait_for_claims_or_arrival(self) -> None:
+        self._arrived.clear()
+        arrival = asyncio.ensure_future(self._arrived.wait())
+        try:
+            await asyncio.wait({arrival, *self._claims.values()}, return_when="FIRST_COMPLETED")
+        finally:
+            arrival.cancel()
+
+    async def catch_up(self, namespace: str) -> None:
+        """Give a namespace's latest writes their vectors now, unless there are many."""
+        if self._model.embedder is None:
+            return
+        here = self._peek(namespace, "b.namespace = :namespace AND failed = 0", _SMALL_BACKLOG + 1)
+        waiting = [each for each in here if not each.is_long]
+        if not waiting or len(here) > _SMALL_BACKLOG:
+            return
+        unclaimed = [each for each in waiting if each.document not in self._claims]
+        for start in range(0, len(unclaimed), _BATCH):
+            self._claim(unclaimed[start : start + _BATCH], self._helpers)
+        # A failure leaves its documents pending, which the reply says and a worker reports.
+        tasks = {self._claims[each.document] for each in waiting}
+        await asyncio.wait(tasks, timeout=_CATCH_UP_SECONDS)
+
+    async def wait(self, mark: int, seconds: float) -> tuple[bool, int]:
+        """Wait for the documents up to `mark`, or all so far. Return if they are done, and it."""
+        model = self._model
+        mark = mark or self._store.peek(EVERYWHERE, _newest_document)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while model.state != "off":
+                    if model.state == "failed":
+                        raise FailedPrecondition(model.absence, "NO_MODEL")
+                    oldest = self._peek(EVERYWHERE, "NOT failed", 1)
+                    if model.state == "ready" and (not oldest or oldest[0].document > mark):
+                        break
+                    await asyncio.sleep(0.01)
+                return True, mark
+        return False, mark
+
+    def pending(self, view: View) -> int:
+        """How many of a namespace's documents will get a vector and have none yet."""
+        if self._model.state == "off":
+            return 0
+        return int(
+            view.value("SELECT count(*) FROM backlog WHERE namespace = :namespace AND failed = 0")
+        )
+
+    def totals(self, view: View) -> tuple[int, int]:
+        """In all namespaces, how many documents wait and how many the model failed on."""
+        if self._model.state == "off":
+            return 0, 0
+        waiting, failed = view.row("SELECT total(NOT failed), total(failed) FROM backlog")
+        return int(waiting), int(failed)
+
+    def _peek(self, namespace: str, condition: str, limit: int) -> list[Waiting]:
+        sql = (
+            "SELECT document, b.namespace, b.corpus, length(terms) / 4 "
+            "FROM backlog b CROSS JOIN documents ON id = document "
+            f"WHERE {condition} ORDER BY document LIMIT :limit"
+        )
+        rows = self._store.peek(namespace, lambda view: view.rows(sql, limit=limit))
+        return [Waiting(*row) for row in rows]
+
+    def _claim(self, batch: Sequence[Waiting], pool: ThreadPoolExecutor) -> asyncio.Task[None]:
+        def release(task: asyncio.Task[None]) -> None:
+            for each in batch:
+                del self._claims[each.document]
+            if not task.cancelled() and task.exception():
+                self._arrived.set()
+
+        task = asyncio.create_task(self._embed_and_save(batch, pool))
+        self._claims |= {each.document: task for each in batch}
+        task.add_done_callback(release)
+        return task
+
+    async def _embed_and_save(self, batch: Sequence[Waiting], pool: ThreadPoolExecutor) -> None:
+        vectors = await asyncio.get_running_loop().run_in_executor(
+            pool, lambda: [self._embed(each) for each in batch]
+        )
+        by_namespace: dict[str, dict[int, bytes | None]] = {}
+        for each, blob in zip(batch, vectors, strict=True):
+            by_namespace.setdefault(each.namespace, {})[each.document] = blob
+        await asyncio.gather(
+            *(
+                self._store.write(name, partial(self._save, blobs))
+                for name, blobs in by_namespace.items()
+            )
+        )
+
+    def _embed(self, waiting: Waiting) -> bytes | None:
+        """None if the model fails on it."""
+        embedder, space = self._model.embedder, self._model.space
+        assert embedder and space
+
+        def look_up(view: View) -> tuple[bytes | None, str | None]:
+            supplied = view.value(
+                "SELECT vector FROM supplied_vectors WHERE document = :id AND model = :model",
+                id=waiting.document,
+                model=space.id,
+            )
+            return supplied, self._texts[waiting.corpus](view, waiting.document)
+
+        supplied, text = self._store.peek(waiting.namespace, look_up)
+        if supplied:
+            return quantize(np.frombuffer(supplied, "<f4"))
+        try:
+            passages = (each for each in passages_of(text or "") if not self._stopping)
+            return b"".join(quantize(embedder.passage(each)) for each in passages) or None
+        except Exception as error:
+            log.warning("cannot embed", document=waiting.document, error=type(error).__name__)
+            return None
+
+    def _save(self, blobs: dict[int, bytes | None], transaction: Transaction) -> None:
+        assert self._model.space
+        for document, blob in blobs.items():
+            if blob is None:
+                transaction.update("backlog", document, failed=True)
+            else:
+                transaction.update("documents", document, model=self._model.space.id, vectors=blob)
+                transaction.execute("DELETE FROM backlog WHERE document = :id", id=document)
+                transaction.changes.documents.add(document)
+
+
+def _newest_document(view: View) -> int:
+    return view.value("SELECT max(id) FROM documents") or 0

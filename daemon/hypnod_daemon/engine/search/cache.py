@@ -1,0 +1,131 @@
+"""Keeps the indexes of the namespaces in use in RAM, current and under a cap.
+
+An index is derived from the database alone. Each commit names the documents that it touched, and
+the next search reads just those again. So no writer knows about indexes, and none can go stale.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self, TypeVar
+
+from hypnod import limits
+from hypnod_daemon.engine.search.documents import Space
+from hypnod_daemon.engine.search.model import Model
+from hypnod_daemon.engine.store.store import Store
+from hypnod_daemon.engine.store.transaction import Changes, View
+
+T = TypeVar("T")
+
+# For the Python objects and array headers of even the smallest index.
+_OVERHEAD_BYTES = 8 * limits.KIB
+
+
+@dataclass(frozen=True)
+class IndexSettings:
+    max_mib: int = 1024
+
+
+class Index(Protocol):
+    space: Space | None
+
+    @classmethod
+    def load(cls, view: View, space: Space | None) -> Self: ...
+
+    def refresh(self, view: View, documents: Collection[int]) -> None: ...
+
+    @property
+    def nbytes(self) -> int: ...
+
+    @property
+    def is_worn(self) -> bool:
+        """Whether so much of it is deleted that loading it anew pays."""
+
+
+AnIndex = TypeVar("AnIndex", bound=Index)
+
+
+@dataclass
+class _Entry:
+    index: Any = None
+    stale: set[int] = field(default_factory=set)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    users: int = 0
+
+
+class IndexCache:
+    def __init__(self, store: Store, model: Model, settings: IndexSettings) -> None:
+        self._store = store
+        self._model = model
+        self._cap = settings.max_mib * limits.MIB
+        # The least recently used namespace comes first.
+        self._namespaces: OrderedDict[str, dict[type, _Entry]] = OrderedDict()
+        self._sizes: dict[str, int] = {}
+        self.nbytes = 0
+        self.loads = 0
+        store.listen(self._notice)
+
+    async def search(
+        self, namespace: str, index_type: type[AnIndex], work: Callable[[View, AnIndex], T]
+    ) -> T:
+        """Run `work` in a reader thread, alone with an index that has every acknowledged write."""
+        # Shielded, since the thread would go on using the index after a cancelled call let go.
+        return await asyncio.shield(self._search(namespace, index_type, work))
+
+    async def _search(
+        self, namespace: str, index_type: type[AnIndex], work: Callable[[View, AnIndex], T]
+    ) -> T:
+        entries = self._namespaces.setdefault(namespace, {})
+        self._namespaces.move_to_end(namespace)
+        entry = entries.get(index_type) or entries.setdefault(index_type, _Entry())
+
+        def refresh_and_work(view: View) -> T:
+            # Taken out meanwhile, so that one which fails half way is never used again.
+            index, entry.index = entry.index, None
+            if index is None or index.space != space or index.is_worn:
+                del index
+                index = index_type.load(view, space)
+                self.loads += 1
+            elif stale:
+                index.refresh(view, stale)
+            entry.index = index
+            return work(view, index)
+
+        entry.users += 1
+        try:
+            async with entry.lock:
+                stale, entry.stale, space = entry.stale, set(), self._model.space
+                return await self._store.read(namespace, refresh_and_work)
+        finally:
+            entry.users -= 1
+            self._account(namespace)
+
+    def _notice(self, changes: Changes) -> None:
+        if changes.erased_namespace:
+            self._drop(changes.namespace)
+        for entry in self._namespaces.get(changes.namespace, {}).values():
+            entry.stale |= changes.documents
+
+    def _account(self, namespace: str) -> None:
+        if entries := self._namespaces.get(namespace):
+            indexes = [each.index for each in entries.values()]
+            size = _OVERHEAD_BYTES + sum(index.nbytes for index in indexes if index)
+            self.nbytes += size - self._sizes.get(namespace, 0)
+            self._sizes[namespace] = size
+        # The one just used stays even if it is over the cap by itself; else it would never settle.
+        while self.nbytes > self._cap:
+            idle = (
+                name
+                for name, entries in self._namespaces.items()
+                if name != namespace and not any(each.users for each in entries.values())
+            )
+            if (victim := next(idle, None)) is None:
+                return
+            self._drop(victim)
+
+    def _drop(self, namespace: str) -> None:
+        self._namespaces.pop(namespace, None)
+        self.nbytes -= self._sizes.pop(namespace, 0)

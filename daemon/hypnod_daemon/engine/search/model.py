@@ -1,0 +1,157 @@
+"""The model's life: chosen, downloaded and loaded in the background while the daemon serves."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import structlog
+
+from hypnod.errors import FailedPrecondition
+from hypnod_daemon.engine.health import Health
+from hypnod_daemon.engine.search import documents
+from hypnod_daemon.engine.search.arrays import Floats
+from hypnod_daemon.engine.search.documents import Space
+from hypnod_daemon.engine.search.embedder import Embedder, ModelSettings, download, find_local
+from hypnod_daemon.engine.store.store import EVERYWHERE, Store
+from hypnod_daemon.engine.store.transaction import Transaction
+
+log = structlog.get_logger()
+
+T = TypeVar("T")
+
+DEFAULT = "Xenova/all-MiniLM-L6-v2"
+NONE = "none"
+
+# A call waits this long for a model that is on disk, so that a restart does not degrade it.
+_LOADING_SECONDS = 10
+_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 5, 900
+
+
+class Model:
+    def __init__(self, store: Store, health: Health, settings: ModelSettings, home: Path) -> None:
+        self._store = store
+        self._health = health
+        self._settings = settings
+        self._home = home
+        self._failure = ""
+        self._settled = asyncio.Event()
+        self._queries = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "query")
+        self.threads = settings.threads or min(os.cpu_count() or 1, 4)
+        self.name = settings.name or DEFAULT
+        self.state: Literal["loading", "downloading", "ready", "failed", "off"] = "loading"
+        self.ready = asyncio.Event()
+        self.embedder: Embedder | None = None
+        self.space: Space | None = None
+
+    def choose(self) -> None:
+        """Without a setting a home keeps its model, so that a new default re-embeds nothing."""
+        used = self._store.peek(EVERYWHERE, lambda view: view.meta("model_name"))
+        self.name = self._settings.name or used or DEFAULT
+        if self.name == NONE:
+            self.state = "off"
+
+    @property
+    def absence(self) -> str:
+        """Why there are no vectors to recall by, or '' if there are."""
+        return {
+            "ready": "",
+            "off": "No model is set, so recall goes by keyword only.",
+            "failed": self._failure,
+        }.get(self.state, f"The model {self.name} is {self.state}; recall goes by keyword for now.")
+
+    async def load(self) -> None:
+        """Try until it works: the cause, such as no network, may go away."""
+        pause = _FIRST_RETRY_SECONDS
+        while True:
+            try:
+                await (self._go_without() if self.name == NONE else self._load())
+            except Exception as error:
+                cause = " ".join(str(error).split())[:300].rstrip(".")
+                self._failure = (
+                    f"The model {self.name} failed to load, so recall goes by keyword only: "
+                    f"{cause}. It is tried again; check [model] in config.toml."
+                )
+                self.state = "failed"
+                self._health.report("model", self._failure)
+            else:
+                self._health.clear("model")
+                return
+            finally:
+                self._settled.set()
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_RETRY_SECONDS)
+
+    async def _go_without(self) -> None:
+        if size := self._settings.dimension:
+            model = await self._store.write(
+                EVERYWHERE, lambda tx: documents.adopt_space(tx, f"supplied:{size}", NONE, size)
+            )
+            self.space = Space(model, size)
+        self.state = "off"
+
+    async def _load(self) -> None:
+        files = await _detached(lambda: find_local(self.name, self._settings, self._home))
+        if files is None:
+            if self.state != "failed":
+                self.state = "downloading"
+                self._health.report("model", self.absence)
+            self._settled.set()
+            files = await _detached(lambda: download(self.name, self._settings))
+        embedder = await self.run(lambda: Embedder(files, self._settings))
+
+        def adopt(transaction: Transaction) -> int:
+            transaction.set_meta("model_name", self.name)
+            return documents.adopt_space(
+                transaction, embedder.fingerprint, self.name, embedder.dimension
+            )
+
+        model = await self._store.write(EVERYWHERE, adopt)
+        self.space = Space(model, embedder.dimension, embedder.baseline)
+        self.embedder, self.state = embedder, "ready"
+        self.ready.set()
+        log.info("model ready", name=self.name, dimension=embedder.dimension)
+
+    async def settle(self) -> None:
+        """Wait for a model that is being read from disk, but not for one that is downloading."""
+        if not self._settled.is_set():
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._settled.wait(), _LOADING_SECONDS)
+
+    async def run(self, work: Callable[[], T]) -> T:
+        """Run model work that a caller is waiting for."""
+        return await asyncio.get_running_loop().run_in_executor(self._queries, work)
+
+    def admit(self, numbers: Sequence[float]) -> tuple[Space, Floats]:
+        """A caller's own vector, checked against the model. Call `settle` first."""
+        if self.space is None:
+            advice = (
+                "Set model.dimension to use vectors without a model."
+                if self.state == "off"
+                else "Try again after `wait_indexed`."
+            )
+            raise FailedPrecondition(
+                f"A vector cannot be used. {self.absence} {advice}", "NO_MODEL"
+            )
+        return self.space, self.space.admit(numbers)
+
+
+async def _detached(work: Callable[[], T]) -> T:
+    """Run in a thread that does not hold up the process's exit, as a stalled download would."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="download", daemon=True).start()
+    return await asyncio.wrap_future(future)

@@ -1,0 +1,134 @@
+"""Cuts text into keywords, the same way for what is stored and what is asked.
+
+A keyword is kept as a 32-bit hash. So an index needs no vocabulary, and erasing a text leaves no
+word of it in one. Stored keywords depend on these rules: a change to them needs a migration.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+import unicodedata
+import zlib
+from array import array
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import apsw
+
+STOP_WORDS = frozenset(
+    """
+    a about above after again against all also am an and any are as at be because been before being
+    below between both but by can could d did didn do does doesn doing don during each few for from
+    further had has have having he her here hers herself him himself his how i if in into is isn it
+    its itself just ll m me more most my myself no nor not of on once only or other our ours
+    ourselves own re s same shall she should so some such t than that the their theirs them
+    themselves then there these they this those through to too until us ve very was wasn we were
+    what when where which while who whom whose why with would you your yours yourself yourselves
+    """.split()  # noqa: SIM905
+)
+
+# Scripts that are written without spaces, or with endings joined on: Thai, Lao, Burmese, Khmer,
+# kana, Han and Hangul.
+_HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\uac00-\ud7af{_HAN}"
+# `\w` leaves out combining marks, which are the vowels of many scripts.
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_WORD = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
+_TOKEN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|{_WORD}(?:[-_.+]{{1,2}}{_WORD})*+(?:\+\+|#)?")
+_WORDS = re.compile(_WORD)
+_IS_HAN = re.compile(f"[{_HAN}]").match
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_COMMIT = re.compile(r"(?=[a-f]*\d)[0-9a-f]{7,64}")
+_LOOKS_LIKE_CODE = re.compile(r"\d|_|[a-z][A-Z]|[A-Z]{5}|\w\w\.\w\w")
+_SHORT_COMMIT = 7
+_LONGEST_CACHED = 48
+
+# SQLite's Porter stemmer never changes, as stored keywords require.
+_stemmer_owner = apsw.Connection(":memory:")
+_porter = _stemmer_owner.fts5_tokenizer("porter", ["ascii"])
+
+
+class Term(NamedTuple):
+    hash: int
+    text: str
+    # Exact names such as PAY-4412 or getUserById, which no near miss can stand in for.
+    is_identifier: bool
+
+
+def terms_of(text: str) -> list[Term]:
+    """In order and with repeats. Stop words count only in a text that has nothing else."""
+    terms = [term for chunk in text.split() for term in _chunk_terms(chunk)]
+    return terms or [_term(word) for word in _WORDS.findall(text.casefold()) or text.split()]
+
+
+def pack(text: str) -> bytes:
+    hashes = array("I", [term.hash for term in terms_of(text)])
+    if sys.byteorder == "big":
+        hashes.byteswap()
+    return hashes.tobytes()
+
+
+def _chunk_terms(chunk: str) -> tuple[Term, ...]:
+    return _cached(chunk) if len(chunk) <= _LONGEST_CACHED else _analyse(chunk)
+
+
+def _analyse(chunk: str) -> tuple[Term, ...]:
+    terms: list[Term] = []
+    for token in _TOKEN.finditer(unicodedata.normalize("NFKC", chunk)):
+        terms += _character_pairs(token[0]) if token["unspaced"] else _token_terms(token[0])
+    return tuple(terms)
+
+
+_cached = lru_cache(maxsize=20_000)(_analyse)
+
+
+def _character_pairs(run: str) -> Iterator[Term]:
+    """Pairs stand in for words. A Han character is often a word by itself."""
+    yield from (_term(run[start : start + 2]) for start in range(len(run) - 1))
+    yield from (_term(character) for character in run if len(run) == 1 or _IS_HAN(character))
+
+
+def _token_terms(token: str) -> Iterator[Term]:
+    folded = _fold(token)
+    is_code = bool(_LOOKS_LIKE_CODE.search(token))
+    if _COMMIT.fullmatch(folded) and not folded.isdigit():
+        # A commit is stored in full and asked for by its start, or the other way round.
+        yield from (_term(form, True) for form in dict.fromkeys([folded, folded[:_SHORT_COMMIT]]))
+        return
+    words = _WORDS.findall(token)
+    if words != [token]:
+        yield _term(folded, is_code)
+    for word in words:
+        yield from _word_terms(word, is_identifier=is_code and word == token)
+        humps = _HUMPS.findall(word) if word.isascii() else []
+        if len(humps) > 1:
+            for hump in humps:
+                yield from _word_terms(hump) if len(hump) > 1 else ()
+
+
+def _word_terms(word: str, *, is_identifier: bool = False) -> Iterator[Term]:
+    folded = _fold(word)
+    is_acronym = len(word) > 1 and word.isupper()  # IT and US are not "it" and "us".
+    if folded and (is_acronym or folded not in STOP_WORDS):
+        yield _term(_stem(folded), is_identifier)
+
+
+def _fold(word: str) -> str:
+    if word.isascii():
+        return word.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word.casefold()))
+    return unicodedata.normalize("NFC", bare)
+
+
+def _stem(word: str) -> str:
+    if not (word.isascii() and word.isalpha()):
+        return word
+    stems: Any = _porter(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
+    return str(stems[0][2])
+
+
+def _term(text: str, is_identifier: bool = False) -> Term:
+    return Term(zlib.crc32(text.encode()), text, is_identifier)

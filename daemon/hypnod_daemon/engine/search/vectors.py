@@ -1,0 +1,184 @@
+"""The vectors of an index's slots, in RAM: int8 to score with, sign bits to shortlist with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hypnod_daemon.engine.search.arrays import Floats, Ints, Mask, with_room
+
+# Rows are widened to float32 this many at a time, which stays in the processor's cache.
+_BLOCK = 512
+# The mean of a few vectors says more about them than about the namespace, so it is pulled towards
+# zero as if there were this many more.
+_PRIOR_VECTORS = 50
+# The share of a query's dimensions, largest first, whose signs are compared. The signs of the
+# smallest are mostly noise.
+_TELLING_SHARE = 0.6
+
+
+def quantize(vectors: Floats) -> bytes:
+    """Each row scaled to fill int8. That keeps its direction, which is all a cosine needs."""
+    largest = np.abs(vectors).max(axis=-1, keepdims=True)
+    return bytes(np.rint(vectors / largest * 127).astype(np.int8).tobytes())
+
+
+def normalized(vectors: Floats) -> Floats:
+    result: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return result
+
+
+class Vectors:
+    """A slot has one row for each passage of its text, or none while it waits for the model."""
+
+    def __init__(self, dimension: int, capacity: int) -> None:
+        self._dimension = dimension
+        self._count = 0
+        self._rows = np.zeros((capacity, dimension), np.int8)
+        self._inverse_norms = np.zeros(capacity, np.float32)
+        self._owners = np.zeros(capacity, np.int32)
+        self._first_row = np.zeros(capacity, np.int32)
+        self._row_count = np.zeros(capacity, np.int32)
+        self._later_rows = np.zeros(0, np.int64)
+        self._sum = np.zeros(dimension)
+        self._signs = _Signs(self.centre, 0)
+
+    @property
+    def nbytes(self) -> int:
+        return self._count * (self._dimension + 16) + self._signs.nbytes
+
+    @property
+    def centring(self) -> float:
+        """From 0 to 1: how much of the mean `centre` is."""
+        return self._count / (self._count + _PRIOR_VECTORS)
+
+    @property
+    def centre(self) -> Floats:
+        return (self._sum / (self._count + _PRIOR_VECTORS)).astype(np.float32)
+
+    def reserve(self, slots: int) -> None:
+        self._first_row = with_room(self._first_row, slots)
+        self._row_count = with_room(self._row_count, slots)
+
+    def has(self, slots: Ints | slice) -> Mask:
+        return self._row_count[slots] > 0
+
+    def add(self, slots: Ints, blobs: Sequence[bytes]) -> None:
+        rows = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, self._dimension)
+        counts = np.fromiter(map(len, blobs), np.int64, len(blobs)) // self._dimension
+        start, end = self._count, self._count + len(rows)
+        self._rows = with_room(self._rows, end)
+        self._inverse_norms = with_room(self._inverse_norms, end)
+        self._owners = with_room(self._owners, end)
+        self._rows[start:end] = rows
+        self._owners[start:end] = np.repeat(slots, counts)
+        self._first_row[slots] = first_rows = start + np.cumsum(counts) - counts
+        self._row_count[slots] = counts
+        if len(rows) > len(slots):
+            later = np.setdiff1d(np.arange(start, end), first_rows, assume_unique=True)
+            self._later_rows = np.concatenate([self._later_rows, later])
+        for low in range(start, end, _BLOCK):
+            high = min(low + _BLOCK, end)
+            block = self._rows[low:high].astype(np.float32)
+            self._inverse_norms[low:high] = 1 / np.sqrt(np.einsum("ij,ij->i", block, block))
+            self._sum += self._inverse_norms[low:high] @ block
+        self._count = end
+
+    def cosines(self, query: Floats, slots: Ints) -> tuple[Floats, Floats]:
+        """Each slot's best cosine with the query: raw, and about the namespace's centre.
+
+        Centring takes out what all of a namespace's texts have in common. Slots must have vectors.
+        """
+        counts = self._row_count[slots]
+        starts = np.cumsum(counts) - counts
+        rows = np.repeat(self._first_row[slots] - starts, counts) + np.arange(counts.sum())
+        centre = self.centre
+        raw, towards_centre = self._dots(rows, np.stack([query, centre], axis=1)).T
+        centre_squared = centre @ centre
+        lengths = np.sqrt(np.maximum(1 - 2 * towards_centre + centre_squared, 1e-6))
+        centred = (raw - towards_centre - query @ centre + centre_squared) / lengths
+        centred /= max(float(np.linalg.norm(query - centre)), 1e-3)
+        if len(rows) == len(slots):
+            return raw, centred
+        return np.maximum.reduceat(raw, starts), np.maximum.reduceat(centred, starts)
+
+    def best_passage(self, query: Floats, slot: int) -> int:
+        if self._row_count[slot] < 2:
+            return 0
+        rows = self._first_row[slot] + np.arange(self._row_count[slot])
+        return int(self._dots(rows, query[:, None]).argmax())
+
+    def openings(self, slots: Ints) -> Floats:
+        """The unit vector of each slot's first passage; zeros where there is none."""
+        result = np.zeros((len(slots), self._dimension), np.float32)
+        known = self.has(slots)
+        result[known] = self._unit(self._first_row[slots[known]])
+        return result
+
+    def estimates(self, query: Floats, slots: int) -> Floats:
+        """For every slot, a number that rises with its centred cosine, from sign bits alone."""
+        if self._count > 2 * self._signs.fitted_to:
+            self._signs = _Signs(self.centre, self._count)
+        for low in range(self._signs.count, self._count, _BLOCK):
+            high = min(low + _BLOCK, self._count)
+            self._signs.append(self._rows[low:high] * self._inverse_norms[low:high, None])
+        agreement = self._signs.agreement(query - self.centre)
+        by_slot = agreement.take(self._first_row[:slots])
+        np.maximum.at(by_slot, self._owners[self._later_rows], agreement[self._later_rows])
+        return by_slot.astype(np.float32)
+
+    def _unit(self, rows: Ints) -> Floats:
+        unit: Floats = self._rows[rows] * self._inverse_norms[rows, None]
+        return unit
+
+    def _dots(self, rows: Ints, columns: Floats) -> Floats:
+        dots = np.empty((len(rows), columns.shape[1]), np.float32)
+        for low in range(0, len(rows), _BLOCK):
+            block = self._rows.take(rows[low : low + _BLOCK], axis=0).astype(np.float32)
+            np.matmul(block, columns, out=dots[low : low + _BLOCK])
+        dots *= self._inverse_norms[rows, None]
+        return dots
+
+
+class _Signs:
+    """One bit for each dimension of each row: which side of the centre it lies on."""
+
+    # Rows are compared this many at a time, which stays in the processor's cache.
+    _STRIDE = 1 << 15
+
+    def __init__(self, centre: Floats, fitted_to: int) -> None:
+        self._centre = centre
+        self.fitted_to = fitted_to
+        self.count = 0
+        # One array for each 64 dimensions, so that numpy runs along the rows.
+        self._words = [np.zeros(fitted_to, np.uint64) for _ in range(0, len(centre), 64)]
+
+    @property
+    def nbytes(self) -> int:
+        return self.count * 8 * len(self._words)
+
+    def append(self, unit_rows: Floats) -> None:
+        end = self.count + len(unit_rows)
+        for position, column in enumerate(self._pack(unit_rows > self._centre).T):
+            self._words[position] = with_room(self._words[position], end)
+            self._words[position][self.count : end] = column
+        self.count = end
+
+    def agreement(self, direction: Floats) -> Ints:
+        size = np.abs(direction)
+        telling = size >= np.sort(size)[int(len(size) * (1 - _TELLING_SHARE))]
+        opposites, masks = self._pack(np.stack([direction <= 0, telling]))
+        total = np.zeros(self.count, np.int16)
+        for low in range(0, self.count, self._STRIDE):
+            high = min(low + self._STRIDE, self.count)
+            for words, opposite, mask in zip(self._words, opposites, masks, strict=True):
+                same = words[low:high] ^ opposite
+                same &= mask
+                total[low:high] += np.bitwise_count(same)
+        return total
+
+    def _pack(self, bits: Mask) -> Ints:
+        packed = np.zeros((len(bits), 8 * len(self._words)), np.uint8)
+        packed[:, : (bits.shape[1] + 7) // 8] = np.packbits(bits, axis=1)
+        return packed.view(np.uint64)

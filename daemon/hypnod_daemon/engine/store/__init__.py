@@ -1,0 +1,1 @@
+"""The SQLite file: connections, the writer, migrations, the event log and backups."""

@@ -1,0 +1,67 @@
+"""Opens the database, and says what its failures mean."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import apsw
+
+from hypnod.errors import Error, FailedPrecondition, ResourceExhausted
+
+_BUSY_MILLISECONDS = 5000
+_WAL_BYTES_KEPT = 16 * 1024 * 1024
+
+
+def open_reader(path: Path) -> apsw.Connection:
+    connection = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)
+    connection.set_busy_timeout(_BUSY_MILLISECONDS)
+    connection.pragma("temp_store", "memory")
+    return connection
+
+
+def open_writer(path: Path) -> apsw.Connection:
+    connection = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)
+    connection.set_busy_timeout(_BUSY_MILLISECONDS)
+    connection.pragma("journal_mode", "wal")
+    connection.pragma("journal_size_limit", _WAL_BYTES_KEPT)
+    connection.pragma("synchronous", "full")
+    connection.pragma("fullfsync", True)  # On macOS a plain fsync stops at the drive's cache.
+    connection.pragma("checkpoint_fullfsync", True)
+    # Always on: text that an ordinary update left in a free page could not be erased later.
+    connection.pragma("secure_delete", True)
+    connection.pragma("foreign_keys", True)
+    connection.pragma("temp_store", "memory")
+    connection.pragma("cache_size", -16 * 1024)
+    return connection
+
+
+def explain(error: BaseException, path: Path) -> BaseException:
+    """The error for a caller, where the cause is the machine; any other error as it is."""
+    explained: Error
+    if isinstance(error, apsw.FullError):
+        explained = ResourceExhausted(
+            f"The disk that holds {path} is full. Free some space; reads still work.", "DISK_FULL"
+        )
+    elif isinstance(error, apsw.IOError | apsw.CantOpenError | apsw.ReadOnlyError):
+        explained = FailedPrecondition(
+            f"Cannot use {path}: {error}. Check the disk, its free space and the file's mode.",
+            "STORAGE_FAILED",
+        )
+    elif isinstance(error, apsw.CorruptError | apsw.NotADBError):
+        explained = damaged(path, str(error))
+    elif isinstance(error, apsw.BusyError):
+        explained = FailedPrecondition(
+            f"Another program holds a lock on {path}. Only hypnod may write to it.", "FILE_LOCKED"
+        )
+    else:
+        return error
+    explained.__cause__ = error
+    return explained
+
+
+def damaged(path: Path, how: str) -> FailedPrecondition:
+    return FailedPrecondition(
+        f"{path} is damaged ({how}). Move it and its -wal file aside, then put a copy from "
+        f"{path.parent / 'backups'} in its place, or start empty.",
+        "FILE_DAMAGED",
+    )

@@ -1,0 +1,60 @@
+"""Reads the log that `Transaction.emit` appends to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hypnod.errors import FailedPrecondition
+from hypnod_daemon.engine.store.namespaces import tombstone
+from hypnod_daemon.engine.store.transaction import View
+
+
+class EventRow(NamedTuple):
+    revision: int
+    namespace: str
+    type: str
+    subject: str
+    agent: str
+    at: int
+    parent: str
+    payload: str
+
+
+def head(view: View) -> int:
+    return view.value("SELECT max(revision) FROM events") or 0
+
+
+def pruned_through(view: View) -> int:
+    return view.value("SELECT pruned_through FROM namespaces WHERE namespace = :namespace") or 0
+
+
+def read(view: View, after: int) -> Iterator[EventRow]:
+    """The namespace's events after a cursor, which must be one that the log still covers."""
+    newest, pruned = head(view), pruned_through(view)
+    if after > newest:
+        raise FailedPrecondition(
+            f"Revision {after} is ahead of this store, which is at {newest}. The cursor is from "
+            "another store or a discarded history; read the current state and start from there.",
+            "CURSOR_UNKNOWN",
+            revision=newest,
+        )
+    if after < pruned:
+        raise FailedPrecondition(
+            f"Events up to revision {pruned} have been pruned; the log is whole from revision "
+            f"{pruned + 1}. Read the current state, then go on after {pruned} or later.",
+            "CURSOR_EXPIRED",
+            oldest_revision=pruned + 1,
+        )
+    rows = view.scan(
+        "SELECT * FROM events WHERE namespace = :namespace AND revision > :after UNION ALL "
+        "SELECT * FROM events WHERE namespace = :erased AND revision > :after ORDER BY revision",
+        after=after,
+        erased=tombstone(view.namespace),
+    )
+    return map(EventRow._make, rows)
+
+
+def matches(event_type: str, wanted: tuple[str, ...]) -> bool:
+    """Whether a type is one of those wanted, or below one: "memory" takes in "memory.erased"."""
+    return not wanted or any(f"{event_type}.".startswith(f"{each}.") for each in wanted)

@@ -1,0 +1,159 @@
+"""The one door to the database."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import apsw
+
+from hypnod.errors import FailedPrecondition, ResourceExhausted
+from hypnod.places import Places
+from hypnod_daemon.engine.clock import Clock
+from hypnod_daemon.engine.health import Health
+from hypnod_daemon.engine.store import event_log
+from hypnod_daemon.engine.store.connections import explain, open_reader
+from hypnod_daemon.engine.store.migrations import Schema, open_current
+from hypnod_daemon.engine.store.transaction import DAEMON, Changes, Transaction, View
+from hypnod_daemon.engine.store.writer import Job, Writer, WriterSettings
+
+T = TypeVar("T")
+
+SCHEMA = Schema.beside(__file__)
+
+# For work that is about no one namespace.
+EVERYWHERE = ""
+
+_SCRUB_SECONDS = 20
+
+
+class Store:
+    def __init__(
+        self, places: Places, clock: Clock, health: Health, settings: WriterSettings
+    ) -> None:
+        self._places = places
+        self._health = health
+        self._settings = settings
+        self._listeners: list[Callable[[Changes], None]] = []
+        self._readers = ThreadPoolExecutor(min(os.cpu_count() or 1, 8) + 2, "reader")
+        self._connections: dict[int, apsw.Connection] = {}
+        self.clock = clock
+        self.revision = 0
+
+    def open(self, schemas: Sequence[Schema]) -> None:
+        places = self._places
+        connection = open_current(places.database, schemas, places.backups, self.clock.now())
+        self._writer = Writer(connection, self.clock, self._health, self._settings, self._announce)
+        self.revision = self.peek(EVERYWHERE, event_log.head)
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._readers.shutdown, cancel_futures=True)
+        for connection in self._connections.values():
+            connection.close(force=True)
+        await self._writer.close()  # Last, so that it folds the log into the file.
+
+    def listen(self, listener: Callable[[Changes], None]) -> None:
+        """Be told of each commit, on the event loop, before its caller is."""
+        self._listeners.append(listener)
+
+    def _announce(self, changes: Changes) -> None:
+        self.revision = max(self.revision, changes.revision)
+        for listener in self._listeners:
+            listener(changes)
+
+    def write(
+        self,
+        namespace: str,
+        work: Callable[[Transaction], T],
+        *,
+        agent: str = DAEMON,
+        size: int = 0,
+    ) -> asyncio.Future[T]:
+        """Queue `work` for the writer. The future is done once it is on disk."""
+        future = asyncio.get_running_loop().create_future()
+        self._writer.submit(Job(work, namespace, agent, size, future))
+        return future
+
+    def maintain(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
+        """Like `write`, but between transactions."""
+        future = asyncio.get_running_loop().create_future()
+        self._writer.submit(Job(work, EVERYWHERE, DAEMON, 0, future, transactional=False))
+        return future
+
+    async def read(self, namespace: str, work: Callable[[View], T]) -> T:
+        """Run `work` on one snapshot, in a reader thread."""
+        return await asyncio.get_running_loop().run_in_executor(
+            self._readers, self.snapshot, namespace, work
+        )
+
+    def snapshot(self, namespace: str, work: Callable[[View], T]) -> T:
+        """Run `work` on one snapshot, in this thread."""
+
+        def isolated(view: View) -> T:
+            with view.connection:
+                result = work(view)
+            return result
+
+        return self.peek(namespace, isolated)
+
+    def peek(self, namespace: str, work: Callable[[View], T]) -> T:
+        """Run one look-up by key in this thread, which is quicker than handing it to another."""
+        thread = threading.get_ident()
+        try:
+            if thread not in self._connections:
+                self._connections[thread] = open_reader(self._places.database)
+            return work(View(self._connections[thread], namespace, self.clock.now()))
+        except apsw.Error as error:
+            raise explain(error, self._places.database) from None
+
+    async def checkpoint(self) -> bool:
+        """Fold the log into the file and empty it. False if a reader is in the way."""
+        return await self.maintain(_truncate_log)
+
+    async def scrub(self) -> None:
+        """Return once what was deleted is no longer in the log either."""
+        gives_up = asyncio.get_running_loop().time() + _SCRUB_SECONDS
+        while not await self.checkpoint():
+            if asyncio.get_running_loop().time() > gives_up:
+                raise FailedPrecondition(
+                    "It is erased, but a long read keeps its text in the write-ahead log. Close "
+                    f"other programs that have {self._places.database} open, then stop and start "
+                    "the daemon or erase anything else.",
+                    "ERASE_INCOMPLETE",
+                    may_have_applied=True,
+                )
+            await asyncio.sleep(0.05)
+
+    async def is_alive(self, seconds: float) -> bool:
+        """Whether the writer gets anything done within the time."""
+        before = self._writer.heartbeats
+        try:
+            await asyncio.wait_for(self.maintain(lambda _: None), seconds)
+        except TimeoutError:
+            return self._writer.heartbeats != before
+        except ResourceExhausted:
+            await asyncio.sleep(seconds)
+            return self._writer.heartbeats != before
+        return True
+
+    def file_bytes(self) -> int:
+        database = self._places.database
+        files = (database, database.with_name(database.name + "-wal"))
+        return sum(file.stat().st_size for file in files if file.exists())
+
+
+def _truncate_log(transaction: Transaction) -> bool:
+    connection = transaction.connection
+    patience = connection.pragma("busy_timeout")
+    connection.set_busy_timeout(20)  # Every other write waits behind this one.
+    try:
+        connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+    except apsw.BusyError:
+        return False
+    finally:
+        connection.set_busy_timeout(patience)
+    return True

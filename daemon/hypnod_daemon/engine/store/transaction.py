@@ -1,0 +1,102 @@
+"""What a subject's code is handed to read and to write."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import apsw
+
+DAEMON = "hypnod"
+
+
+class View:
+    """One namespace at one moment. Every statement may use `:namespace` and `:now`."""
+
+    def __init__(self, connection: apsw.Connection, namespace: str, now: int) -> None:
+        self.connection = connection
+        self.namespace = namespace
+        self.now = now
+
+    def scan(self, sql: str, /, **values: Any) -> Iterator[Any]:
+        """Rows as they are read. Use them up or drop them before the view ends."""
+        return self.connection.execute(
+            sql, {"namespace": self.namespace, "now": self.now, **values}
+        )
+
+    def rows(self, sql: str, /, **values: Any) -> list[Any]:
+        return list(self.scan(sql, **values))
+
+    def column(self, sql: str, /, **values: Any) -> list[Any]:
+        return [row[0] for row in self.scan(sql, **values)]
+
+    def row(self, sql: str, /, **values: Any) -> Any:
+        """The only row, or None."""
+        rows = self.rows(sql, **values)
+        return rows[0] if rows else None
+
+    def value(self, sql: str, /, **values: Any) -> Any:
+        """The only value, or None."""
+        rows = self.rows(sql, **values)
+        return rows[0][0] if rows else None
+
+    def meta(self, key: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE key = :key", key=key)
+
+
+@dataclass
+class Changes:
+    """What a transaction did, for those who keep something derived from it."""
+
+    namespace: str
+    # Of its last event; zero if it had none.
+    revision: int = 0
+    # The search documents whose place in an index may have changed.
+    documents: set[int] = field(default_factory=set)
+    erased_namespace: bool = False
+
+
+class Transaction(View):
+    """One request's writes, which commit together or not at all."""
+
+    def __init__(self, connection: apsw.Connection, namespace: str, now: int, agent: str) -> None:
+        super().__init__(connection, namespace, now)
+        self.agent = agent
+        self.changes = Changes(namespace)
+
+    def execute(self, sql: str, /, **values: Any) -> int:
+        """Run a statement and return how many rows it changed."""
+        self.scan(sql, **values)
+        return self.connection.changes()
+
+    def insert(self, table: str, /, **values: Any) -> int:
+        """Add a row to this namespace and return its rowid."""
+        values = {"namespace": self.namespace, **values}
+        self.connection.execute(
+            f"INSERT INTO {table} ({', '.join(values)}) VALUES (?{', ?' * (len(values) - 1)})",
+            tuple(values.values()),
+        )
+        return self.connection.last_insert_rowid()
+
+    def update(self, table: str, rowid: int, /, **values: Any) -> None:
+        assignments = ", ".join(f"{column} = ?" for column in values)
+        self.connection.execute(
+            f"UPDATE {table} SET {assignments} WHERE rowid = ?", (*values.values(), rowid)
+        )
+
+    def set_meta(self, key: str, value: str | int) -> None:
+        self.execute("REPLACE INTO meta VALUES (:key, :value)", key=key, value=value)
+
+    def emit(self, type: str, subject: str, *, parent: str = "", payload: str = "") -> int:
+        """Append an event and return its revision. `subject` is an id, never stored text."""
+        if not self.changes.revision:
+            self.execute(
+                "INSERT OR IGNORE INTO namespaces (namespace, created_at) VALUES (:namespace, :now)"
+            )
+        self.connection.execute(
+            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            (self.namespace, type, subject, self.agent, self.now, parent, payload),
+        )
+        self.changes.revision = self.connection.last_insert_rowid()
+        return self.changes.revision

@@ -1,0 +1,68 @@
+"""The `hypnod` command."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+import click
+
+import hypnod
+from hypnod.places import Places
+
+# Each is read when its library is imported. The first two keep the daemon from phoning home; the
+# others stop libraries from starting thread pools that would compete with ours.
+_ENVIRONMENT = {
+    "ORT_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+}
+
+
+@click.group(invoke_without_command=True)
+@click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The daemon's folder. By default HYPNOD_HOME, or the user's data folder.",
+)
+@click.option(
+    "--socket",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Where to listen. By default HYPNOD_SOCKET, or run/hypnod.sock in the home.",
+)
+@click.option("--test-clock", is_flag=True, help="Let clients move the time. For tests only.")
+@click.version_option(hypnod.__version__)
+@click.pass_context
+def main(context: click.Context, home: Path | None, socket: Path | None, test_clock: bool) -> None:
+    """Run the hypnod daemon in the foreground: durable, shared memory for AI agents."""
+    os.environ.update(_ENVIRONMENT)
+    os.umask(0o077)
+    # The writer gives up the GIL at each step of each statement. At the default of 5 ms, one busy
+    # thread would stretch a commit a hundredfold.
+    sys.setswitchinterval(0.0005)
+
+    from hypnod_daemon import app
+
+    try:
+        places = context.obj = Places.resolve(home, socket)
+        if context.invoked_subcommand is None:
+            asyncio.run(app.serve(places, test_clock=test_clock))
+    except hypnod.Error as error:
+        raise click.ClickException(str(error)) from error
+
+
+@main.command()
+@click.pass_obj
+def check(places: Places) -> None:
+    """Check the settings and the database file, while the daemon is stopped."""
+    from hypnod_daemon import app
+
+    try:
+        app.check(places)
+    except hypnod.Error as error:
+        raise click.ClickException(str(error)) from error
+    click.echo(f"{places.database} and its settings are sound.")

@@ -1,0 +1,1 @@
+"""What hypnod knows, one folder a subject."""

@@ -1,0 +1,1 @@
+"""Status and namespaces: what spans the other subjects."""

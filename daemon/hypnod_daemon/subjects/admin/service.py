@@ -1,0 +1,109 @@
+"""AdminService."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Sequence
+
+from hypnod.errors import FailedPrecondition
+from hypnod.v1 import admin_pb2 as pb
+from hypnod.version import __version__
+from hypnod_daemon.engine.clock import TestClock
+from hypnod_daemon.engine.rpc import paging
+from hypnod_daemon.engine.rpc.intake import stamp, time_of
+from hypnod_daemon.engine.rpc.server import Service
+from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.store import namespaces
+from hypnod_daemon.engine.store.store import EVERYWHERE
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.subject import Engine, Subject
+
+_WAIT_SECONDS = 1
+
+
+class AdminService(Service):
+    proto = pb.DESCRIPTOR
+
+    def __init__(self, engine: Engine, subjects: Sequence[Subject]) -> None:
+        self._engine = engine
+        self._subjects = subjects
+        self._started_at = engine.clock.now()
+
+    async def ping(self, request: pb.PingRequest) -> pb.PingResponse:
+        return pb.PingResponse()
+
+    async def get_status(self, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
+        engine = self._engine
+        await engine.model.settle()
+        await self._flush()
+        status = pb.GetStatusResponse(
+            namespace=request.namespace,
+            version=__version__,
+            pid=os.getpid(),
+            home=str(engine.places.home),
+            started_at=stamp(self._started_at),
+            now=stamp(engine.clock.now()),
+            file_bytes=engine.store.file_bytes(),
+            index_bytes=engine.indexes.nbytes,
+            index_loads=engine.indexes.loads,
+            model=engine.model.name,
+            model_state=engine.model.state,
+            degraded=engine.health.problems,
+        )
+
+        def count(view: View) -> None:
+            status.backlog, status.embedding_failures = engine.backlog.totals(view)
+            for subject in self._subjects:
+                subject.report(view, status)
+
+        await engine.store.read(request.namespace, count)
+        if failures := status.embedding_failures:
+            status.degraded.append(
+                f"The model failed on {failures:,} text(s), which only keywords find. They are "
+                "tried again at the next start."
+            )
+        return status
+
+    async def wait_indexed(self, request: pb.WaitIndexedRequest) -> pb.WaitIndexedResponse:
+        done, mark = await self._engine.backlog.wait(request.mark, _WAIT_SECONDS)
+        return pb.WaitIndexedResponse(done=done, mark=mark)
+
+    async def list_namespaces(self, request: pb.ListNamespacesRequest) -> pb.ListNamespacesResponse:
+        def list_page(view: View) -> pb.ListNamespacesResponse:
+            (after,) = paging.resume(request, ("",))
+            entries = (((name,), name) for name in namespaces.names(view, after))
+            names, token = paging.page(request, entries)
+            return pb.ListNamespacesResponse(names=names, next_page_token=token)
+
+        return await self._engine.store.read(EVERYWHERE, list_page)
+
+    async def erase_namespace(self, request: pb.EraseNamespaceRequest) -> pb.EraseNamespaceResponse:
+        require(request, "name")
+        engine = self._engine
+
+        def erase(tx: Transaction) -> pb.EraseNamespaceResponse:
+            return pb.EraseNamespaceResponse(existed=namespaces.erase(tx, engine.places.home))
+
+        reply = await engine.finish_erasing(
+            request.name, engine.receipts.write(request, erase, namespace=request.name)
+        )
+        reply.backups.extend(
+            await asyncio.to_thread(namespaces.backups_holding, engine.places.backups, request.name)
+        )
+        return reply
+
+    async def advance_clock(self, request: pb.AdvanceClockRequest) -> pb.AdvanceClockResponse:
+        clock = self._engine.clock
+        if not isinstance(clock, TestClock):
+            raise FailedPrecondition(
+                "This daemon keeps real time. Only one started with --test-clock can be advanced.",
+                "NO_TEST_CLOCK",
+            )
+        await self._flush()
+        clock.advance(time_of(request, "by") or 0)
+        return pb.AdvanceClockResponse(now=stamp(clock.now()))
+
+    async def _flush(self) -> None:
+        for subject in self._subjects:
+            await subject.flush()

@@ -1,0 +1,1 @@
+"""Bytes under an id."""

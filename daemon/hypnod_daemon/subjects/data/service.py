@@ -1,0 +1,112 @@
+"""DataService."""
+
+from __future__ import annotations
+
+from hypnod.errors import InvalidArgument
+from hypnod.v1 import data_pb2 as pb
+from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.rpc import paging
+from hypnod_daemon.engine.rpc.intake import each, optional, prepare, time_of
+from hypnod_daemon.engine.rpc.server import Service
+from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.subject import Engine
+from hypnod_daemon.subjects.data import reading
+from hypnod_daemon.subjects.data.writing import DataWriter
+
+
+class DataService(Service):
+    proto = pb.DESCRIPTOR
+
+    def __init__(self, engine: Engine, writer: DataWriter) -> None:
+        self._store = engine.store
+        self._receipts = engine.receipts
+        self._writer = writer
+
+    async def put_datum(self, request: pb.PutDatumRequest) -> pb.PutDatumResponse:
+        if not request.HasField("datum"):
+            raise InvalidArgument("datum is missing.", "MISSING_FIELD")
+        put = await prepare(request.ByteSize(), lambda: self._writer.prepare(request.datum))
+        reply = await self._receipts.write(
+            request, lambda tx: pb.PutDatumResponse(datum=self._writer.put(tx, put))
+        )
+        reply.datum.metadata_json = put.metadata  # A reply from a receipt has none.
+        return reply
+
+    async def put_data(self, request: pb.PutDataRequest) -> pb.PutDataResponse:
+        puts = await prepare(request.ByteSize(), lambda: each(request.data, self._writer.prepare))
+
+        def put_all(tx: Transaction) -> pb.PutDataResponse:
+            return pb.PutDataResponse(data=each(puts, lambda put: self._writer.put(tx, put)))
+
+        reply = await self._receipts.write(request, put_all)
+        for datum, put in zip(reply.data, puts, strict=True):
+            datum.metadata_json = put.metadata
+        return reply
+
+    async def delete_datum(self, request: pb.DeleteDatumRequest) -> pb.DeleteDatumResponse:
+        require(request, "id")
+
+        def delete(tx: Transaction) -> pb.DeleteDatumResponse:
+            existed = self._writer.delete(tx, request.id, optional(request, "if_version"))
+            return pb.DeleteDatumResponse(existed=existed)
+
+        return await self._receipts.write(request, delete)
+
+    async def delete_data(self, request: pb.DeleteDataRequest) -> pb.DeleteDataResponse:
+        def delete_all(tx: Transaction) -> pb.DeleteDataResponse:
+            existed = each(request.ids, lambda id: self._writer.delete(tx, id))
+            return pb.DeleteDataResponse(existed=existed)
+
+        return await self._receipts.write(request, delete_all)
+
+    async def get_datum(self, request: pb.GetDatumRequest) -> pb.GetDatumResponse:
+        datum = self._store.peek(request.namespace, lambda view: reading.get(view, request.id))
+        return pb.GetDatumResponse(datum=datum)
+
+    async def datum_exists(self, request: pb.DatumExistsRequest) -> pb.DatumExistsResponse:
+        exists = self._store.peek(request.namespace, lambda view: reading.exists(view, request.id))
+        return pb.DatumExistsResponse(exists=exists)
+
+    async def get_data(self, request: pb.GetDataRequest) -> pb.GetDataResponse:
+        def get_all(view: View) -> pb.GetDataResponse:
+            reply, size = pb.GetDataResponse(), 0
+            for id in request.ids:
+                if datum := reading.get(view, id):
+                    size += datum.ByteSize()
+                    if reply.data and size > paging.PAGE_BYTES:
+                        break
+                    reply.data.append(datum)
+                reply.answered += 1
+            return reply
+
+        return await self._store.read(request.namespace, get_all)
+
+    async def list_data(self, request: pb.ListDataRequest) -> pb.ListDataResponse:
+        def list_page(view: View) -> pb.ListDataResponse:
+            (before,) = paging.resume(request, (FOREVER,))
+            found = reading.newest_first(view, request.prefix, time_of(request, "after"), before)
+            data, token = paging.page(request, (((datum.version,), datum) for datum in found))
+            return pb.ListDataResponse(data=data, next_page_token=token)
+
+        return await self._store.read(request.namespace, list_page)
+
+    async def count_data(self, request: pb.CountDataRequest) -> pb.CountDataResponse:
+        count = await self._store.read(
+            request.namespace,
+            lambda view: reading.count(view, request.prefix, time_of(request, "after")),
+        )
+        return pb.CountDataResponse(count=count)
+
+    async def list_causal_chain(
+        self, request: pb.ListCausalChainRequest
+    ) -> pb.ListCausalChainResponse:
+        def list_page(view: View) -> pb.ListCausalChainResponse:
+            # Counted back from the item, which stays put if old ancestors go between pages.
+            (remaining,) = paging.resume(request, (FOREVER,))
+            ids = reading.ancestry(view, request.id)[-remaining:]
+            links = (((len(ids) - n,), reading.link(view, id)) for n, id in enumerate(ids, 1))
+            data, token = paging.page(request, links)
+            return pb.ListCausalChainResponse(data=data, next_page_token=token)
+
+        return await self._store.read(request.namespace, list_page)

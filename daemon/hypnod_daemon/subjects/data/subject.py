@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+from hypnod.v1.admin_pb2 import GetStatusResponse
+from hypnod_daemon.engine.store.migrations import Schema
+from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.engine.subject import Engine, Subject
+from hypnod_daemon.subjects.data import reading
+from hypnod_daemon.subjects.data.service import DataService
+from hypnod_daemon.subjects.data.writing import DataWriter
+from hypnod_daemon.subjects.memory.subject import Memory
+
+
+class Data(Subject):
+    schema = Schema.beside(__file__)
+
+    def __init__(self, engine: Engine, memory: Memory) -> None:
+        writer = DataWriter(engine.intake, memory)
+        memory.lifecycle.on_erase.append(writer.erase_source)
+        self.services = [DataService(engine, writer)]
+
+    def report(self, view: View, status: GetStatusResponse) -> None:
+        status.data = reading.count(view, "", None)

@@ -1,0 +1,151 @@
+"""Puts and deletes data, and keeps the memories that follow them in step."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+
+from hypnod import limits
+from hypnod.errors import InvalidArgument
+from hypnod.redaction import Redactor
+from hypnod.v1 import data_pb2 as pb
+from hypnod_daemon.engine.ids import new_id
+from hypnod_daemon.engine.rpc.intake import (
+    Intake,
+    metadata_of,
+    optional,
+    require_version,
+    stamp,
+    time_of,
+)
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.data.reading import DURABLE
+from hypnod_daemon.subjects.memory import rows as memories
+from hypnod_daemon.subjects.memory.drafts import Draft
+from hypnod_daemon.subjects.memory.subject import Memory
+
+
+@dataclass(frozen=True)
+class Put:
+    new: pb.NewDatum
+    id: str
+    metadata: str
+    redactor: Redactor
+    # The memory to keep, if the caller asked for one.
+    draft: Draft | None
+
+
+class DataWriter:
+    def __init__(self, intake: Intake, memory: Memory) -> None:
+        self._intake = intake
+        self._memory = memory
+
+    def prepare(self, new: pb.NewDatum) -> Put:
+        if new.tier not in ("", DURABLE):
+            raise InvalidArgument(f"The tier must be {DURABLE!r}, not {new.tier!r}.", "BAD_VALUE")
+        id = hashlib.sha256(new.content).hexdigest() if new.content_addressed else new.id
+        if new.id and new.id != id:
+            raise InvalidArgument("Give an id or content_addressed, not both.", "BAD_VALUE")
+        redactor = self._intake.redactor()
+        metadata = metadata_of(new, redactor)
+        return Put(
+            new, id, metadata, redactor, _draft(new, metadata, redactor) if new.remember else None
+        )
+
+    def put(self, tx: Transaction, put: Put) -> pb.Datum:
+        new, id = put.new, put.id or new_id(tx.now)
+        version, memory_id = _current(tx, id)
+        require_version(f"Datum {id!r}", version, optional(new, "if_version"))
+        memory_id = self._follow(tx, put, memory_id)
+        ttl = time_of(new, "ttl")
+        expires_at = None if ttl is None else tx.now + ttl
+        _remove(tx, id)
+        version = tx.insert(
+            "data",
+            version=tx.emit("data.put", id, parent=new.parent),
+            id=id,
+            created_at=tx.now,
+            expires_at=expires_at,
+            parent=new.parent,
+            agent=tx.agent,
+            memory_id=memory_id,
+            metadata=put.metadata,
+            content=new.content,
+        )
+        return pb.Datum(
+            id=id,
+            namespace=tx.namespace,
+            version=version,
+            created_at=stamp(tx.now),
+            expires_at=stamp(expires_at),
+            parent=new.parent,
+            agent=tx.agent,
+            memory_id=memory_id,
+            metadata_json=put.metadata,
+            tier=DURABLE,
+            redactions=put.redactor.count,
+        )
+
+    def delete(self, tx: Transaction, id: str, if_version: int | None = None) -> bool:
+        version, memory_id = _current(tx, id)
+        require_version(f"Datum {id!r}", version, if_version)
+        if version:
+            self._let_go(tx, memory_id)
+            _remove(tx, id)
+            tx.emit("data.delete", id)
+        return bool(version)
+
+    def erase_source(self, tx: Transaction, memory_id: str) -> None:
+        """An erased memory's text would otherwise live on in the datum that it follows."""
+        for id in tx.column(
+            "DELETE FROM data WHERE namespace = :namespace AND memory_id = :id "
+            "AND memory_id != '' RETURNING id",
+            id=memory_id,
+        ):
+            tx.emit("data.delete", id)
+
+    def _follow(self, tx: Transaction, put: Put, memory_id: str) -> str:
+        """Bring the datum's memory up to date, and return its id, or '' if it has none now."""
+        memory = memories.by_id(tx, memory_id) if memory_id else None
+        draft = put.draft
+        if draft is None and memory:
+            try:
+                draft = _draft(put.new, put.metadata, put.redactor)
+            except InvalidArgument:
+                # The caller asked only to store bytes, and the old text is no longer true.
+                self._let_go(tx, memory_id)
+        if draft is None:
+            return ""
+        writing = self._memory.writing
+        if memory is None:
+            return writing.create(tx, draft, mergeable=False).id
+        # Only asking for the memory again undoes someone's `forget`.
+        return writing.supersede(tx, memory, draft, unhide=put.new.remember).id
+
+    def _let_go(self, tx: Transaction, memory_id: str) -> None:
+        if memory_id and (memory := memories.by_id(tx, memory_id)):
+            self._memory.lifecycle.forget(tx, memory)
+
+
+def _current(view: View, id: str) -> tuple[int, str]:
+    """The datum's version and its memory's id; zero and '' if it is absent or has expired."""
+    return view.row(
+        "SELECT version, memory_id FROM data WHERE namespace = :namespace AND id = :id "
+        "AND (expires_at IS NULL OR expires_at > :now)",
+        id=id,
+    ) or (0, "")
+
+
+def _remove(tx: Transaction, id: str) -> None:
+    tx.execute("DELETE FROM data WHERE namespace = :namespace AND id = :id", id=id)
+
+
+def _draft(new: pb.NewDatum, metadata: str, redactor: Redactor) -> Draft:
+    limits.require_within("Content to remember", len(new.content), limits.TEXT_BYTES)
+    try:
+        text = new.content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidArgument(
+            f"Content to remember must be UTF-8, and byte {error.start} is not.", "BAD_VALUE"
+        ) from None
+    return Draft.of(text, redactor, metadata=metadata, parent=new.parent, ttl=time_of(new, "ttl"))

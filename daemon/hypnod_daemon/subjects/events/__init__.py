@@ -1,0 +1,1 @@
+"""Watching, replaying and publishing events."""

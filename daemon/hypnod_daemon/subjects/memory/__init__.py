@@ -1,0 +1,1 @@
+"""Memories: writing, recall and their life."""

@@ -1,0 +1,94 @@
+"""A memory that is ready to be written: checked, redacted and cut into keywords."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from hypnod.errors import InvalidArgument
+from hypnod.records import Kind
+from hypnod.redaction import Redactor
+from hypnod.v1 import memory_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import metadata_of, optional, time_of, to_json
+from hypnod_daemon.engine.search import terms
+from hypnod_daemon.engine.search.documents import SuppliedVector
+from hypnod_daemon.engine.search.model import Model
+from hypnod_daemon.subjects.memory.kinds import require_kind
+from hypnod_daemon.subjects.memory.rows import Row, with_author
+
+# A question mark that no further sentence follows. An attachment's caption may.
+_ENDS_IN_QUESTION = re.compile(r"[?？؟][^.!?。！？]*\Z")
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    terms: bytes
+    redactions: int = 0
+    kind: str = Kind.NOTE.value
+    key: str = ""
+    tags: str = ""
+    metadata: str = ""
+    author: str = ""
+    session: str = ""
+    section: str = ""
+    parent: str = ""
+    at: int | None = None
+    ttl: int | None = None
+    supplied: SuppliedVector | None = None
+    if_version: int | None = None
+    force: bool = False
+
+    @classmethod
+    def of(cls, text: str, redactor: Redactor, **fields: Any) -> Draft:
+        if not text.strip():
+            raise InvalidArgument("The text is empty.", "MISSING_FIELD")
+        text = redactor.text(text)
+        packed = terms.pack(with_author(fields.get("author", ""), text))
+        return cls(text, packed, redactor.count, **fields)
+
+    @classmethod
+    def from_request(
+        cls, new: pb.NewMemory | pb.RememberRequest, redactor: Redactor, model: Model
+    ) -> Draft:
+        if new.HasField("if_version") and not new.key:
+            raise InvalidArgument("if_version needs a key to compare with.", "MISSING_FIELD")
+        supplied = None
+        if new.vector:
+            space, vector = model.admit(new.vector)
+            supplied = SuppliedVector.of(space.id, vector)
+        tags = list(dict.fromkeys(redactor.text(tag) for tag in new.tags))
+        return cls.of(
+            new.text,
+            redactor,
+            kind=require_kind(new.kind or Kind.NOTE.value),
+            key=new.key,
+            tags=to_json(tags) if tags else "",
+            metadata=metadata_of(new, redactor),
+            author=new.author,
+            session=new.session,
+            parent=new.parent,
+            at=time_of(new, "at"),
+            ttl=time_of(new, "ttl"),
+            supplied=supplied,
+            if_version=optional(new, "if_version"),
+            force=new.force,
+        )
+
+    @property
+    def asks(self) -> bool:
+        return bool(_ENDS_IN_QUESTION.search(self.text[-400:]))
+
+
+def circumstances(memory: Draft | Row) -> tuple[object, ...]:
+    """All but the text that a repeat must share. The order of tags does not count."""
+    tags = sorted(json.loads(memory.tags)) if memory.tags else []
+    return memory.author, memory.session, memory.section, tags, memory.metadata
+
+
+def fingerprint(namespace: str, memory: Draft | Row) -> bytes:
+    identity = to_json([namespace, memory.text, *circumstances(memory)])
+    return hashlib.sha256(identity.encode()).digest()[:16]

@@ -1,0 +1,105 @@
+"""The transitions of a memory that clients cause."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from hypnod.errors import FailedPrecondition
+from hypnod.records import Kind
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.memory import activity, rows
+from hypnod_daemon.subjects.memory.decay import Decay
+from hypnod_daemon.subjects.memory.rows import Row
+
+# A memory that comes back starts this far above fading, or the next sleep would fade it again.
+_REVIVAL_MARGIN = 0.1
+
+
+class Lifecycle:
+    def __init__(self, decay: Decay) -> None:
+        self._decay = decay
+        # Each removes what another subject keeps about a memory, given its id.
+        self.on_erase: list[Callable[[Transaction, str], None]] = []
+
+    def reinforce(self, tx: Transaction, row: Row, **changes: Any) -> Row:
+        require_visible(tx, row)
+        row = row._replace(today=activity.start(tx))
+        tx.emit("memory.reinforced", row.id)
+        return self._use(tx, row, self._decay.kinds[row.kind].reinforcement, **changes)
+
+    def touch(self, tx: Transaction, ids: Iterable[str]) -> None:
+        """Note a recall and what it found. This is bookkeeping, so it has no event."""
+        activity.note(tx)
+        for id in ids:
+            if (row := rows.by_id(tx, id)) and not row.hidden_at(tx.now):
+                self._use(tx, row, self._decay.settings.recall_boost)
+
+    def _use(self, tx: Transaction, row: Row, boost: float, **changes: Any) -> Row:
+        changes |= _awake(tx) | self.raised(tx, row, boost)
+        return rows.update(tx, row, uses=row.uses + 1, fresh_uses=row.fresh_uses + 1, **changes)
+
+    def raised(self, tx: Transaction, row: Row, boost: float) -> dict[str, Any]:
+        """The columns of a memory whose relevance rises, which is also how a seed ripens."""
+        settings = self._decay.settings
+        relevance = max(self._decay.relevance(row) + boost, settings.fade_below + _REVIVAL_MARGIN)
+        changes: dict[str, Any] = {
+            "relevance": min(round(relevance, 9), 1),
+            "anchor_day": row.today,
+        }
+        if row.kind == Kind.SEED and changes["relevance"] >= settings.seed_ripens_at:
+            changes |= {"kind": Kind.PATTERN.value, "version": tx.emit("memory.ripened", row.id)}
+        return changes
+
+    def forget(self, tx: Transaction, row: Row) -> Row:
+        if row.hidden:
+            return row
+        if row.cherished:
+            raise FailedPrecondition(
+                f"Memory {row.id} is cherished. Uncherish it first.", "CHERISHED"
+            )
+        return self.hide(tx, row, "forgotten")
+
+    def hide(self, tx: Transaction, row: Row, why: str) -> Row:
+        version = tx.emit(f"memory.{why}", row.id)
+        return rows.update(tx, row, hidden=why, composted_day=row.today, version=version)
+
+    def restore(self, tx: Transaction, row: Row) -> Row:
+        if row.composted_day is None and not row.hidden_at(tx.now):
+            return row
+        changes: dict[str, Any] = {"version": tx.emit("memory.restored", row.id), "hidden": ""}
+        if row.expires_at is not None and row.expires_at <= tx.now:
+            changes["expires_at"] = None
+        return rows.update(tx, row, **changes | _awake(tx) | self.raised(tx, row, 0))
+
+    def cherish(self, tx: Transaction, row: Row) -> Row:
+        require_visible(tx, row)
+        if row.cherished:
+            return row
+        version = tx.emit("memory.cherished", row.id)
+        awake = _awake(tx)
+        return rows.update(
+            tx, row, cherished=True, relevance=1.0, expires_at=None, version=version, **awake
+        )
+
+    def uncherish(self, tx: Transaction, row: Row) -> Row:
+        if not row.cherished:
+            return row
+        version = tx.emit("memory.uncherished", row.id)
+        # It starts to fade from today, not from when it was cherished.
+        return rows.update(tx, row, cherished=False, anchor_day=row.today, version=version)
+
+    def erase(self, tx: Transaction, id: str) -> None:
+        rows.delete(tx, rows.require(tx, id))
+        tx.emit("memory.erased", id)
+        for erase_traces in self.on_erase:
+            erase_traces(tx, id)
+
+
+def _awake(tx: Transaction) -> dict[str, Any]:
+    return {"used_at": tx.now, "composted_day": None}
+
+
+def require_visible(view: View, row: Row) -> None:
+    if why := row.hidden_at(view.now):
+        raise FailedPrecondition(f"Memory {row.id} is {why}. Restore it first.", "HIDDEN")

@@ -1,0 +1,62 @@
+"""Lists and counts memories."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hypnod.records import State
+from hypnod.v1.admin_pb2 import GetStatusResponse
+from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.store import backup
+from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects.memory import activity, rows
+from hypnod_daemon.subjects.memory.filters import Filter
+from hypnod_daemon.subjects.memory.rows import Row
+
+START = (FOREVER, FOREVER)
+
+
+def latest_first(
+    view: View, wanted: Filter, before: tuple[int, int] = START, *, hidden: bool = False
+) -> Iterator[Row]:
+    """`before` is the `at` and document of the last row seen."""
+    at, document = min(before, (wanted.until, 0))
+    found = rows.versions(
+        view,
+        "v.namespace = :namespace AND v.at BETWEEN :since AND :at "
+        "AND (v.at, v.document) < (:at, :document) AND v.until IS NULL "
+        f"AND {rows.VISIBLE} != :hidden ORDER BY v.at DESC, v.document DESC",
+        since=wanted.since,
+        at=at,
+        document=document,
+        hidden=hidden,
+    )
+    return filter(wanted.passes, found)
+
+
+def cherished(view: View) -> Iterator[Row]:
+    return rows.current(view, f"m.cherished AND {rows.VISIBLE} ORDER BY m.seq")
+
+
+def count(view: View, status: GetStatusResponse, dormant_before: int, *, asleep: bool) -> None:
+    status.active_days = activity.today(view)
+    status.states.update(dict.fromkeys(State, 0))
+    groups = view.scan(
+        f"SELECT kind, cherished, NOT {rows.VISIBLE}, composted_day IS NOT NULL, "
+        "used_at > :before, count(*) FROM memories m WHERE namespace = :namespace "
+        "GROUP BY 1, 2, 3, 4, 5",
+        before=dormant_before,
+    )
+    for kind, is_cherished, hidden, composted, active, number in groups:
+        resting = State.DREAMING if asleep else State.DORMANT
+        state = State.COMPOSTING if hidden or composted else State.ACTIVE if active else resting
+        status.states[state] += number
+        status.kinds[kind] += number
+        status.total += number
+        status.hidden += number * hidden
+        status.cherished += number * is_cherished
+
+
+def backups_holding(folder: Path, id: str) -> list[str]:
+    return backup.holding(folder, "SELECT 1 FROM memories WHERE id = :id", id=id)

@@ -1,0 +1,200 @@
+"""One namespace's memories in RAM: a slot for each version, and an array for each attribute."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+
+from hypnod.records import Kind
+from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.search.arrays import Ints, Mask, with_room
+from hypnod_daemon.engine.search.documents import Space
+from hypnod_daemon.engine.search.postings import Postings
+from hypnod_daemon.engine.search.vectors import Vectors
+from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects.memory.filters import Filter
+from hypnod_daemon.subjects.memory.recall.attributes import Attributes, Codes
+from hypnod_daemon.subjects.memory.recall.authors import Authors
+from hypnod_daemon.subjects.memory.rows import CORPUS
+
+KINDS = [kind.value for kind in Kind]
+KIND_CODES = {kind: code for code, kind in enumerate(KINDS)}
+
+# Where a message has no neighbour.
+NOBODY = -1
+
+_SELECT = f"""
+    SELECT d.id, d.terms, iif(d.model = :model, d.vectors, NULL), v.at, v.author,
+        iif(m.kind = 'message', v.session, ''), v.asks, m.kind, coalesce(v.until, {FOREVER}),
+        iif(m.hidden = '', coalesce(m.expires_at, {FOREVER}), -{FOREVER}),
+        m.relevance, iif(m.cherished, -1, m.anchor_day)
+    FROM documents d
+    CROSS JOIN memory_versions v ON v.document = d.id
+    CROSS JOIN memories m ON m.seq = v.memory
+"""
+_ROWS_AT_ONCE = 4096
+
+_COLUMNS = {
+    "document": np.int64,
+    "at": np.int64,
+    "until": np.int64,
+    # When it expires; in the far past if it is hidden or deleted.
+    "visible_until": np.int64,
+    "length": np.float32,
+    "author": np.int32,
+    # Zero for all but the messages of a session.
+    "session": np.int32,
+    "previous": np.int32,
+    "following": np.int32,
+    "asks": np.bool_,
+    "kind": np.int8,
+    "relevance": np.float32,
+    # Negative for a cherished memory, which does not fade.
+    "anchor_day": np.int32,
+}
+
+
+class MemoryIndex:
+    def __init__(self, space: Space | None, capacity: int) -> None:
+        self.space = space
+        self.size = 0
+        self.postings = Postings()
+        self.vectors = Vectors(space.dimension, capacity) if space else None
+        self.authors = Authors()
+        self.sessions = Codes()
+        self._attributes = Attributes()
+        self._columns: dict[str, Any] = {
+            name: np.zeros(capacity, dtype) for name, dtype in _COLUMNS.items()
+        }
+        self._deleted = 0
+        self._visible: tuple[Mask, range] | None = None
+
+    def __getitem__(self, column: str) -> Any:
+        return self._columns[column][: self.size]
+
+    @property
+    def nbytes(self) -> int:
+        parts = (self.postings, self.vectors, self.authors, self.sessions, self._attributes)
+        per_slot = sum(column.itemsize for column in self._columns.values())
+        return self.size * per_slot + sum(part.nbytes for part in parts if part is not None)
+
+    @property
+    def is_worn(self) -> bool:
+        return self._deleted > 1000 + self.size // 3
+
+    @classmethod
+    def load(cls, view: View, space: Space | None) -> Self:
+        here = f"d.namespace = :namespace AND d.corpus = '{CORPUS}'"
+        count = view.value(f"SELECT count(*) FROM documents d WHERE {here}")
+        index = cls(space, count + count // 4)
+        rows = view.scan(f"{_SELECT} WHERE {here} ORDER BY d.id", model=space and space.id)
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            index._append(batch)
+        index._link(np.flatnonzero(index["session"]))
+        return index
+
+    def refresh(self, view: View, documents: Collection[int]) -> None:
+        """Read these documents again: they are new, changed or gone."""
+        stale = np.sort(np.fromiter(documents, np.int64, len(documents)))
+        regrouped: set[int] = set()
+        for start in range(0, len(stale), _ROWS_AT_ONCE):
+            batch = stale[start : start + _ROWS_AT_ONCE]
+            rows = view.rows(
+                f"{_SELECT} WHERE d.id IN (SELECT value FROM json_each(:ids)) ORDER BY d.id",
+                ids=str(batch.tolist()),
+                model=self.space and self.space.id,
+            )
+            moved = self._apply(batch, rows)
+            regrouped.update(self["session"][moved].tolist())
+            if len(moved):
+                self._visible = None
+        if sessions := list(regrouped - {0}):
+            self._link(np.flatnonzero(np.isin(self["session"], sessions)))
+
+    def visible(self, now: int, as_of: int | None = None) -> Mask:
+        """The slots that a recall can see: current versions, or those that held at `as_of`."""
+        if as_of is not None:
+            held: Mask = (self["at"] <= as_of) & (self["until"] > as_of)
+            held &= self["visible_until"] > now
+            return held
+        if self._visible is None or now not in self._visible[1]:
+            ends = self["visible_until"]
+            mask = (self["until"] == FOREVER) & (ends > now)
+            self._visible = mask, range(now, ends.min(where=mask, initial=FOREVER))
+        return self._visible[0]
+
+    def passing(self, view: View, wanted: Filter, visible: Mask) -> Mask:
+        mask = visible
+        if wanted.kinds:
+            mask = mask & np.array([kind in wanted.kinds for kind in KINDS]).take(self["kind"])
+        if (wanted.since, wanted.until) != (-FOREVER, FOREVER):
+            mask = mask & (self["at"] >= wanted.since) & (self["at"] < wanted.until)
+        for attribute, test in wanted.tests:
+            mask = mask & self._attributes.passing(view, self["document"], attribute, test)
+        return mask
+
+    def _apply(self, stale: Ints, rows: Sequence[Any]) -> Ints:
+        """Take in the rows of stale documents. Return the slots whose visibility may differ."""
+        known = self["document"]
+        newest = known[-1] if self.size else 0
+        slots = np.minimum(known.searchsorted(stale), self.size - 1)
+        slots = slots[known[slots] == stale] if self.size else slots[:0]
+        before = self["visible_until"][slots], self["until"][slots]
+
+        self["visible_until"][slots] = -FOREVER
+        changed = [row for row in rows if row[0] <= newest]
+        self._deleted += len(slots) - len(changed)
+        if changed:
+            columns = list(zip(*changed, strict=True))
+            self._update(known.searchsorted(columns[0]), columns)
+        moved = (self["visible_until"][slots] != before[0]) | (self["until"][slots] != before[1])
+
+        old_size = self.size
+        if added := rows[len(changed) :]:
+            self._append(added)
+        return np.concatenate([slots[moved], np.arange(old_size, self.size)])
+
+    def _append(self, rows: Sequence[Any]) -> None:
+        columns = list(zip(*rows, strict=True))
+        document, terms, _, at, author, session, asks = columns[:7]
+        new = slice(self.size, self.size + len(rows))
+        self.size = new.stop
+        for name, column in self._columns.items():
+            self._columns[name] = with_room(column, self.size)
+        if self.vectors:
+            self.vectors.reserve(self.size)
+        self["document"][new] = document
+        self["length"][new] = self.postings.append(new.start, terms)
+        self["at"][new] = at
+        self["author"][new] = self.authors.encode(author)
+        self["session"][new] = self.sessions.encode(session)
+        self["asks"][new] = asks
+        self["previous"][new] = self["following"][new] = NOBODY
+        self._update(np.arange(new.start, new.stop), columns)
+
+    def _update(self, slots: Ints, columns: Sequence[Any]) -> None:
+        """Set what can change in a slot's life."""
+        blobs, (kinds, *plain) = columns[2], columns[7:]
+        self["kind"][slots] = [KIND_CODES[kind] for kind in kinds]
+        names = ("until", "visible_until", "relevance", "anchor_day")
+        for name, values in zip(names, plain, strict=True):
+            self[name][slots] = values
+        if self.vectors:
+            arrived = np.fromiter(map(bool, blobs), bool, len(blobs)) & ~self.vectors.has(slots)
+            if arrived.any():
+                self.vectors.add(
+                    slots[arrived], [blobs[i] for i in np.flatnonzero(arrived).tolist()]
+                )
+
+    def _link(self, slots: Ints) -> None:
+        """Chain the messages of whole sessions in order, passing over those that are gone."""
+        self["previous"][slots] = self["following"][slots] = NOBODY
+        slots = slots[(self["until"][slots] == FOREVER) & (self["visible_until"][slots] > -FOREVER)]
+        slots = slots[np.lexsort((self["at"][slots], self["session"][slots]))]
+        together = self["session"][slots[:-1]] == self["session"][slots[1:]]
+        earlier, later = slots[:-1][together], slots[1:][together]
+        self["previous"][later] = earlier
+        self["following"][earlier] = later

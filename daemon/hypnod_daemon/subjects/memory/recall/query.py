@@ -1,0 +1,36 @@
+"""A recall's question, taken apart once for all the namespaces that it is put to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import tzinfo
+
+from hypnod_daemon.engine.search.arrays import Floats
+from hypnod_daemon.engine.search.documents import Space
+from hypnod_daemon.engine.search.terms import Term, terms_of
+from hypnod_daemon.subjects.memory.filters import Filter
+from hypnod_daemon.subjects.memory.recall.dates import Period, find_periods
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    terms: list[Term]
+    periods: list[Period]
+    # The hashes of the terms that only named a period.
+    date_terms: frozenset[int]
+    filter: Filter = field(default_factory=Filter)
+    as_of: int | None = None
+    # A unit vector, and the space that it lies in.
+    vector: Floats | None = None
+    space: Space | None = None
+
+    @classmethod
+    def parse(cls, text: str, now: int, zone: tzinfo | None) -> Query:
+        periods, rest = find_periods(text, now, zone)
+        terms = {term.hash: term for term in sorted(terms_of(text), key=lambda t: t.is_identifier)}
+        date_terms = terms.keys() - {term.hash for term in terms_of(rest)} if periods else set()
+        return cls(text, list(terms.values()), periods, frozenset(date_terms))
+
+    def is_exact(self, term: Term) -> bool:
+        return term.is_identifier and term.hash not in self.date_terms

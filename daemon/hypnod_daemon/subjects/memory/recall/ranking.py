@@ -1,0 +1,144 @@
+"""Ranks one namespace: shortlist if it is large, add up the signals, and read the best rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hypnod_daemon.engine.config import between
+from hypnod_daemon.engine.search.arrays import Floats, Ints, Mask, best
+from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.recall import signals
+from hypnod_daemon.subjects.memory.recall.candidates import Candidates, Search, Slots, neighbours_of
+from hypnod_daemon.subjects.memory.recall.found import Found
+from hypnod_daemon.subjects.memory.recall.index import NOBODY
+
+# Of the shortlist, this share also brings its neighbours along.
+_SHARE_WITH_NEIGHBOURS = 0.15
+
+
+@dataclass(frozen=True)
+class RecallSettings:
+    # How many memories are scored in full. A namespace of up to twice as many is scored whole.
+    shortlist: int = 1000
+    weak_similarity: float = between(0, 1, default=0.3)
+    weak_coverage: float = between(0, 1, default=0.5)
+
+
+def rank(view: View, search: Search, count: int, settings: RecallSettings) -> list[Found]:
+    """The best `count` memories, in no order."""
+    slots = _shortlist(search, max(settings.shortlist, 3 * count))
+    if not len(slots):
+        return []
+    c = Candidates(search, slots)
+    parts = {signal.__name__: signal(c) for signal in signals.MATCH}
+    c.match = np.maximum(sum(parts.values()), 0)
+    parts |= {signal.__name__: signal(c) for signal in (*signals.CONTEXT, *signals.PRIORS)}
+    table = np.stack(np.broadcast_arrays(*parts.values()))
+    scores = table.sum(axis=0, dtype=np.float64)
+
+    # Without a vector, a memory that shares nothing with the query is no hit at all.
+    has_evidence = ~np.isnan(c.similarity) | (parts["keywords"] > 0) | (parts["date"] > 0)
+    eligible = np.flatnonzero(search.allowed[slots] & has_evidence)
+    # A hair for being written later, so that ties always break the same way.
+    chosen = eligible[best(scores[eligible] + slots[eligible] * 1e-13, count)]
+    return _describe(view, c, chosen, list(parts), table[:, chosen], settings)
+
+
+def _shortlist(search: Search, size: int) -> Ints:
+    """The slots worth scoring in full: the best by a rough score, and what they draw on."""
+    if np.count_nonzero(search.visible) <= 2 * size:
+        return np.flatnonzero(search.visible)
+    chosen: Ints
+    leaders: Ints
+    if np.count_nonzero(search.allowed) <= size:
+        chosen = leaders = np.flatnonzero(search.allowed)
+    else:
+        rough = _rough_scores(search)
+        chosen = _best_allowed(search, rough, size)
+        leaders = chosen[best(rough[chosen], int(size * _SHARE_WITH_NEIGHBOURS))]
+    if not search.has_conversations:
+        return np.sort(chosen)
+    around = neighbours_of(search, leaders)
+    return np.union1d(chosen, around[around != NOBODY])
+
+
+def _best_allowed(search: Search, rough: Floats, size: int) -> Ints:
+    if search.allowed.all():
+        return best(rough, size)
+    allowed = np.flatnonzero(search.allowed)
+    return allowed[best(rough.take(allowed), size)]
+
+
+def _rough_scores(search: Search) -> Floats:
+    index, keywords = search.index, search.keywords
+    rough: Floats = np.zeros(index.size, np.float32)
+    if search.vector is not None and index.vectors and len(search.sample[0]) > 1:
+        rough = index.vectors.estimates(search.vector, index.size)
+        sampled = rough[search.sample[0]]
+        rough -= sampled.mean()
+        rough *= signals.MEANING / max(float(sampled.std()), 1)
+        rough *= index.vectors.has(slice(index.size))
+    bonuses = signals.IDENTIFIER / signals.MATCH_GAIN * search.exactness
+    keywords.add_to_all(rough, signals.KEYWORDS / keywords.norm, bonuses.tolist())
+    everything = Slots(search, slice(None))
+    for prior in signals.PRIORS:
+        rough += prior(everything) / signals.MATCH_GAIN
+    return rough
+
+
+def _describe(
+    view: View,
+    c: Candidates,
+    chosen: Ints,
+    names: list[str],
+    table: Floats,
+    settings: RecallSettings,
+) -> list[Found]:
+    search, index = c.search, c.index
+    slots, similarity, held = c.slots[chosen], c.similarity[chosen], c.counts[:, chosen] > 0
+    closeness = index.space.closeness(similarity) if index.space else similarity
+    supported = (closeness >= settings.weak_similarity) | _keywords_support(search, held, settings)
+    if not search.keywords.is_topical.any():
+        supported |= table[names.index("date")] >= signals.DATE
+    openings = (
+        index.vectors.openings(slots) if index.vectors and search.vector is not None else None
+    )
+
+    documents = index["document"][slots].tolist()
+    # The snapshot may be a little ahead of the index, so what it hides stays hidden.
+    visible = {
+        d: row
+        for d, row in rows.by_documents(view, documents).items()
+        if not row.hidden_at(view.now)
+    }
+    return [
+        Found(
+            row=visible[document],
+            explanation={name: part for name, part in zip(names, parts, strict=True) if part},
+            similarity=None if np.isnan(similarity[n]) else float(similarity[n]),
+            weak=not supported[n],
+            terms=[term for term, has in zip(search.keywords.terms, holds, strict=True) if has],
+            vector=None if openings is None or np.isnan(similarity[n]) else openings[n],
+            best_passage=_best_passage(search, slots[n]),
+        )
+        for n, (document, parts, holds) in enumerate(
+            zip(documents, table.T.tolist(), held.T.tolist(), strict=True)
+        )
+        if document in visible
+    ]
+
+
+def _keywords_support(search: Search, held: Mask, settings: RecallSettings) -> Mask:
+    """Whether a hit holds most of what the query is about, or one of its identifiers."""
+    topical = search.keywords.rarity * search.keywords.is_topical
+    coverage = topical @ held / max(float(topical.sum()), 1e-6)
+    supported: Mask = (coverage >= settings.weak_coverage) | (search.exactness @ held >= 0.5)
+    return supported
+
+
+def _best_passage(search: Search, slot: int) -> int:
+    vectors = search.index.vectors
+    return vectors.best_passage(search.vector, slot) if vectors and search.vector is not None else 0

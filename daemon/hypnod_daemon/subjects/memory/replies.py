@@ -1,0 +1,77 @@
+"""Turns rows into the messages that clients see."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Container, Iterable
+from typing import Any
+
+from hypnod.v1 import memory_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import stamp, time_of
+from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.decay import Decay
+from hypnod_daemon.subjects.memory.rows import Row
+
+
+class Presenter:
+    def __init__(self, decay: Decay, asleep: Container[str]) -> None:
+        self._decay = decay
+        self._asleep = asleep
+
+    def memory(self, row: Row, now: int, redactions: int = 0) -> pb.Memory:
+        return pb.Memory(
+            id=row.id,
+            namespace=row.namespace,
+            kind=row.kind,
+            at=stamp(row.at),
+            parent=row.parent,
+            agent=row.agent,
+            state=self._decay.state(row, now, asleep=row.namespace in self._asleep),
+            relevance=self._decay.relevance(row),
+            resolution=self._decay.resolution(row),
+            cherished=bool(row.cherished),
+            version=row.version,
+            hidden=row.hidden_at(now),
+            expires_at=stamp(row.expires_at),
+            uses=row.uses,
+            redactions=redactions,
+            **_content(row),
+        )
+
+
+def version(row: Row) -> pb.MemoryVersion:
+    return pb.MemoryVersion(
+        text=row.text,
+        at=stamp(row.at),
+        until=stamp(row.until),
+        recorded_at=stamp(row.recorded_at),
+        version=row.revision,
+        agent=row.agent,
+        author=row.author,
+        tags=_tags(row),
+        metadata_json=row.metadata,
+    )
+
+
+def refill(view: View, memories: Iterable[pb.Memory]) -> None:
+    """Put the content back into memories from a receipt. What was erased since stays empty."""
+    for memory in memories:
+        if row := rows.as_written(view, memory.id, time_of(memory, "at") or 0, memory.version):
+            memory.MergeFrom(pb.Memory(**_content(row)))
+
+
+def _content(row: Row) -> dict[str, Any]:
+    return {
+        "text": row.text,
+        "key": row.key,
+        "tags": _tags(row),
+        "metadata_json": row.metadata,
+        "author": row.author,
+        "session": row.session,
+        "section": row.section,
+    }
+
+
+def _tags(row: Row) -> list[str]:
+    return json.loads(row.tags) if row.tags else []

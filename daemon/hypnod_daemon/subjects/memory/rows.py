@@ -1,0 +1,168 @@
+"""The SQL of memories. Every change goes through here, which keeps the indexes informed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from hypnod.errors import NotFound
+from hypnod_daemon.engine.search import documents
+from hypnod_daemon.engine.store.transaction import Transaction, View
+
+CORPUS = "memory"
+
+
+class Row(NamedTuple):
+    """A memory, one of its versions, and the number of its namespace's active day."""
+
+    seq: int
+    namespace: str
+    id: str
+    key: str
+    kind: str
+    version: int
+    fingerprint: bytes | None
+    confirmed_at: int
+    expires_at: int | None
+    cherished: bool
+    hidden: str
+    relevance: float
+    anchor_day: int
+    composted_day: int | None
+    used_at: int
+    uses: int
+    fresh_uses: int
+
+    document: int
+    at: int
+    until: int | None
+    recorded_at: int
+    revision: int
+    agent: str
+    author: str
+    session: str
+    section: str
+    parent: str
+    tags: str
+    metadata: str
+    text: str
+
+    today: int
+
+    def hidden_at(self, now: int) -> str:
+        """Why it is hidden, or ''. Expiry takes effect at once, before sleep writes it down."""
+        expired = self.expires_at is not None and self.expires_at <= now
+        return self.hidden or ("expired" if expired else "")
+
+
+_VERSION_STARTS = Row._fields.index("document")
+MEMORY_COLUMNS = Row._fields[:_VERSION_STARTS]
+VERSION_COLUMNS = Row._fields[_VERSION_STARTS:-1]
+
+_SELECT = "SELECT {}, {}, (SELECT active_days FROM activity WHERE namespace = :namespace)".format(
+    ", ".join(f"m.{column}" for column in MEMORY_COLUMNS),
+    ", ".join(f"v.{column}" for column in VERSION_COLUMNS),
+)
+_CURRENT = f"{_SELECT} FROM memories m CROSS JOIN memory_versions v ON v.document = m.document"
+_ANY_VERSION = f"{_SELECT} FROM memory_versions v CROSS JOIN memories m ON m.seq = v.memory"
+
+VISIBLE = "(m.hidden = '' AND (m.expires_at IS NULL OR m.expires_at > :now))"
+
+
+def current(view: View, condition: str, /, **values: Any) -> Iterator[Row]:
+    """Memories (`m`) with their current versions (`v`). The condition may end in ORDER BY."""
+    sql = f"{_CURRENT} WHERE m.namespace = :namespace AND {condition}"
+    return map(Row._make, view.scan(sql, **values))
+
+
+def versions(view: View, condition: str, /, **values: Any) -> Iterator[Row]:
+    """Like `current`, but going by versions, past ones too."""
+    sql = f"{_ANY_VERSION} WHERE m.namespace = :namespace AND {condition}"
+    return map(Row._make, view.scan(sql, **values))
+
+
+def only(found: Iterable[Row]) -> Row | None:
+    return next(iter(list(found)), None)
+
+
+def by_id(view: View, id: str) -> Row | None:
+    return only(current(view, "m.id = :id", id=id))
+
+
+def by_key(view: View, key: str) -> Row | None:
+    return only(current(view, "m.key = :key AND m.key != ''", key=key))
+
+
+def by_documents(view: View, wanted: Iterable[int]) -> dict[int, Row]:
+    found = versions(
+        view, "v.document IN (SELECT value FROM json_each(:ids))", ids=str(list(wanted))
+    )
+    return {row.document: row for row in found}
+
+
+def require(view: View, id: str) -> Row:
+    if row := by_id(view, id):
+        return row
+    raise NotFound(f"There is no memory {id!r} in the namespace {view.namespace!r}.", "NO_MEMORY")
+
+
+def history(view: View, seq: int, after: tuple[int, int]) -> Iterator[Row]:
+    return versions(
+        view,
+        "v.memory = :seq AND (v.at, v.document) > (:at, :document) ORDER BY v.at, v.document",
+        seq=seq,
+        at=after[0],
+        document=after[1],
+    )
+
+
+def as_written(view: View, id: str, at: int, version: int) -> Row | None:
+    """The version that an earlier reply showed, if it is still there."""
+    condition = (
+        "v.memory = (SELECT seq FROM memories WHERE id = :id) AND v.at = :at "
+        "AND v.revision <= :version ORDER BY v.document DESC LIMIT 1"
+    )
+    return only(versions(view, condition, id=id, at=at, version=version))
+
+
+def searchable_text(view: View, document: int) -> str | None:
+    row = view.row("SELECT author, text FROM memory_versions WHERE document = :id", id=document)
+    return with_author(*row) if row else None
+
+
+def with_author(author: str, text: str) -> str:
+    """What is indexed. "I moved to Oslo" answers "where does Ann live?" only with its author."""
+    return f"{author}: {text}" if author else text
+
+
+def update(tx: Transaction, row: Row, **changes: Any) -> Row:
+    """Change columns of the memory itself."""
+    tx.update("memories", row.seq, **changes)
+    tx.changes.documents.add(row.document)
+    if any(changes.get(name, old) != old for name, old in _shared_by_versions(row)):
+        tx.changes.documents.update(_documents_of(tx, row.seq))
+    return row._replace(**changes)
+
+
+def _shared_by_versions(row: Row) -> list[tuple[str, Any]]:
+    return [("hidden", row.hidden), ("expires_at", row.expires_at), ("kind", row.kind)]
+
+
+def end_version(tx: Transaction, document: int, until: int) -> None:
+    tx.update("memory_versions", document, until=until)
+    tx.changes.documents.add(document)
+
+
+def delete_version(tx: Transaction, document: int) -> None:
+    tx.execute("DELETE FROM memory_versions WHERE document = :id", id=document)
+    documents.remove(tx, document)
+
+
+def delete(tx: Transaction, row: Row) -> None:
+    for document in _documents_of(tx, row.seq):
+        delete_version(tx, document)
+    tx.execute("DELETE FROM memories WHERE seq = :seq", seq=row.seq)
+
+
+def _documents_of(view: View, seq: int) -> list[int]:
+    return view.column("SELECT document FROM memory_versions WHERE memory = :seq", seq=seq)

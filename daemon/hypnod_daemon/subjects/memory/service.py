@@ -1,0 +1,189 @@
+"""MemoryService."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+
+from hypnod.errors import InvalidArgument
+from hypnod.v1 import memory_pb2 as pb
+from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.rpc import paging
+from hypnod_daemon.engine.rpc.intake import each, optional, prepare, time_of
+from hypnod_daemon.engine.rpc.server import Service
+from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.subject import Engine
+from hypnod_daemon.subjects.memory import listing, replies, rows
+from hypnod_daemon.subjects.memory.drafts import Draft
+from hypnod_daemon.subjects.memory.filters import Filter
+from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
+from hypnod_daemon.subjects.memory.recall.recaller import Recaller
+from hypnod_daemon.subjects.memory.replies import Presenter
+from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.writing import Writing
+
+Reply = TypeVar("Reply", bound=Message)
+
+
+class MemoryService(Service):
+    proto = pb.DESCRIPTOR
+
+    def __init__(
+        self,
+        engine: Engine,
+        writing: Writing,
+        lifecycle: Lifecycle,
+        recaller: Recaller,
+        presenter: Presenter,
+    ) -> None:
+        self._engine = engine
+        self._store = engine.store
+        self._writing = writing
+        self._lifecycle = lifecycle
+        self._recaller = recaller
+        self._present = presenter.memory
+
+    async def remember(self, request: pb.RememberRequest) -> pb.RememberResponse:
+        if request.vector:
+            await self._engine.model.settle()
+        draft = await prepare(request.ByteSize(), lambda: self._draft(request))
+        return await self._write_one(
+            request, pb.RememberResponse, lambda tx: self._writing.remember(tx, draft), draft
+        )
+
+    async def remember_many(self, request: pb.RememberManyRequest) -> pb.RememberManyResponse:
+        if any(new.vector for new in request.memories):
+            await self._engine.model.settle()
+        drafts = await prepare(request.ByteSize(), lambda: each(request.memories, self._draft))
+
+        def remember_all(tx: Transaction) -> pb.RememberManyResponse:
+            def remember(draft: Draft) -> pb.Memory:
+                return self._present(self._writing.remember(tx, draft), tx.now, draft.redactions)
+
+            return pb.RememberManyResponse(memories=each(drafts, remember))
+
+        return await self._engine.receipts.write(
+            request, remember_all, lambda view, reply: replies.refill(view, reply.memories)
+        )
+
+    async def revise(self, request: pb.ReviseRequest) -> pb.ReviseResponse:
+        draft = await prepare(
+            request.ByteSize(),
+            lambda: Draft.of(
+                request.text,
+                self._engine.intake.redactor(),
+                at=time_of(request, "at"),
+                if_version=optional(request, "if_version"),
+                force=request.force,
+            ),
+        )
+
+        def revise(tx: Transaction) -> Row:
+            return self._writing.revise(tx, rows.require(tx, request.id), draft)
+
+        return await self._write_one(request, pb.ReviseResponse, revise, draft)
+
+    async def reinforce(self, request: pb.ReinforceRequest) -> pb.ReinforceResponse:
+        return await self._change(request, pb.ReinforceResponse, self._lifecycle.reinforce)
+
+    async def cherish(self, request: pb.CherishRequest) -> pb.CherishResponse:
+        wanted = optional(request, "cherished", True)
+        change = self._lifecycle.cherish if wanted else self._lifecycle.uncherish
+        return await self._change(request, pb.CherishResponse, change)
+
+    async def forget(self, request: pb.ForgetRequest) -> pb.ForgetResponse:
+        return await self._change(request, pb.ForgetResponse, self._lifecycle.forget)
+
+    async def restore(self, request: pb.RestoreRequest) -> pb.RestoreResponse:
+        return await self._change(request, pb.RestoreResponse, self._lifecycle.restore)
+
+    async def erase_memory(self, request: pb.EraseMemoryRequest) -> pb.EraseMemoryResponse:
+        require(request, "id")
+        engine = self._engine
+
+        def erase(tx: Transaction) -> pb.EraseMemoryResponse:
+            self._lifecycle.erase(tx, request.id)
+            return pb.EraseMemoryResponse()
+
+        reply = await engine.finish_erasing(
+            request.namespace, engine.receipts.write(request, erase)
+        )
+        reply.backups.extend(
+            await asyncio.to_thread(listing.backups_holding, engine.places.backups, request.id)
+        )
+        return reply
+
+    async def recall(self, request: pb.RecallRequest) -> pb.RecallResponse:
+        return await self._recaller.recall(request)
+
+    async def build_context(self, request: pb.BuildContextRequest) -> pb.BuildContextResponse:
+        return await self._recaller.context(request)
+
+    async def get_memory(self, request: pb.GetMemoryRequest) -> pb.GetMemoryResponse:
+        if bool(request.id) == bool(request.key):
+            raise InvalidArgument("Give either an id or a key.", "MISSING_FIELD")
+
+        def get(view: View) -> pb.GetMemoryResponse:
+            row = rows.by_id(view, request.id) if request.id else rows.by_key(view, request.key)
+            if row is None or (request.key and row.hidden_at(view.now)):
+                return pb.GetMemoryResponse()
+            return pb.GetMemoryResponse(memory=self._present(row, view.now))
+
+        await self._recaller.touches.settle(request.namespace)
+        return self._store.peek(request.namespace, get)
+
+    async def list_memories(self, request: pb.ListMemoriesRequest) -> pb.ListMemoriesResponse:
+        wanted, before = Filter.parse(request.filter), paging.resume(request, listing.START)
+
+        def list_page(view: View) -> pb.ListMemoriesResponse:
+            found = listing.latest_first(view, wanted, before, hidden=request.hidden)
+            entries = (((row.at, row.document), self._present(row, view.now)) for row in found)
+            memories, token = paging.page(request, entries)
+            return pb.ListMemoriesResponse(memories=memories, next_page_token=token)
+
+        await self._recaller.touches.settle(request.namespace)
+        return await self._store.read(request.namespace, list_page)
+
+    async def list_history(self, request: pb.ListHistoryRequest) -> pb.ListHistoryResponse:
+        def list_page(view: View) -> pb.ListHistoryResponse:
+            after = paging.resume(request, (-FOREVER, 0))
+            found = rows.history(view, rows.require(view, request.id).seq, after)
+            entries = (((row.at, row.document), replies.version(row)) for row in found)
+            versions, token = paging.page(request, entries)
+            return pb.ListHistoryResponse(versions=versions, next_page_token=token)
+
+        return await self._store.read(request.namespace, list_page)
+
+    def _draft(self, new: pb.NewMemory | pb.RememberRequest) -> Draft:
+        return Draft.from_request(new, self._engine.intake.redactor(), self._engine.model)
+
+    async def _change(
+        self,
+        request: Any,
+        reply_type: Callable[..., Reply],
+        change: Callable[[Transaction, Row], Row],
+    ) -> Reply:
+        require(request, "id")
+        return await self._write_one(
+            request, reply_type, lambda tx: change(tx, rows.require(tx, request.id))
+        )
+
+    async def _write_one(
+        self,
+        request: Message,
+        reply_type: Callable[..., Reply],
+        work: Callable[[Transaction], Row],
+        draft: Draft | None = None,
+    ) -> Reply:
+        def write(tx: Transaction) -> Any:
+            memory = self._present(work(tx), tx.now, draft.redactions if draft else 0)
+            return reply_type(memory=memory)
+
+        reply: Reply = await self._engine.receipts.write(
+            request, write, lambda view, kept: replies.refill(view, [kept.memory])
+        )
+        return reply

@@ -1,0 +1,206 @@
+"""Remembering and revising: new memories, repeats, and versions that arrive in any order."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from hypnod.errors import FailedPrecondition
+from hypnod.records import Kind
+from hypnod_daemon.engine.ids import new_id
+from hypnod_daemon.engine.rpc.intake import require_version
+from hypnod_daemon.engine.search import documents, terms
+from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.subjects.memory import activity, rows
+from hypnod_daemon.subjects.memory.decay import Decay
+from hypnod_daemon.subjects.memory.drafts import Draft, circumstances, fingerprint
+from hypnod_daemon.subjects.memory.lifecycle import Lifecycle, require_visible
+from hypnod_daemon.subjects.memory.rows import Row
+
+
+class Writing:
+    def __init__(self, decay: Decay, lifecycle: Lifecycle) -> None:
+        self._decay = decay
+        self._lifecycle = lifecycle
+
+    def remember(self, tx: Transaction, draft: Draft) -> Row:
+        if draft.key:
+            return self._remember_keyed(tx, draft)
+        if draft.kind == Kind.MESSAGE:
+            return self.create(tx, draft, mergeable=False)
+        if same := _find_repeat(tx, draft):
+            # Neither write may lose time that it asked for.
+            expires_at = _expiry(tx, draft)
+            later = expires_at and same.expires_at and max(expires_at, same.expires_at)
+            return self._lifecycle.reinforce(tx, same, expires_at=later)
+        return self.create(tx, draft, mergeable=True)
+
+    def _remember_keyed(self, tx: Transaction, draft: Draft) -> Row:
+        row = rows.by_key(tx, draft.key)
+        version = row.version if row and not row.hidden_at(tx.now) else 0
+        require_version(f"The key {draft.key!r}", version, draft.if_version)
+        if row is None:
+            return self.create(tx, draft, mergeable=False)
+        at = _time_of(tx, row, draft)
+        if not (version and at >= row.at and row.kind == draft.kind and _says_the_same(row, draft)):
+            return self.supersede(tx, row, draft)
+        changes = {"confirmed_at": max(at, row.confirmed_at)}
+        if not row.cherished and at >= row.confirmed_at:
+            return self._lifecycle.reinforce(tx, row, expires_at=_expiry(tx, draft), **changes)
+        return self._lifecycle.reinforce(tx, row, **changes)
+
+    def revise(self, tx: Transaction, row: Row, draft: Draft) -> Row:
+        """Give a memory the draft's text, and keep the rest."""
+        require_visible(tx, row)
+        require_version(f"Memory {row.id}", row.version, draft.if_version)
+        revised = replace(
+            _draft_of(row),
+            text=draft.text,
+            terms=draft.terms + (terms.pack(row.author) if row.author else b""),
+            at=max(tx.now, row.confirmed_at) if draft.at is None else draft.at,
+            ttl=row.expires_at and row.expires_at - tx.now,
+            force=draft.force,
+        )
+        return self.supersede(tx, row, revised)
+
+    def create(self, tx: Transaction, draft: Draft, *, mergeable: bool) -> Row:
+        """A new memory. One that is not mergeable has an identity beyond its text."""
+        id = new_id(tx.now)
+        today = activity.start(tx)
+        at = tx.now if draft.at is None else draft.at
+        revision = tx.emit("memory.remembered", id, parent=draft.parent)
+        document = documents.add(tx, rows.CORPUS, draft.terms, draft.supplied)
+        memory: dict[str, Any] = {
+            "id": id,
+            "key": draft.key,
+            "kind": draft.kind,
+            "version": revision,
+            "fingerprint": fingerprint(tx.namespace, draft) if mergeable else None,
+            "confirmed_at": at,
+            "expires_at": _expiry(tx, draft),
+            "cherished": draft.kind == Kind.BELIEF,
+            "hidden": "",
+            "relevance": self._decay.kinds[draft.kind].start,
+            "anchor_day": today,
+            "composted_day": None,
+            "used_at": tx.now,
+            "uses": 0,
+            "fresh_uses": 0,
+        }
+        seq = tx.insert("memories", document=document, **memory)
+        version = _add_version(tx, seq, draft, revision, at, document=document)
+        return Row(seq=seq, namespace=tx.namespace, today=today, **memory, **version)
+
+    def supersede(self, tx: Transaction, row: Row, draft: Draft, *, unhide: bool = True) -> Row:
+        """Add a version. It becomes the current one unless the memory has a later one."""
+        if row.cherished and not draft.force and not row.hidden_at(tx.now):
+            raise FailedPrecondition(
+                f"Memory {row.id} is cherished. Pass force to change its text.", "CHERISHED"
+            )
+        row = row._replace(today=activity.start(tx))
+        at = _time_of(tx, row, draft)
+        if at < row.confirmed_at:
+            return _file_late_arrival(tx, row, draft, at)
+        revision = tx.emit("memory.revised", row.id, parent=draft.parent)
+        rows.end_version(tx, row.document, at)
+        version = _add_version(tx, row.seq, draft, revision, at)
+        hidden = "" if unhide else row.hidden
+        return rows.update(
+            tx,
+            row._replace(**version),
+            document=version["document"],
+            version=revision,
+            kind=draft.kind,
+            fingerprint=row.fingerprint and fingerprint(tx.namespace, draft),
+            confirmed_at=at,
+            expires_at=_expiry(tx, draft),
+            cherished=row.cherished or (draft.kind == Kind.BELIEF and row.kind != Kind.BELIEF),
+            hidden=hidden,
+            relevance=max(self._decay.relevance(row), self._decay.kinds[draft.kind].start),
+            anchor_day=row.today,
+            composted_day=row.composted_day if hidden else None,
+            used_at=tx.now,
+        )
+
+
+def _file_late_arrival(tx: Transaction, row: Row, draft: Draft, at: int) -> Row:
+    """Put a version into the history, and leave the current text as it is."""
+    in_order = "v.memory = :seq AND v.at {} :at ORDER BY v.at {order}, v.document {order} LIMIT 1"
+    before = rows.only(rows.versions(tx, in_order.format("<=", order="DESC"), seq=row.seq, at=at))
+    after = rows.only(rows.versions(tx, in_order.format(">", order="ASC"), seq=row.seq, at=at))
+    if before and before.at == at and _says_the_same(before, draft):
+        return row
+    revision = tx.emit("memory.backdated", row.id, parent=draft.parent)
+    if before:
+        rows.end_version(tx, before.document, at)
+    _add_version(tx, row.seq, draft, revision, at, until=after.at if after else row.confirmed_at)
+    if after:
+        return row
+    # It falls between the current text's first mention and a repeat, from which that holds again.
+    again = _add_version(tx, row.seq, _draft_of(row), revision, row.confirmed_at)
+    return rows.update(tx, row._replace(**again), document=again["document"], version=revision)
+
+
+def _add_version(
+    tx: Transaction,
+    seq: int,
+    draft: Draft,
+    revision: int,
+    at: int,
+    *,
+    until: int | None = None,
+    document: int | None = None,
+) -> dict[str, Any]:
+    version = {
+        "document": document or documents.add(tx, rows.CORPUS, draft.terms, draft.supplied),
+        "at": at,
+        "until": until,
+        "recorded_at": tx.now,
+        "revision": revision,
+        "agent": tx.agent,
+        "author": draft.author,
+        "session": draft.session,
+        "section": draft.section,
+        "parent": draft.parent,
+        "tags": draft.tags,
+        "metadata": draft.metadata,
+        "text": draft.text,
+    }
+    tx.insert("memory_versions", memory=seq, asks=draft.asks, **version)
+    return version
+
+
+def _draft_of(row: Row) -> Draft:
+    return Draft(
+        row.text,
+        terms.pack(rows.with_author(row.author, row.text)),
+        kind=row.kind,
+        tags=row.tags,
+        metadata=row.metadata,
+        author=row.author,
+        session=row.session,
+        section=row.section,
+        parent=row.parent,
+    )
+
+
+def _find_repeat(tx: Transaction, draft: Draft) -> Row | None:
+    condition = f"m.fingerprint = :fingerprint AND m.kind = :kind AND {rows.VISIBLE} LIMIT 1"
+    wanted = fingerprint(tx.namespace, draft)
+    return rows.only(rows.current(tx, condition, fingerprint=wanted, kind=draft.kind))
+
+
+def _says_the_same(row: Row, draft: Draft) -> bool:
+    return row.text == draft.text and circumstances(row) == circumstances(draft)
+
+
+def _time_of(tx: Transaction, row: Row, draft: Draft) -> int:
+    if draft.at is not None:
+        return draft.at
+    # If the clock has stepped back, a write without a time must still follow the one before it.
+    # Only a version that was dated ahead on purpose stays in front.
+    return tx.now if row.at > row.recorded_at else max(tx.now, row.confirmed_at)
+
+
+def _expiry(tx: Transaction, draft: Draft) -> int | None:
+    return None if draft.ttl is None else tx.now + draft.ttl
