@@ -1,0 +1,1 @@
+"""The `hypnoctl` command. It uses nothing but the public client."""

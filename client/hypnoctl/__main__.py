@@ -1,0 +1,3 @@
+from hypnoctl.main import main
+
+main(prog_name="hypnoctl")

@@ -1,0 +1,114 @@
+"""Reads what people type: times, durations, JSON, and text from a pipe."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from typing import Any, TypeVar
+
+import click
+
+from hypnod import Kind, limits
+from hypnod.text import decode
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+KIND = click.Choice([kind.value for kind in Kind], case_sensitive=False)
+
+
+def duration(text: str) -> timedelta:
+    if match := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhdw])", text.strip().lower()):
+        return timedelta(**{_UNITS[match[2]]: float(match[1])})
+    raise ValueError(f"{text!r} is not a duration such as 90s, 15m, 12h, 7d or 2w")
+
+
+def when(text: str) -> datetime:
+    """A moment. One without a zone is local time."""
+    now = datetime.now().astimezone()
+    days_back = {"today": 0, "yesterday": 1}.get(text.lower())
+    if days_back is not None:
+        day: date = now.date() - timedelta(days=days_back)
+        return datetime.combine(day, time())
+    try:
+        return now - duration(text) if text[-1:].lower() in _UNITS else datetime.fromisoformat(text)
+    except (ValueError, OverflowError):
+        raise ValueError(
+            f"{text!r} is not a time such as 2026-03-01, 2026-03-01T09:30, today, yesterday, "
+            "or 7d for seven days ago"
+        ) from None
+
+
+def json_value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f'this is not JSON such as {{"team": "db"}}: {error}') from None
+
+
+class _Parsed(click.ParamType):  # type: ignore[type-arg]
+    def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
+        self.name = name
+        self._parse = parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except ValueError as error:
+            self.fail(f"{error}.", param, ctx)
+
+
+DURATION = _Parsed("duration", duration)
+WHEN = _Parsed("when", when)
+JSON = _Parsed("json", json_value)
+
+
+def piped(limit: int) -> bytes:
+    """Standard input. Reading stops once it is clear that it is too long."""
+    raw = sys.stdin.buffer.read(limit + 1)
+    if len(raw) > limit:
+        raise click.ClickException(f"The input is over the limit of {limit // limits.MIB} MiB.")
+    return raw
+
+
+def text_from(words: tuple[str, ...]) -> str:
+    """The arguments as one text; standard input for "-" or for none."""
+    if words and words != ("-",):
+        return " ".join(words)
+    if not words and sys.stdin.isatty():
+        raise click.UsageError("Give the text, or pipe it in.")
+    try:
+        return decode(piped(4 * limits.TEXT_BYTES)).strip("\n")  # UTF-32 may still fit.
+    except ValueError as error:
+        raise click.ClickException(f"Cannot read the input: {error}.") from None
+
+
+def filters(command: F) -> F:
+    """The options that narrow a recall or a listing, named as the client's arguments are."""
+    for add in (
+        click.option("--session", help="Only from this session."),
+        click.option("--author", help="Only by this author."),
+        click.option("--until", type=WHEN, help="Only from before this time."),
+        click.option("--since", type=WHEN, help="Only from this time on: 2026-03-01, today, 7d."),
+        click.option("--where", type=JSON, help='Only with this metadata: {"team": "db"}.'),
+        click.option("--tag", "tags", multiple=True, help="Only with this tag. May be repeated."),
+        click.option(
+            "--kind", "kinds", type=KIND, metavar="KIND", multiple=True, help="Only of these kinds."
+        ),
+    ):
+        command = add(command)
+    return command
+
+
+limit = click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    default=50,
+    show_default=True,
+    help="At most this many; 0 for all.",
+)
+yes = click.option("--yes", is_flag=True, help="Do not ask.")

@@ -1,0 +1,78 @@
+"""What all commands share: the common options, the client, and how they fail."""
+
+from __future__ import annotations
+
+import io
+import sys
+from typing import Any
+
+import click
+
+import hypnod
+from hypnoctl.terminal import safe
+from hypnod.places import Places
+
+
+def _keep(context: click.Context, option: click.Parameter, value: Any) -> None:
+    """`meta` is shared by a command and its groups, so an option may stand at any level."""
+    if value not in (None, False):
+        context.meta[f"hypnod.{option.name}"] = value
+
+
+def _common_options() -> list[click.Option]:
+    shared: dict[str, Any] = {"expose_value": False, "callback": _keep}
+    return [
+        click.Option(["-n", "--namespace"], help="The namespace to act in.", **shared),
+        click.Option(["--json"], is_flag=True, help="Print JSON for programs.", **shared),
+        click.Option(
+            ["--home"], type=click.Path(file_okay=False), help="The daemon's folder.", **shared
+        ),
+    ]
+
+
+class Command(click.Command):
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self.params += _common_options()
+
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        keywords["standalone_mode"] = False  # Click's own handling would exit 2 on a usage error.
+        try:
+            return super().main(*arguments, **keywords)
+        except click.exceptions.NoArgsIsHelpError as error:
+            click.echo(error.format_message())
+            return 0
+        except click.ClickException as error:
+            error.show(report := io.StringIO())
+            click.echo(safe(report.getvalue()), err=True, nl=False)
+        except (hypnod.Error, OSError) as error:
+            click.echo(f"Error: {safe(str(error))}", err=True)
+        except click.Abort:
+            click.echo("Stopped.", err=True)
+        sys.exit(1)
+
+
+class Group(Command, click.Group):
+    command_class = Command
+    group_class = type
+
+
+def option(name: str) -> Any:
+    return click.get_current_context().meta.get(f"hypnod.{name}")
+
+
+def places() -> Places:
+    return Places.resolve(option("home"))
+
+
+def client(timeout: float = 30) -> hypnod.Client:
+    """Closed when the command ends."""
+    opened = hypnod.Client(option("namespace"), home=option("home"), timeout=timeout)
+    return click.get_current_context().with_resource(opened)
+
+
+def confirm(question: str, *, yes: bool) -> None:
+    if not yes:
+        if not sys.stdin.isatty():
+            raise click.ClickException(f"{question} Pass --yes to confirm.")
+        click.confirm(safe(question), abort=True, err=True)

@@ -1,0 +1,98 @@
+"""The `data` group."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import click
+
+from hypnoctl import arguments, output
+from hypnoctl.cli import Group, client, option
+from hypnoctl.commands.memories import if_version
+from hypnod import Datum, limits
+
+_COLUMNS: dict[str, Callable[[Datum], Any]] = {
+    "id": lambda datum: datum.id,
+    "when": lambda datum: datum.created_at,
+    "version": lambda datum: datum.version,
+    "size": lambda datum: output.size(len(datum.content)),
+    "agent": lambda datum: datum.agent,
+}
+
+prefix = click.option("--prefix", help="Only ids that start with this.")
+after = click.option("--after", type=arguments.WHEN, help="Only what was put after this time.")
+
+
+@click.group(cls=Group)
+def data() -> None:
+    """Put, get, list and delete bytes under an id."""
+
+
+@data.command()
+@click.argument("content", default="-")
+@click.option("--id", help="By default one is generated.")
+@click.option("--parent", help="The id of what led to it.")
+@click.option("--metadata", type=arguments.JSON, help="A JSON object.")
+@click.option("--ttl", type=arguments.DURATION, help="Let it expire after this long: 15m, 7d.")
+@click.option("--content-addressed", is_flag=True, help="Take its SHA-256 as the id.")
+@click.option("--remember", is_flag=True, help="Also make the text recallable.")
+@if_version
+def put(content: str, **options: Any) -> None:
+    """Store CONTENT, or the exact bytes of standard input."""
+    given = arguments.piped(limits.DATUM_BYTES) if content == "-" else content
+    datum = client().data.put(given, **options)
+    output.result(datum, f"Put {datum.id} at version {datum.version}")
+
+
+@data.command()
+@click.argument("id")
+def get(id: str) -> None:
+    """Print a datum: its exact bytes, unless this is a terminal."""
+    h = client()
+    datum = h.data.get(id)
+    if datum is None:
+        raise click.ClickException(f"There is no datum {id!r} in {h.namespace!r}.")
+    if option("json") or sys.stdout.isatty():
+        output.result(datum, datum.content.decode(errors="backslashreplace"))
+    else:
+        sys.stdout.buffer.write(datum.content)
+
+
+@data.command()
+@click.argument("id")
+@if_version
+def delete(id: str, if_version: int | None) -> None:
+    """Delete a datum. Its children stay."""
+    existed = client().data.delete(id, if_version=if_version)
+    output.result({"existed": existed}, f"Deleted {id}" if existed else f"There was no {id}")
+
+
+@data.command("list")
+@prefix
+@after
+@arguments.limit
+def list_data(prefix: str | None, after: datetime | None, limit: int) -> None:
+    """List data, newest first."""
+    output.table(output.first(client().data.list(prefix, after), limit), _COLUMNS, empty="No data.")
+
+
+@data.command()
+@prefix
+@after
+def count(prefix: str | None, after: datetime | None) -> None:
+    """Count data."""
+    total = client().data.count(prefix, after)
+    output.result({"count": total}, str(total))
+
+
+@data.command()
+@click.argument("id")
+def chain(id: str) -> None:
+    """Show what led to a datum or memory, oldest first."""
+    output.table(client().data.causal_chain(id), _COLUMNS, empty=f"There is no {id}.")
+
+
+COMMANDS = [data]

@@ -1,0 +1,49 @@
+"""init."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import click
+
+from hypnoctl import output
+from hypnoctl.cli import Command, option
+from hypnod.places import PROJECT_FILE, Project, main_worktree, require_namespace
+
+
+@click.command(cls=Command)
+@click.argument("name", required=False)
+@click.option("--also", multiple=True, help="A namespace that recall ranks in beside this one.")
+@click.option("--force", is_flag=True, help="Replace a file that says something else.")
+def init(name: str | None, also: tuple[str, ...], force: bool) -> None:
+    """Give this project a namespace: NAME, or its folder's name."""
+    root = _project_root(Path.cwd())
+    file = root / PROJECT_FILE
+    name = option("namespace") if name is None else name
+    project = Project(require_namespace(root.name if name is None else name), also)
+    if file.exists() and not force:
+        present = Project.read(file)
+        if (name and name != present.namespace) or (also and also != present.also):
+            raise click.ClickException(
+                f"{file} already names {present.namespace!r}. Pass --force to replace it."
+            )
+        project = present
+    else:
+        settings = {"namespace": project.namespace} | ({"also": also} if also else {})
+        lines = (
+            f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
+        )
+        file.write_bytes("".join(lines).encode(errors="replace"))
+    output.result(
+        {"file": str(file), "namespace": project.namespace, "also": project.also},
+        f"{file} puts this project in the namespace {project.namespace!r}.",
+    )
+
+
+def _project_root(start: Path) -> Path:
+    checkouts = (folder for folder in (start, *start.parents) if (folder / ".git").exists())
+    return main_worktree(next(checkouts, start))
+
+
+COMMANDS = [init]

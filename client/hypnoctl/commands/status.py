@@ -1,0 +1,64 @@
+"""status and wait."""
+
+from __future__ import annotations
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import click
+
+from hypnoctl import output
+from hypnoctl.cli import Command, client
+
+
+@click.command(cls=Command)
+def status() -> None:
+    """Show what is stored, and anything that is wrong."""
+    now = client().status()
+    waiting = f", {now.backlog:,} texts waiting" if now.backlog else ", no backlog"
+    output.details(
+        now,
+        {
+            "health": "\n".join(f"DEGRADED: {problem}" for problem in now.degraded) or "ok",
+            "namespace": f"{now.namespace} ({now.active_days:,} active days)",
+            "memories": f"{now.total:,} ({now.cherished:,} cherished, {now.hidden:,} hidden)",
+            "  by state": _counts(now.states),
+            "  by kind": _counts(now.kinds),
+            "data": f"{now.data:,}",
+            "model": f"{now.model} ({now.model_state}{waiting})",
+            "storage": f"{output.size(now.file_bytes)} in {now.home}, "
+            f"{output.size(now.index_bytes)} of indexes in RAM",
+            "daemon": f"{now.version}, pid {now.pid}, up since {output.shown(now.started_at)}, "
+            f"revision {now.revision:,}",
+        },
+    )
+
+
+def _counts(counts: dict[str, int]) -> str:
+    ordered = sorted(counts.items(), key=lambda count: -count[1])
+    return ", ".join(f"{number:,} {name}" for name, number in ordered if number)
+
+
+@click.command(cls=Command)
+def wait() -> None:
+    """Wait until everything written so far can be recalled by meaning."""
+    from rich.progress import Progress
+
+    h = client()
+    screen = output.console(stderr=True)
+    with Progress(console=screen, transient=True, disable=not screen.is_terminal) as progress:
+        total = h.status().backlog
+        bar = progress.add_task("Embedding", total=total or None)
+        pool = click.get_current_context().with_resource(ThreadPoolExecutor(1))
+        done = pool.submit(h.admin.wait_indexed)
+        try:
+            while screen.is_terminal and not done.done():
+                progress.update(bar, completed=max(total - h.status().backlog, 0))
+                time.sleep(0.5)
+            done.result()
+        finally:
+            h.close()  # After Ctrl-C, this is what ends the thread.
+    output.result({"indexed": True}, "Everything is indexed.")
+
+
+COMMANDS = [status, wait]

@@ -1,0 +1,20 @@
+"""The `hypnoctl` command."""
+
+from __future__ import annotations
+
+import click
+
+import hypnod
+from hypnoctl.cli import Group
+from hypnoctl.commands import data, events, init, memories, namespaces, recall, service, status
+
+
+@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(hypnod.__version__)
+def main() -> None:
+    """Use and inspect the hypnod daemon."""
+
+
+for module in (data, events, init, memories, namespaces, recall, service, status):
+    for command in module.COMMANDS:
+        main.add_command(command)
