@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hypnod.redaction import Redactor
+
+BODY = "a1B2c3D4" * 5
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a <private>b\nc</private> d", "a * d"),
+        ("<PRIVATE>a<private>b</private>c</Private>d", "*d"),
+        ("a <private>never closed", "a *"),
+        ("key AKIA" + "A1" * 8 + ".", "key *."),
+        (f"(ghp_{BODY})", "(*)"),
+        (f"密钥sk-ant-api03-{BODY}", "密钥*"),
+        (f"eyJ{BODY}.eyJ{BODY}.{BODY}", "*"),
+        (f"Authorization: Bearer {BODY}", "Authorization: Bearer *"),
+        ("postgres://shop:p@ss@db/x", "postgres://shop:*@db/x"),
+        ("DB_PASSWORD=hunter22 ok", "DB_PASSWORD=* ok"),
+        ('{"api_key": "abcdefgh"}', '{"api_key": "*"}'),
+        ("-----BEGIN RSA PRIVATE" + " KEY-----\nabc\n-----END RSA PRIVATE KEY----- x", "* x"),
+    ],
+)
+def test_redacted(text, expected):
+    redactor = Redactor()
+    assert (redactor.text(text), redactor.count) == (expected.replace("*", "[REDACTED]"), 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password: required on every form",
+        "max_tokens=100000 and task-management-dashboard-redesign-2024",
+        "use sk-learn-compatible-estimator-wrappers",
+        "commit 3f9a1c27be04d5f6a8b1c2d3e4f5a6b7c8d9e0f1",
+        "http://localhost:8080/users/@me and git@example.org:shop",
+        "password=$DB_PASSWORD_2 is read from the vault",
+        "a stray </private> tag",
+    ],
+)
+def test_left_alone(text):
+    assert Redactor().text(text) == text
+
+
+def test_metadata_is_redacted_by_value_and_by_name():
+    value = {"password": "letters", "list": [{"x": "<private>y</private>"}], "tokens": "12"}
+    assert Redactor().value(value) == {
+        "password": "[REDACTED]",
+        "list": [{"x": "[REDACTED]"}],
+        "tokens": "12",
+    }
+
+
+PIECES = ["<private>", "</private>", "password=", "a1b2c3d4", " ", "://u:", "@", '"', "ghp_", BODY]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
+def test_redacting_twice_changes_nothing_more(text):
+    once = Redactor().text(text)
+    assert Redactor().text(once) == once

@@ -1,0 +1,53 @@
+import itertools
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from hypnod.testing import Daemon
+
+from .support import NO_MODEL
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+for name in [name for name in os.environ if name.startswith("HYPNOD_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def daemon():
+    """One daemon with the default model. Tests share it, each in a namespace of its own."""
+    with Daemon() as shared:
+        shared.client().admin.wait_indexed()
+        yield shared
+        assert "unexpected error" not in shared.log
+
+
+@pytest.fixture(scope="session")
+def fresh(daemon):
+    """Makes a client in a namespace that nothing has used."""
+    client, numbers = daemon.client(), itertools.count()
+    return lambda: client.scoped(f"test-{next(numbers)}")
+
+
+@pytest.fixture
+def h(fresh):
+    return fresh()
+
+
+@pytest.fixture
+def start():
+    """Starts a daemon of the test's own, without a model unless its config has a table for one."""
+    with ExitStack() as daemons:
+        yield lambda config=None, **options: daemons.enter_context(
+            Daemon(NO_MODEL | (config or {}), **options)
+        )

@@ -1,0 +1,126 @@
+import json
+import subprocess
+
+import pytest
+
+from tests.support import BIN, run, texts
+
+
+@pytest.fixture
+def ctl(daemon, h):
+    def call(*arguments, status=0, **options):
+        env = {"HYPNOD_HOME": daemon.home, "HYPNOD_NAMESPACE": h.namespace}
+        result = run("hypnoctl", *arguments, env=env, **options)
+        assert result.returncode == status, result.stderr
+        return result.stderr if status else result.stdout
+
+    return call
+
+
+def test_a_memorys_life(ctl, h):
+    id = json.loads(ctl("remember", "We", "run", "MySQL", "--tag", "db", "--json"))["id"]
+    ctl("memories", "revise", id, "We run Postgres")
+    assert "We run Postgres" in ctl("recall", "database", "--tag", "db", "--since", "1d")
+    assert "keywords +" in ctl("recall", "postgres", "--explain")
+    assert "We run Postgres" in ctl("context", "postgres")
+    assert "MySQL" in ctl("memories", "history", id)
+    ctl("cherish", id)
+    assert "cherished" in ctl("forget", id, status=1)
+    ctl("uncherish", id)
+    ctl("forget", id)
+    assert "forgotten" in ctl("memories", "list", "--hidden")
+    ctl("memories", "restore", id)
+    ctl("memories", "reinforce", id)
+    assert "hypnoctl" in ctl("memories", "get", id)
+    assert "--yes" in ctl("memories", "erase", id, status=1)
+    ctl("memories", "erase", id, "--yes")
+    assert h.status().total == 0
+
+
+def test_common_options_work_before_and_after_the_command(ctl, fresh):
+    other = fresh()
+    ctl("-n", other.namespace, "remember", "one")
+    ctl("remember", "two", "-n", other.namespace)
+    before = json.loads(ctl("--json", "-n", other.namespace, "memories", "list"))
+    assert before == json.loads(ctl("memories", "-n", other.namespace, "list", "--json"))
+    assert [memory["text"] for memory in before] == ["two", "one"]
+    reply = json.loads(ctl("recall", "two", "--json", "-n", other.namespace))
+    assert (reply["hits"][0]["memory"]["text"], reply["degraded"]) == ("two", None)
+
+
+def test_stored_text_cannot_act_on_the_terminal(ctl, h):
+    text = "alarm \x1b[2J\x07\x9b\u202e [bold]x[/nope] :smile:"
+    id = h.remember(text, metadata={"m": text}).id
+    h.events.publish("note", text)
+    for command in (["recall", "alarm"], ["memories", "get", id], ["events", "replay"]):
+        for shown in (ctl(*command), ctl(*command, "--json")):
+            assert not set(shown) & set("\x1b\x07\x9b\u202e")
+            assert "[bold]x[/nope] :smile:" in shown
+    assert json.loads(ctl("memories", "get", id, "--json"))["text"] == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_piped_text_reads_as_editors_save_it(ctl, h, encoding):
+    ctl("remember", input="café\r\nopens\r\n".encode(encoding))
+    assert texts(h.memories.list()) == ["café\nopens"]
+
+
+def test_data_passes_through_pipes_unchanged(ctl):
+    content = bytes(range(256))
+    ctl("data", "put", "--id", "root", input=content)
+    ctl("data", "put", "text", "--id", "leaf", "--parent", "root", "--ttl", "2w")
+    assert ctl("data", "get", "root", text=False) == content
+    assert [d["id"] for d in json.loads(ctl("data", "chain", "leaf", "--json"))] == ["root", "leaf"]
+    assert "leaf" in ctl("data", "list", "--prefix", "le")
+    ctl("data", "delete", "root")
+    assert ctl("data", "count") == "1\n"
+    assert "no datum" in ctl("data", "get", "root", status=1)
+
+
+def test_status_and_namespaces(ctl, h):
+    h.remember("x", "fact")
+    assert "indexed" in ctl("wait")
+    assert "1 fact" in ctl("status")
+    assert h.namespace in ctl("namespaces", "list").splitlines()
+    assert "no namespace" in ctl("namespaces", "erase", "typo", "--yes", status=1)
+    ctl("namespaces", "erase", h.namespace, "--yes")
+    assert json.loads(ctl("status", "--json"))["total"] == 0
+
+
+def test_watch_prints_each_event_as_it_comes(ctl, daemon, h):
+    command = [BIN / "hypnoctl", "watch", "--json", "--after", "0", "-n", h.namespace]
+    with subprocess.Popen([*command, "--home", daemon.home], stdout=subprocess.PIPE) as watcher:
+        try:
+            ctl("events", "publish", "built", '{"n": 1}')
+            assert json.loads(watcher.stdout.readline())["payload"] == {"n": 1}
+        finally:
+            watcher.kill()
+
+
+def test_failures_exit_1_with_a_sentence(ctl, tmp_path):
+    assert "Start one with" in ctl("status", "--home", tmp_path, status=1)
+    assert "such as 90s" in ctl("remember", "x", "--ttl", "soon", status=1)
+    assert "No such command" in ctl("remembr", status=1)
+    assert b"UTF-8" in ctl("remember", input=b"caf\xe9", status=1)
+
+
+def test_init_names_the_project_for_every_worktree(tmp_path):
+    def git(*arguments):
+        identity = ["-c", "user.name=t", "-c", "user.email=t@example.org"]
+        subprocess.run(["git", *identity, *arguments], cwd=project, check=True, capture_output=True)
+
+    project = tmp_path / "my shop"
+    (project / "src").mkdir(parents=True)
+    git("init")
+    git("commit", "--allow-empty", "-m", "first")
+    git("worktree", "add", tmp_path / "branch")
+    assert run("hypnoctl", "init", cwd=project / "src").returncode == 0
+    script = "import hypnod; print(hypnod.Client().namespace)"
+    assert run("python", "-c", script, cwd=tmp_path / "branch").stdout == "my shop\n"
+    assert "--force" in run("hypnoctl", "init", "other", cwd=project).stderr
+    assert run("hypnoctl", "init", cwd=project).returncode == 0
+
+
+def test_shell_completion():
+    env = {"_HYPNOCTL_COMPLETE": "bash_complete", "COMP_WORDS": "hypnoctl rec", "COMP_CWORD": "1"}
+    assert run("hypnoctl", env=env).stdout == "plain,recall\n"

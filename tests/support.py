@@ -1,0 +1,73 @@
+"""Helpers that several test modules use."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import apsw
+import grpc
+
+from hypnod.wire import route
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+
+NO_MODEL = {"model": {"name": "none"}}
+DEFAULT_MODEL = {"model": {}}
+
+
+def texts(found):
+    return [getattr(each, "memory", each).text for each in found]
+
+
+def run(program, *arguments, env=None, **options):
+    """Run one of the installed commands, and capture its output."""
+    options.setdefault("text", not isinstance(options.get("input"), bytes))
+    if "input" not in options:
+        options["stdin"] = subprocess.DEVNULL
+    return subprocess.run(
+        [BIN / program, *map(str, arguments)],
+        capture_output=True,
+        timeout=120,
+        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        **options,
+    )
+
+
+def eventually(condition, seconds=60):
+    """For what another process does in its own time. The limit only keeps a failure finite."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def files_holding(folder, marker):
+    needle = marker.lower().encode()
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(path.name for path in files if needle in path.read_bytes().lower())
+
+
+def query(daemon, sql, *values):
+    """Read the daemon's file as another tool would."""
+    path = str(daemon.home / "hypnod.db")
+    with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as connection:
+        connection.set_busy_timeout(5000)
+        return connection.execute(sql, values).fetchall()
+
+
+@contextmanager
+def raw_channel(daemon):
+    """Gives `send(request, raw=None)`, which does none of the client's checks or retries."""
+    with grpc.insecure_channel(f"unix://{daemon.socket}") as channel:
+
+        def send(request, raw=None):
+            path, reply_type, _ = route(type(request))
+            method = channel.unary_unary(path, response_deserializer=reply_type.FromString)
+            return method(request.SerializeToString() if raw is None else raw, timeout=30)
+
+        yield send
