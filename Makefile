@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test demo lint format proto
+.PHONY: run test demo bench lint format proto
 
 run: .venv/installed
 	@HYPNOD_WELCOME=$(BIN)/hypnoctl $(BIN)/hypnod
@@ -14,6 +14,10 @@ test: .venv/installed-dev
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
+
+# PARTS picks some of them. LOCOMO is a file in that data set's format.
+bench: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks $(PARTS) $(if $(LOCOMO),--locomo "$(LOCOMO)")
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

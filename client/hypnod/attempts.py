@@ -84,8 +84,13 @@ class Attempts:
         if code in _INTERRUPTED and self.remaining > PAUSE_SECONDS:
             return
         if code in _INTERRUPTED or code == grpc.StatusCode.DEADLINE_EXCEEDED:
-            raise self._unanswered() from None
-        raise _refusal(failure) from None
+            error = self._unanswered()
+        else:
+            error = _refusal(failure)
+        error.request_id = getattr(self._request, "request_id", None)
+        if error.may_have_applied:
+            error.extend("The write may have been applied; repeat it with this error's request_id.")
+        raise error from None
 
     def _unanswered(self) -> errors.Error:
         error: errors.Error
@@ -96,12 +101,7 @@ class Attempts:
                 f"The daemon did not answer within {self._endpoint.timeout:g} s. See "
                 "`hypnoctl status`, or give the client a longer timeout."
             )
-        if request_id := getattr(self._request, "request_id", None):
-            error.may_have_applied, error.request_id = True, request_id
-            error.extend(
-                f"The write may have been applied; repeating it with request_id={request_id!r} "
-                "is safe."
-            )
+        error.may_have_applied = hasattr(self._request, "request_id")
         return error
 
 

@@ -8,6 +8,7 @@ runs it, blocking or awaiting. To a type checker, the decorators give `T` on a c
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import (
     AsyncGenerator,
     Callable,
@@ -23,7 +24,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol
 from google.protobuf.message import Message
 
 from hypnod import limits
-from hypnod.errors import Error
+from hypnod.errors import Error, InvalidArgument
 
 if TYPE_CHECKING:
     from hypnod.places import Project
@@ -72,6 +73,17 @@ class Calls(Generic[Mode]):
         self._scope = scope
 
 
+def new_request_id() -> str:
+    return os.urandom(16).hex()
+
+
+def listed(items: Iterable[T]) -> list[T]:
+    """A string is an iterable too, and deleting its letters is never what was meant."""
+    if isinstance(items, str | bytes):
+        raise InvalidArgument("Expected a list, not a single string.", "BAD_VALUE")
+    return list(items)
+
+
 def send(request: Message, reply_type: type[M]) -> Steps[M]:
     """One RPC. The reply's type is there for the type checker."""
     reply: M = yield request
@@ -85,12 +97,15 @@ def in_batches(
 ) -> Steps[list[T]]:
     """Write a list of any length, as batches within the limits, each all or nothing."""
     results: list[T] = []
+    request_id = (
+        request_id or new_request_id()
+    )  # One id, with which the whole list can be repeated.
     for batch in _batches(items):
-        batch_id = f"{request_id}/{len(results)}" if request_id and results else request_id
+        batch_id = f"{request_id}/{len(results)}" if results else request_id
         try:
             results += yield from write(batch, batch_id)
         except Error as error:
-            error.completed = len(results)
+            error.completed, error.request_id = len(results), request_id
             if results:
                 error.extend(f"The first {len(results):,} of {len(items):,} items were written.")
             raise

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from hypnod import lenses, limits
-from hypnod.calls import Calls, Feed, Mode, Steps, call, in_batches, listing, send
+from hypnod.calls import Calls, Feed, Mode, Steps, call, in_batches, listed, listing, send
 from hypnod.errors import InvalidArgument
 from hypnod.v1 import data_pb2 as pb
 from hypnod.wire import build, read
@@ -107,7 +107,7 @@ class Data(Calls[Mode]):
     @call
     def get_many(self, ids: Iterable[str]) -> Steps[builtins.list[Datum | None]]:
         """A datum or None for each id, in order."""
-        wanted = list(ids)
+        wanted = listed(ids)
         found: dict[str, Datum] = {}
         answered = 0
         while answered < len(wanted):
@@ -138,7 +138,7 @@ class Data(Calls[Mode]):
             request = build(pb.DeleteDataRequest, ids=batch, request_id=batch_id)
             return list((yield from send(request, pb.DeleteDataResponse)).existed)
 
-        return in_batches(list(ids), request_id, write)
+        return in_batches(listed(ids), request_id, write)
 
     @listing
     def list(self, prefix: str | None = None, after: datetime | None = None) -> Feed[Datum]:

@@ -13,7 +13,7 @@ from hypnod.text import clean
 
 REDACTED = "[REDACTED]"
 
-_PRIVATE_TAG = re.compile(r"<(/?)private\s{0,8}>", re.IGNORECASE)
+_PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.IGNORECASE)
 
 _TOKENS = (
     r"(?:AKIA|ASIA)[0-9A-Z]{16}\b",  # AWS
@@ -29,7 +29,12 @@ _TOKENS = (
     r"pypi-AgE[\w-]{40,}+",
     r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*+",  # JSON Web Token
 )
-_SECRET_NAME = r"(?:password|passwd|secret|(?:api|access|secret|private)[_-]?key|[a-z][_-]token)"
+_SECRET_NAME = "(?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key)"
+_ASSIGNS = re.compile(r"[=:]")
+_ASSIGNED = rf"""(?i:{_SECRET_NAME})["']?[ \t]{{0,4}}[=:][ \t]{{0,4}}"""
+_LITERAL = r"(?!\[REDACTED\]|[$<{])"  # Not a reference such as $DB_PASSWORD.
+_HAS_DIGIT = r"""(?=[^\d\s"'()\[\]]{0,64}+\d)"""
+_BARE = r"""[^\s"'()\[\]]"""
 _PRIVATE_KEY = r"[A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 
 # Each shape has a cheap test that rules most texts out, and a group `keep` for what stays.
@@ -39,22 +44,27 @@ _SHAPES = [
         rf"(?s)(?P<keep>)-----BEGIN {_PRIVATE_KEY}.*?(?:-----END {_PRIVATE_KEY}|\Z)",
     ),
     (re.compile(r"[\w-]{15}"), rf"(?a)(?P<keep>)(?<![\w-])(?:{'|'.join(_TOKENS)})"),
-    (re.compile(r"://"), r"(?P<keep>://[^\s/:@]{0,256}:)(?!\[REDACTED\])[^\s/]{1,256}(?=@)"),
+    (re.compile(r"://"), r"(?P<keep>://[^\s/:@]{0,256}:)(?!\[REDACTED\])[^\s/?#]{1,256}(?=@)"),
     (
         re.compile(r"[Bb](?:earer|asic) "),
         r"(?P<keep>\b[Bb]earer |(?i:authorization): [Bb]asic )"
         r"(?=[\w.~+/-]{0,200}?[0-9=])[\w.~+/=-]{16,}+",
     ),
     (
-        re.compile(r"[=:]"),
-        # A value must look like one, with a digit or in quotes: "password: required" is prose.
-        rf"""(?i)(?P<keep>{_SECRET_NAME}["']?[ \t]{{0,4}}[=:][ \t]{{0,4}}(?P<quote>["'])?)"""
-        r"""(?!\[REDACTED\]|[$<{])"""
-        r"""(?(quote)[^\s"']{6,}+|(?=[^\s"',;]{0,200}?\d)[^\s"',;]{6,}+)""",
+        _ASSIGNS,
+        rf"""(?P<keep>{_ASSIGNED}(?P<q>["'])){_LITERAL}(?:(?!(?P=q)).){{6,256}}(?=(?P=q))""",
     ),
+    # Unquoted, a value must have a digit and no brackets, or be set as an environment variable is:
+    # "password: required" is prose, and "api_key = load(path2)" is code.
+    (
+        _ASSIGNS,
+        rf"(?P<keep>{_ASSIGNED}){_LITERAL}{_HAS_DIGIT}{_BARE}{{6,256}}+(?![(\[])",
+    ),
+    (_ASSIGNS, rf"(?P<keep>(?:{_SECRET_NAME.upper()})=){_LITERAL}{_BARE}{{6,}}+"),
 ]
 _SECRETS = [(hint, re.compile(shape)) for hint, shape in _SHAPES]
-_SECRET_FIELD = re.compile(rf"{_SECRET_NAME}\Z", re.IGNORECASE)
+# A field that is just called "token" more often holds a word or a symbol than a secret.
+_SECRET_FIELD = re.compile(rf"(?!\Atoken){_SECRET_NAME}\Z", re.IGNORECASE)
 
 
 class Redactor:
@@ -80,12 +90,12 @@ class Redactor:
         if isinstance(value, list):
             return [self.value(item) for item in value]
         if isinstance(value, dict):
-            return {clean(name): self._field(name, item) for name, item in value.items()}
+            return {self.text(name): self._field(name, item) for name, item in value.items()}
         return value
 
     def _field(self, name: str, value: Any) -> Any:
-        is_text = isinstance(value, str) and value not in ("", REDACTED)
-        if self._secrets and is_text and _SECRET_FIELD.search(name):
+        is_set = value and value is not True and value != REDACTED
+        if self._secrets and is_set and _SECRET_FIELD.search(name):
             self.count += 1
             return REDACTED
         return self.value(value)

@@ -11,7 +11,7 @@ import grpc
 
 from hypnod import limits
 from hypnod.attempts import PAUSE_SECONDS, Attempts, Endpoint
-from hypnod.calls import Feed, Scope, Steps
+from hypnod.calls import Feed, Scope, Steps, new_request_id
 from hypnod.errors import Error, InvalidArgument
 from hypnod.version import __version__
 from hypnod.wire import route
@@ -73,7 +73,7 @@ def address_to(scope: Scope, request: Any) -> None:
             request.namespace = scope.project.namespace
         if "request_id" in fields:
             request.agent = scope.agent
-            request.request_id = request.request_id or os.urandom(16).hex()
+            request.request_id = request.request_id or new_request_id()
             limits.require_within("The request", request.ByteSize(), limits.REQUEST_BYTES)
     except (TypeError, ValueError) as error:
         raise InvalidArgument(

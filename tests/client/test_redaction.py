@@ -19,6 +19,10 @@ BODY = "a1B2c3D4" * 5
         (f"eyJ{BODY}.eyJ{BODY}.{BODY}", "*"),
         (f"Authorization: Bearer {BODY}", "Authorization: Bearer *"),
         ("postgres://shop:p@ss@db/x", "postgres://shop:*@db/x"),
+        ('<private why="x">a</private>', "*"),
+        ('password = "correct horse battery"', 'password = "*"'),
+        ("password: Xk3,9fjw;Q1zz ok", "password: * ok"),
+        ("TOKEN=hunterhunter", "TOKEN=*"),
         ("DB_PASSWORD=hunter22 ok", "DB_PASSWORD=* ok"),
         ('{"api_key": "abcdefgh"}', '{"api_key": "*"}'),
         ("-----BEGIN RSA PRIVATE" + " KEY-----\nabc\n-----END RSA PRIVATE KEY----- x", "* x"),
@@ -38,6 +42,8 @@ def test_redacted(text, expected):
         "commit 3f9a1c27be04d5f6a8b1c2d3e4f5a6b7c8d9e0f1",
         "http://localhost:8080/users/@me and git@example.org:shop",
         "password=$DB_PASSWORD_2 is read from the vault",
+        "http://localhost:8080?email=ann@example.org",
+        "api_key = load_key2(path) and eos_token = tokenizer2.vocab[50256]",
         "a stray </private> tag",
     ],
 )
@@ -46,7 +52,7 @@ def test_left_alone(text):
 
 
 def test_metadata_is_redacted_by_value_and_by_name():
-    value = {"password": "letters", "list": [{"x": "<private>y</private>"}], "tokens": "12"}
+    value = {"password": 44714471, "list": [{"x": "<private>y</private>"}], "tokens": "12"}
     assert Redactor().value(value) == {
         "password": "[REDACTED]",
         "list": [{"x": "[REDACTED]"}],

@@ -104,7 +104,7 @@ def test_prefixes_and_pooling_are_settings(start, tiny):
     hit = h.recall("ship")[0]
     assert (hit.memory.text, hit.similarity) == ("cat then boat", pytest.approx(1, abs=0.01))
     h = start({"model": tiny | {"pooling": "cls", "query_prefix": "feline "}}).client()
-    h.remember_many(NOTES[1:] + [{"text": "cat"}])
+    h.remember_many([*NOTES[1:], {"text": "cat"}])
     assert h.recall("anything")[0].memory.text == "cat"
 
 
@@ -114,6 +114,8 @@ def test_callers_may_supply_vectors(start):
     h.remember("north", vector=[0, 0.5, 0])
     hits = h.recall("", vector=[0.1, 1, 0])
     assert (texts(hits), hits.degraded) == (["north", "east"], None)
+    assert h.remember("east", vector=[0, 0, 1]).id == hits[1].memory.id
+    assert h.recall("", vector=[0, 0, 1])[0].similarity == pytest.approx(1)
     for bad in ([1, 0], [0, 0, 0], [float("nan"), 1, 1]):
         with pytest.raises(hypnod.InvalidArgument, match="vector"):
             h.remember("bad", vector=bad)

@@ -87,7 +87,7 @@ def test_long_lists_are_split_and_paged(h):
 def test_large_data_spread_over_several_requests_and_replies(h):
     data = [{"content": bytes([n]) * 12 * 2**20, "id": str(n)} for n in range(3)]
     h.data.put_many(data)
-    assert [d.content for d in h.data.get_many("012")] == [d["content"] for d in data]
+    assert [d.content for d in h.data.get_many(["0", "1", "2"])] == [d["content"] for d in data]
     assert ids(h.data.list()) == ["2", "1", "0"]
 
 
@@ -97,6 +97,9 @@ def test_a_batch_is_all_or_nothing_and_a_split_list_says_how_far_it_got(h):
     with pytest.raises(hypnod.Conflict, match=r"item 200 .* first 1,000 of 1,500") as caught:
         h.data.put_many(items)
     assert caught.value.completed == h.data.count() == 1000
+    del items[1200]["if_version"]
+    h.data.put_many(items, request_id=caught.value.request_id)
+    assert len(list(h.events.replay())) == 1500
 
 
 def test_causal_chain_crosses_memories_and_stops_at_gaps_and_cycles(h):
@@ -131,8 +134,15 @@ def test_bytes_that_are_not_text_cannot_be_remembered(h):
         h.data.put(b"\xff", id="x", remember=True)
     assert not h.data.exists("x")
     h.data.put("kiln", id="x", remember=True)
-    assert h.data.put(b"\xff", id="x").memory_id is None
+    h.data.put(b"\xff", id="x")
     assert h.recall("kiln") == []
+    h.data.put("kiln again", id="x")
+    assert texts(h.recall("kiln")) == ["kiln again"]
+
+
+def test_one_id_is_not_taken_for_a_list_of_letters(h):
+    with pytest.raises(hypnod.InvalidArgument, match="list"):
+        h.data.delete_many("ab")
 
 
 @dataclass

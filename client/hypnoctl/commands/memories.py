@@ -21,7 +21,7 @@ at = click.option("--at", type=arguments.WHEN, help="When it happened, if not no
 def _done(verb: str, memory: Memory) -> None:
     if memory.redactions:
         output.warn(f"{memory.redactions} private or secret part(s) became [REDACTED].")
-    output.result(memory, f"{verb} {memory.id}")
+    output.result(memory, f"{verb} {memory.id} in {memory.namespace}")
 
 
 @click.command(cls=Command)
@@ -38,7 +38,7 @@ def _done(verb: str, memory: Memory) -> None:
 @if_version
 @force
 def remember(text: tuple[str, ...], **options: Any) -> None:
-    """Store TEXT, or standard input."""
+    """Store TEXT, or standard input. Put -- before a text that starts with a dash."""
     _done("Remembered", client().remember(arguments.text_from(text), **options))
 
 

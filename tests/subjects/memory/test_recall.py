@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -155,9 +156,11 @@ def test_a_long_text_is_found_by_its_middle_and_shows_it(h):
 def test_an_answer_is_found_through_its_question(either):
     turns = ["Nice weather", "Indeed", "Have you ever visited Lisbon?", "Yes, twice, with my aunt"]
     either.remember_many({"text": text, "kind": "message", "session": "a"} for text in turns)
-    either.remember("Yes, twice, with my uncle", "message", session="b")
-    found = texts(either.recall("Has she visited Lisbon?", limit=2))
-    assert "Yes, twice, with my aunt" in found
+    either.remember_many(
+        {"text": text, "kind": "message", "session": "b"}
+        for text in ("Have you ever baked bread?", "Yes, twice, with my uncle")
+    )
+    assert "Yes, twice, with my aunt" in texts(either.recall("Has she visited Lisbon?", limit=2))
 
 
 def test_naming_an_author_prefers_their_words(either):
@@ -222,3 +225,20 @@ def test_a_recall_after_a_write_builds_no_index(h):
 def test_an_empty_query_is_refused(h):
     with pytest.raises(hypnod.InvalidArgument, match="empty"):
         h.recall("  ")
+
+
+def test_a_memory_that_is_being_revised_is_always_recalled_once(without_model):
+    h = without_model.scoped("revised")
+    h.remember("kiln fires at 0", key="k")
+    with ThreadPoolExecutor(1) as pool:
+        writes = pool.submit(
+            lambda: [h.remember(f"kiln fires at {n}", key="k") for n in range(400)]
+        )
+        while not writes.done():
+            assert len(h.recall("kiln", touch=False)) == 1
+        writes.result()
+
+
+def test_a_very_long_text_holds_up_no_other(h):
+    h.remember_many([{"text": "-=*" * 6000}, {"text": "Rolling back takes one command"}])
+    assert h.recall("how do I undo a bad deploy?")[0].memory.text.startswith("Rolling")

@@ -152,7 +152,7 @@ def test_a_forgotten_memory_is_gone_by_every_route_until_restored(h):
     h.forget(locker.id)
     for hits in (h.recall("locker 4471"), h.recall("locker 4471", as_of=locker.at)):
         assert "4471" not in repr(texts(hits))
-        assert all(hit.weak and "keywords" not in hit.explanation for hit in hits)
+        assert all("keywords" not in hit.explanation for hit in hits)
     assert "4471" not in h.context("locker 4471").text + repr(texts(h.memories.list()))
     assert h.memories.get(key=locker.key) is None
     assert h.memories.get(locker.id).hidden == "forgotten"
@@ -195,3 +195,10 @@ def test_remember_many_keeps_the_order_and_listing_pages(start):
     with pytest.raises(hypnod.InvalidArgument, match=r"nearest is 'note'.* item 1 "):
         h.remember_many([{"text": "fine"}, {"text": "typo", "kind": "nite"}])
     assert h.status().total == 1300
+
+
+def test_a_late_arrival_at_a_forgotten_key_is_refused_rather_than_hidden(h):
+    h.forget(h.remember("old", key="k", at=day(5)).id)
+    with pytest.raises(hypnod.FailedPrecondition, match="forgotten"):
+        h.remember("older", key="k", at=day(1))
+    assert h.remember("new", key="k", if_version=0).hidden is None

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import structlog
 
 from hypnod.errors import FailedPrecondition
+from hypnod_daemon.engine.search.documents import SuppliedVector, supplied_for
 from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.engine.search.passages import passages_of
 from hypnod_daemon.engine.search.vectors import quantize
@@ -26,19 +26,19 @@ _BATCH = 16
 # A recall waits for its namespace's backlog if that is no longer than this, and for so long.
 _SMALL_BACKLOG = 200
 _CATCH_UP_SECONDS = 3
-# A text with more keywords than this takes seconds. It goes alone, and no recall waits for it.
-_LONG_TEXT = 3000
+# A text with more characters than this takes seconds. It goes alone, and no recall waits for it.
+_LONG_TEXT = 16_000
 
 
 class Waiting(NamedTuple):
     document: int
     namespace: str
     corpus: str
-    keywords: int
+    characters: int
 
     @property
     def is_long(self) -> bool:
-        return self.keywords > _LONG_TEXT
+        return self.characters > _LONG_TEXT
 
 
 class Backlog:
@@ -143,7 +143,7 @@ class Backlog:
 
     def _peek(self, namespace: str, condition: str, limit: int) -> list[Waiting]:
         sql = (
-            "SELECT document, b.namespace, b.corpus, length(terms) / 4 "
+            "SELECT document, b.namespace, b.corpus, characters "
             "FROM backlog b CROSS JOIN documents ON id = document "
             f"WHERE {condition} ORDER BY document LIMIT :limit"
         )
@@ -181,17 +181,13 @@ class Backlog:
         embedder, space = self._model.embedder, self._model.space
         assert embedder and space
 
-        def look_up(view: View) -> tuple[bytes | None, str | None]:
-            supplied = view.value(
-                "SELECT vector FROM supplied_vectors WHERE document = :id AND model = :model",
-                id=waiting.document,
-                model=space.id,
-            )
-            return supplied, self._texts[waiting.corpus](view, waiting.document)
+        def look_up(view: View) -> tuple[SuppliedVector | None, str | None]:
+            text = self._texts[waiting.corpus](view, waiting.document)
+            return supplied_for(view, waiting.document), text
 
         supplied, text = self._store.peek(waiting.namespace, look_up)
-        if supplied:
-            return quantize(np.frombuffer(supplied, "<f4"))
+        if supplied and supplied.model == space.id:
+            return supplied.quantized
         try:
             passages = (each for each in passages_of(text or "") if not self._stopping)
             return b"".join(quantize(embedder.passage(each)) for each in passages) or None

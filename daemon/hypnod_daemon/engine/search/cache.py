@@ -89,8 +89,13 @@ class IndexCache:
                 del index
                 index = index_type.load(view, space)
                 self.loads += 1
-            elif stale:
-                index.refresh(view, stale)
+            else:
+                # The snapshot may have later commits too. Taking in only part of one could show a
+                # memory's old version ended and its new one not begun. They stay marked, as the
+                # snapshot may just as well lack them.
+                view.pin()
+                if changed := stale | self._store.unannounced(namespace) | entry.stale:
+                    index.refresh(view, changed)
             entry.index = index
             return work(view, index)
 

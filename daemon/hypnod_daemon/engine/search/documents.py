@@ -11,7 +11,7 @@ from hypnod.errors import InvalidArgument
 from hypnod_daemon.engine.search.arrays import Floats
 from hypnod_daemon.engine.search.vectors import quantize
 from hypnod_daemon.engine.store.migrations import Schema
-from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.engine.store.transaction import Transaction, View
 
 SCHEMA = Schema.beside(__file__)
 
@@ -54,26 +54,35 @@ class SuppliedVector:
 
 
 def add(
-    transaction: Transaction, corpus: str, terms: bytes, supplied: SuppliedVector | None = None
+    transaction: Transaction,
+    corpus: str,
+    text: str,
+    terms: bytes,
+    supplied: SuppliedVector | None = None,
 ) -> int:
-    """Add a document, with keywords from `terms.pack`, and return its id."""
+    """Add a document for a text, with keywords from `terms.pack`, and return its id."""
+    document = transaction.insert(
+        "documents",
+        corpus=corpus,
+        characters=len(text),
+        terms=terms,
+        model=supplied and supplied.model,
+        vectors=supplied and supplied.quantized,
+    )
     if supplied is None:
-        document = transaction.insert("documents", corpus=corpus, terms=terms)
         transaction.insert("backlog", document=document, corpus=corpus)
     else:
-        document = transaction.insert(
-            "documents",
-            corpus=corpus,
-            terms=terms,
-            model=supplied.model,
-            vectors=supplied.quantized,
-        )
         transaction.connection.execute(
             "INSERT INTO supplied_vectors VALUES (?, ?, ?)",
             (document, supplied.model, supplied.exact),
         )
     transaction.changes.documents.add(document)
     return document
+
+
+def supplied_for(view: View, document: int) -> SuppliedVector | None:
+    row = view.row("SELECT model, vector FROM supplied_vectors WHERE document = :id", id=document)
+    return SuppliedVector.of(row[0], np.frombuffer(row[1], "<f4")) if row else None
 
 
 def remove(transaction: Transaction, document: int) -> None:

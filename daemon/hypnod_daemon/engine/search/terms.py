@@ -13,21 +13,11 @@ import zlib
 from array import array
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import apsw
 
-STOP_WORDS = frozenset(
-    """
-    a about above after again against all also am an and any are as at be because been before being
-    below between both but by can could d did didn do does doesn doing don during each few for from
-    further had has have having he her here hers herself him himself his how i if in into is isn it
-    its itself just ll m me more most my myself no nor not of on once only or other our ours
-    ourselves own re s same shall she should so some such t than that the their theirs them
-    themselves then there these they this those through to too until us ve very was wasn we were
-    what when where which while who whom whose why with would you your yours yourself yourselves
-    """.split()  # noqa: SIM905
-)
+from hypnod_daemon.engine.search.english import BASE_FORMS, STOP_WORDS
 
 # Scripts that are written without spaces, or with endings joined on: Thai, Lao, Burmese, Khmer,
 # kana, Han and Hangul.
@@ -45,6 +35,7 @@ _COMMIT = re.compile(r"(?=[a-f]*\d)[0-9a-f]{7,64}")
 _LOOKS_LIKE_CODE = re.compile(r"\d|_|[a-z][A-Z]|[A-Z]{5}|\w\w\.\w\w")
 _SHORT_COMMIT = 7
 _LONGEST_CACHED = 48
+_SLICE = 256
 
 # SQLite's Porter stemmer never changes, as stored keywords require.
 _stemmer_owner = apsw.Connection(":memory:")
@@ -77,7 +68,7 @@ def _chunk_terms(chunk: str) -> tuple[Term, ...]:
 
 def _analyse(chunk: str) -> tuple[Term, ...]:
     terms: list[Term] = []
-    for token in _TOKEN.finditer(unicodedata.normalize("NFKC", chunk)):
+    for token in _TOKEN.finditer(_normalized("NFKC", chunk)):
         terms += _character_pairs(token[0]) if token["unspaced"] else _token_terms(token[0])
     return tuple(terms)
 
@@ -119,14 +110,20 @@ def _word_terms(word: str, *, is_identifier: bool = False) -> Iterator[Term]:
 def _fold(word: str) -> str:
     if word.isascii():
         return word.lower()
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word.casefold()))
-    return unicodedata.normalize("NFC", bare)
+    bare = _ACCENTS.sub("", _normalized("NFD", word.casefold()))
+    return _normalized("NFC", bare)
+
+
+def _normalized(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+    """In slices, since Python takes quadratic time over a long run of combining marks."""
+    slices = (text[start : start + _SLICE] for start in range(0, len(text), _SLICE))
+    return "".join(unicodedata.normalize(form, each) for each in slices)
 
 
 def _stem(word: str) -> str:
     if not (word.isascii() and word.isalpha()):
         return word
-    stems: Any = _porter(word.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
+    stems: Any = _porter(BASE_FORMS.get(word, word).encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
     return str(stems[0][2])
 
 

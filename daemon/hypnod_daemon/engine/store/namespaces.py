@@ -35,6 +35,8 @@ def tombstone(namespace: str) -> str:
 def erase(transaction: Transaction, home: Path) -> bool:
     """Return whether there was one."""
     if not transaction.value("SELECT 1 FROM namespaces WHERE namespace = :namespace"):
+        # A write that changed nothing still leaves a receipt with the name.
+        transaction.execute("DELETE FROM receipts WHERE namespace = :namespace")
         return False
     stand_in = tombstone(transaction.namespace)
     revision = transaction.emit("namespace.erased", "")

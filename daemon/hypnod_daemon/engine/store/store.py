@@ -60,6 +60,11 @@ class Store:
         """Be told of each commit, on the event loop, before its caller is."""
         self._listeners.append(listener)
 
+    def unannounced(self, namespace: str) -> set[int]:
+        """Documents that a snapshot may show changed, though no listener has heard of it yet."""
+        changes = list(self._writer.unannounced.values())
+        return set().union(*(each.documents for each in changes if each.namespace == namespace))
+
     def _announce(self, changes: Changes) -> None:
         self.revision = max(self.revision, changes.revision)
         for listener in self._listeners:

@@ -41,6 +41,10 @@ class View:
         rows = self.rows(sql, **values)
         return rows[0][0] if rows else None
 
+    def pin(self) -> None:
+        """Take the snapshot now. Otherwise the first statement does."""
+        self.rows("PRAGMA schema_version")
+
     def meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = :key", key=key)
 

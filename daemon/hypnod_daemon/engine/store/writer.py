@@ -70,6 +70,8 @@ class Writer:
         self._wakeup = threading.Event()
         self._closing = False
         self._waiting = self._waiting_bytes = 0
+        # What readers may see already, although the listeners have not been told yet.
+        self.unannounced: dict[int, Changes] = {}
         # Moves whenever the thread gets something done, within one long statement too.
         self.heartbeats = 0
         connection.set_progress_handler(self._beat, _STEPS_PER_HEARTBEAT)
@@ -136,7 +138,6 @@ class Writer:
             if committing and isinstance(error, apsw.IOError) and isinstance(failure, Error):
                 # The log may hold the commit although its sync failed.
                 failure.details["may_have_applied"] = "True"
-                failure.extend("The write may have been applied.")
             if self._connection.in_transaction:
                 self._connection.execute("ROLLBACK")
             return group, failure
@@ -147,7 +148,7 @@ class Writer:
         self._connection.execute("SAVEPOINT request")
         try:
             job.result = job.work(transaction)
-            job.changes = transaction.changes
+            job.changes = self.unannounced[id(job)] = transaction.changes
         except Exception as error:
             if not self._connection.in_transaction:
                 raise  # A full disk rolls back the whole group, savepoints and all.
@@ -169,6 +170,7 @@ class Writer:
                 if job.changes.revision:
                     self._health.clear("writer")
                 self._on_commit(job.changes)
+            self.unannounced.pop(id(job), None)
             if job.future.cancelled():
                 continue
             if error is None:

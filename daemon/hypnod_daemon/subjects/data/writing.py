@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hypnod import limits
 from hypnod.errors import InvalidArgument
@@ -105,7 +105,7 @@ class DataWriter:
             tx.emit("data.delete", id)
 
     def _follow(self, tx: Transaction, put: Put, memory_id: str) -> str:
-        """Bring the datum's memory up to date, and return its id, or '' if it has none now."""
+        """Bring the datum's memory up to date, and return its id, or '' if it has none."""
         memory = memories.by_id(tx, memory_id) if memory_id else None
         draft = put.draft
         if draft is None and memory:
@@ -115,12 +115,11 @@ class DataWriter:
                 # The caller asked only to store bytes, and the old text is no longer true.
                 self._let_go(tx, memory_id)
         if draft is None:
-            return ""
+            return memory.id if memory else ""
         writing = self._memory.writing
         if memory is None:
             return writing.create(tx, draft, mergeable=False).id
-        # Only asking for the memory again undoes someone's `forget`.
-        return writing.supersede(tx, memory, draft, unhide=put.new.remember).id
+        return writing.supersede(tx, memory, replace(draft, force=True)).id
 
     def _let_go(self, tx: Transaction, memory_id: str) -> None:
         if memory_id and (memory := memories.by_id(tx, memory_id)):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,17 +15,16 @@ from hypnod_daemon.engine.rpc.intake import metadata_of, optional, time_of, to_j
 from hypnod_daemon.engine.search import terms
 from hypnod_daemon.engine.search.documents import SuppliedVector
 from hypnod_daemon.engine.search.model import Model
+from hypnod_daemon.subjects.memory.cues import cues_of
 from hypnod_daemon.subjects.memory.kinds import require_kind
 from hypnod_daemon.subjects.memory.rows import Row, with_author
-
-# A question mark that no further sentence follows. An attachment's caption may.
-_ENDS_IN_QUESTION = re.compile(r"[?？؟][^.!?。！？]*\Z")
 
 
 @dataclass(frozen=True)
 class Draft:
     text: str
     terms: bytes
+    cues: int
     redactions: int = 0
     kind: str = Kind.NOTE.value
     key: str = ""
@@ -48,7 +46,7 @@ class Draft:
             raise InvalidArgument("The text is empty.", "MISSING_FIELD")
         text = redactor.text(text)
         packed = terms.pack(with_author(fields.get("author", ""), text))
-        return cls(text, packed, redactor.count, **fields)
+        return cls(text, packed, cues_of(text), redactor.count, **fields)
 
     @classmethod
     def from_request(
@@ -77,10 +75,6 @@ class Draft:
             if_version=optional(new, "if_version"),
             force=new.force,
         )
-
-    @property
-    def asks(self) -> bool:
-        return bool(_ENDS_IN_QUESTION.search(self.text[-400:]))
 
 
 def circumstances(memory: Draft | Row) -> tuple[object, ...]:

@@ -12,6 +12,7 @@ from hypnod_daemon.engine.rpc.intake import require_version
 from hypnod_daemon.engine.search import documents, terms
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.memory import activity, rows
+from hypnod_daemon.subjects.memory.cues import cues_of
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.drafts import Draft, circumstances, fingerprint
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle, require_visible
@@ -29,6 +30,8 @@ class Writing:
         if draft.kind == Kind.MESSAGE:
             return self.create(tx, draft, mergeable=False)
         if same := _find_repeat(tx, draft):
+            if _brings_new_vector(tx, same, draft):
+                return self.supersede(tx, same, replace(draft, at=same.at, force=True))
             # Neither write may lose time that it asked for.
             expires_at = _expiry(tx, draft)
             later = expires_at and same.expires_at and max(expires_at, same.expires_at)
@@ -42,7 +45,10 @@ class Writing:
         if row is None:
             return self.create(tx, draft, mergeable=False)
         at = _time_of(tx, row, draft)
-        if not (version and at >= row.at and row.kind == draft.kind and _says_the_same(row, draft)):
+        is_repeat = (
+            version and at >= row.at and row.kind == draft.kind and _says_the_same(row, draft)
+        )
+        if not is_repeat or _brings_new_vector(tx, row, draft):
             return self.supersede(tx, row, draft)
         changes = {"confirmed_at": max(at, row.confirmed_at)}
         if not row.cherished and at >= row.confirmed_at:
@@ -56,6 +62,7 @@ class Writing:
         revised = replace(
             _draft_of(row),
             text=draft.text,
+            cues=draft.cues,
             terms=draft.terms + (terms.pack(row.author) if row.author else b""),
             at=max(tx.now, row.confirmed_at) if draft.at is None else draft.at,
             ttl=row.expires_at and row.expires_at - tx.now,
@@ -69,7 +76,7 @@ class Writing:
         today = activity.start(tx)
         at = tx.now if draft.at is None else draft.at
         revision = tx.emit("memory.remembered", id, parent=draft.parent)
-        document = documents.add(tx, rows.CORPUS, draft.terms, draft.supplied)
+        document = documents.add(tx, rows.CORPUS, draft.text, draft.terms, draft.supplied)
         memory: dict[str, Any] = {
             "id": id,
             "key": draft.key,
@@ -91,7 +98,7 @@ class Writing:
         version = _add_version(tx, seq, draft, revision, at, document=document)
         return Row(seq=seq, namespace=tx.namespace, today=today, **memory, **version)
 
-    def supersede(self, tx: Transaction, row: Row, draft: Draft, *, unhide: bool = True) -> Row:
+    def supersede(self, tx: Transaction, row: Row, draft: Draft) -> Row:
         """Add a version. It becomes the current one unless the memory has a later one."""
         if row.cherished and not draft.force and not row.hidden_at(tx.now):
             raise FailedPrecondition(
@@ -100,11 +107,11 @@ class Writing:
         row = row._replace(today=activity.start(tx))
         at = _time_of(tx, row, draft)
         if at < row.confirmed_at:
+            require_visible(tx, row)  # Or the write would succeed and be nowhere to be seen.
             return _file_late_arrival(tx, row, draft, at)
         revision = tx.emit("memory.revised", row.id, parent=draft.parent)
         rows.end_version(tx, row.document, at)
         version = _add_version(tx, row.seq, draft, revision, at)
-        hidden = "" if unhide else row.hidden
         return rows.update(
             tx,
             row._replace(**version),
@@ -115,10 +122,10 @@ class Writing:
             confirmed_at=at,
             expires_at=_expiry(tx, draft),
             cherished=row.cherished or (draft.kind == Kind.BELIEF and row.kind != Kind.BELIEF),
-            hidden=hidden,
+            hidden="",
             relevance=max(self._decay.relevance(row), self._decay.kinds[draft.kind].start),
             anchor_day=row.today,
-            composted_day=row.composted_day if hidden else None,
+            composted_day=None,
             used_at=tx.now,
         )
 
@@ -152,7 +159,8 @@ def _add_version(
     document: int | None = None,
 ) -> dict[str, Any]:
     version = {
-        "document": document or documents.add(tx, rows.CORPUS, draft.terms, draft.supplied),
+        "document": document
+        or documents.add(tx, rows.CORPUS, draft.text, draft.terms, draft.supplied),
         "at": at,
         "until": until,
         "recorded_at": tx.now,
@@ -166,7 +174,7 @@ def _add_version(
         "metadata": draft.metadata,
         "text": draft.text,
     }
-    tx.insert("memory_versions", memory=seq, asks=draft.asks, **version)
+    tx.insert("memory_versions", memory=seq, cues=draft.cues, **version)
     return version
 
 
@@ -174,6 +182,7 @@ def _draft_of(row: Row) -> Draft:
     return Draft(
         row.text,
         terms.pack(rows.with_author(row.author, row.text)),
+        cues_of(row.text),
         kind=row.kind,
         tags=row.tags,
         metadata=row.metadata,
@@ -192,6 +201,10 @@ def _find_repeat(tx: Transaction, draft: Draft) -> Row | None:
 
 def _says_the_same(row: Row, draft: Draft) -> bool:
     return row.text == draft.text and circumstances(row) == circumstances(draft)
+
+
+def _brings_new_vector(tx: Transaction, row: Row, draft: Draft) -> bool:
+    return bool(draft.supplied) and draft.supplied != documents.supplied_for(tx, row.document)
 
 
 def _time_of(tx: Transaction, row: Row, draft: Draft) -> int:

@@ -12,6 +12,7 @@ CREATE TABLE documents (
     id        INTEGER PRIMARY KEY AUTOINCREMENT,
     namespace TEXT NOT NULL,
     corpus    TEXT NOT NULL,
+    characters INTEGER NOT NULL,
     -- Its keywords, as little-endian 32-bit hashes.
     terms     BLOB NOT NULL,
     model     INTEGER,

@@ -40,7 +40,7 @@ class Search:
     def exactness(self) -> Floats:
         """For each term, from 0 to 1: whether it is an identifier, and how much it narrows down."""
         keywords = self.keywords
-        weights: Floats = keywords.is_exact * (keywords.rarity / keywords.highest_rarity) ** 2
+        weights: Floats = keywords.is_exact * keywords.rarity**2
         return weights / max(float(weights.sum()), 1)
 
     @cached_property
@@ -88,6 +88,13 @@ class Slots:
     def __getitem__(self, column: str) -> Any:
         return self.index[column][self._selection]
 
+    @cached_property
+    def has_vector(self) -> Mask:
+        """Whether a slot's meaning can be compared with the query's."""
+        if self.search.vector is None or self.index.vectors is None:
+            return np.zeros(len(self["cues"]), bool)
+        return self.index.vectors.has(self._selection)
+
 
 class Candidates(Slots):
     """The slots that are scored in full, ascending. All are visible; not all pass the filter."""
@@ -102,7 +109,7 @@ class Candidates(Slots):
         self.similarity: Floats = np.full(len(slots), np.nan, np.float32)
         self.standout: Floats = np.zeros(len(slots), np.float32)
         if search.vector is not None and search.index.vectors:
-            known = search.index.vectors.has(slots)
+            known = self.has_vector
             raw, centred = search.index.vectors.cosines(search.vector, slots[known])
             self.similarity[known] = raw
             self.standout[known] = search.standout(centred)

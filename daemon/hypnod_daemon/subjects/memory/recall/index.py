@@ -28,7 +28,7 @@ NOBODY = -1
 
 _SELECT = f"""
     SELECT d.id, d.terms, iif(d.model = :model, d.vectors, NULL), v.at, v.author,
-        iif(m.kind = 'message', v.session, ''), v.asks, m.kind, coalesce(v.until, {FOREVER}),
+        iif(m.kind = 'message', v.session, ''), v.cues, m.kind, coalesce(v.until, {FOREVER}),
         iif(m.hidden = '', coalesce(m.expires_at, {FOREVER}), -{FOREVER}),
         m.relevance, iif(m.cherished, -1, m.anchor_day)
     FROM documents d
@@ -49,7 +49,7 @@ _COLUMNS = {
     "session": np.int32,
     "previous": np.int32,
     "following": np.int32,
-    "asks": np.bool_,
+    "cues": np.uint8,
     "kind": np.int8,
     "relevance": np.float32,
     # Negative for a cherished memory, which does not fade.
@@ -159,7 +159,7 @@ class MemoryIndex:
 
     def _append(self, rows: Sequence[Any]) -> None:
         columns = list(zip(*rows, strict=True))
-        document, terms, _, at, author, session, asks = columns[:7]
+        document, terms, _, at, author, session, cues = columns[:7]
         new = slice(self.size, self.size + len(rows))
         self.size = new.stop
         for name, column in self._columns.items():
@@ -171,7 +171,7 @@ class MemoryIndex:
         self["at"][new] = at
         self["author"][new] = self.authors.encode(author)
         self["session"][new] = self.sessions.encode(session)
-        self["asks"][new] = asks
+        self["cues"][new] = cues
         self["previous"][new] = self["following"][new] = NOBODY
         self._update(np.arange(new.start, new.stop), columns)
 

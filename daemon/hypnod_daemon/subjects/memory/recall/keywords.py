@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from hypnod_daemon.engine.search.arrays import Floats, Ints, Mask
 from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
 from hypnod_daemon.subjects.memory.recall.query import Query
 
-_SATURATION = 1.2
-_LENGTH_NORMALIZATION = 0.5
+_SATURATION = 0.9
+_LENGTH_NORMALIZATION = 0.75
+_FAVOUR_RARE = 1.4
 # A few memories cannot tell a rare word from a common one, so words are judged as if there were
 # this many more memories without them.
 _PRIOR_MEMORIES = 20
@@ -25,7 +25,7 @@ class Keywords:
     def __init__(self, index: MemoryIndex, query: Query, visible: Mask) -> None:
         self._index = index
         found = index.postings.find([term.hash for term in query.terms])
-        memories = int(np.count_nonzero(visible))
+        self.memories = memories = int(np.count_nonzero(visible))
         if memories < index.size:
             found = [
                 (slots[keep], counts[keep]) for slots, counts in found for keep in [visible[slots]]
@@ -37,18 +37,16 @@ class Keywords:
 
         self.terms = [query.terms[position] for position in kept]
         self._found = [found[position] for position in kept]
+        # From 0 to 1, and so is each weight: a score means the same in a namespace of any size.
+        everyone = memories + _PRIOR_MEMORIES + 1
         self.rarity: Floats = np.log(
-            (memories + _PRIOR_MEMORIES + 1) / (np.maximum(holders, 1) + 0.5), dtype=np.float32
-        )
-        self.highest_rarity = math.log((memories + _PRIOR_MEMORIES + 1) / 1.5)
+            everyone / (np.maximum(holders, 1) + 0.5), dtype=np.float32
+        ) / math.log(everyone / 1.5)
+        weights = self.rarity**_FAVOUR_RARE
+        self._weights = weights / max(math.sqrt(np.linalg.norm(weights)), 1e-6)
         self.is_exact = np.array([query.is_exact(term) for term in self.terms], bool)
         self.is_topical = np.array([term.hash not in query.date_terms for term in self.terms], bool)
         self._usual_length = max(float(index["length"] @ visible) / max(memories, 1), 1)
-
-    @cached_property
-    def norm(self) -> float:
-        """The size of the query. Scores divided by it mean the same in any namespace."""
-        return max(float(np.linalg.norm(self.rarity)), 1e-6)
 
     def counts(self, slots: Ints) -> Floats:
         """How often each term (rows) occurs in each slot (columns). Slot -1 has none."""
@@ -62,17 +60,15 @@ class Keywords:
         return counts
 
     def score(self, counts: Floats, lengths: Floats, length_scale: float | Floats = 1) -> Floats:
-        score: Floats = self.rarity @ self._saturated(counts, lengths / length_scale)
+        score: Floats = self._weights @ self._saturated(counts, lengths / length_scale)
         return score
 
-    def add_to_all(self, scores: Floats, weight: float, exact_weights: Sequence[float]) -> None:
+    def add_to_all(self, scores: Floats, scales: Floats, bonuses: Sequence[float]) -> None:
         """Add BM25 without neighbours to every slot's score, and a bonus for each term held."""
         lengths = self._index["length"]
-        for (slots, counts), rarity, bonus in zip(
-            self._found, self.rarity, exact_weights, strict=True
-        ):
+        for (slots, counts), weight, bonus in zip(self._found, self._weights, bonuses, strict=True):
             saturated = self._saturated(counts.astype(np.float32), lengths.take(slots))
-            scores[slots] += saturated * np.float32(weight * rarity) + np.float32(bonus)
+            scores[slots] += saturated * scales.take(slots) * weight + np.float32(bonus)
 
     def _saturated(self, counts: Floats, lengths: Floats) -> Floats:
         damping = lengths * (_SATURATION * _LENGTH_NORMALIZATION / self._usual_length)

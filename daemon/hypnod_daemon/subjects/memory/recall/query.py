@@ -8,6 +8,7 @@ from datetime import tzinfo
 from hypnod_daemon.engine.search.arrays import Floats
 from hypnod_daemon.engine.search.documents import Space
 from hypnod_daemon.engine.search.terms import Term, terms_of
+from hypnod_daemon.subjects.memory.cues import asks_when
 from hypnod_daemon.subjects.memory.filters import Filter
 from hypnod_daemon.subjects.memory.recall.dates import Period, find_periods
 
@@ -19,6 +20,7 @@ class Query:
     periods: list[Period]
     # The hashes of the terms that only named a period.
     date_terms: frozenset[int]
+    asks_when: bool
     filter: Filter = field(default_factory=Filter)
     as_of: int | None = None
     # A unit vector, and the space that it lies in.
@@ -30,7 +32,7 @@ class Query:
         periods, rest = find_periods(text, now, zone)
         terms = {term.hash: term for term in sorted(terms_of(text), key=lambda t: t.is_identifier)}
         date_terms = terms.keys() - {term.hash for term in terms_of(rest)} if periods else set()
-        return cls(text, list(terms.values()), periods, frozenset(date_terms))
+        return cls(text, list(terms.values()), periods, frozenset(date_terms), asks_when(text))
 
     def is_exact(self, term: Term) -> bool:
         return term.is_identifier and term.hash not in self.date_terms

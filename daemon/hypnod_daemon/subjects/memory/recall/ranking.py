@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from hypnod_daemon.engine.config import between
-from hypnod_daemon.engine.search.arrays import Floats, Ints, Mask, best
+from hypnod_daemon.engine.search.arrays import Floats, Ints, best
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.recall import signals
 from hypnod_daemon.subjects.memory.recall.candidates import Candidates, Search, Slots, neighbours_of
 from hypnod_daemon.subjects.memory.recall.found import Found
 from hypnod_daemon.subjects.memory.recall.index import NOBODY
+from hypnod_daemon.subjects.memory.recall.support import is_supported
 
 # Of the shortlist, this share also brings its neighbours along.
 _SHARE_WITH_NEIGHBOURS = 0.15
@@ -23,8 +24,8 @@ _SHARE_WITH_NEIGHBOURS = 0.15
 class RecallSettings:
     # How many memories are scored in full. A namespace of up to twice as many is scored whole.
     shortlist: int = 1000
-    weak_similarity: float = between(0, 1, default=0.3)
-    weak_coverage: float = between(0, 1, default=0.5)
+    weak_similarity: float = between(0, 1, default=0.19)
+    weak_coverage: float = between(0, 1, default=0.45)
 
 
 def rank(view: View, search: Search, count: int, settings: RecallSettings) -> list[Found]:
@@ -74,16 +75,16 @@ def _best_allowed(search: Search, rough: Floats, size: int) -> Ints:
 
 def _rough_scores(search: Search) -> Floats:
     index, keywords = search.index, search.keywords
+    everything = Slots(search, slice(index.size))
     rough: Floats = np.zeros(index.size, np.float32)
     if search.vector is not None and index.vectors and len(search.sample[0]) > 1:
         rough = index.vectors.estimates(search.vector, index.size)
         sampled = rough[search.sample[0]]
         rough -= sampled.mean()
         rough *= signals.MEANING / max(float(sampled.std()), 1)
-        rough *= index.vectors.has(slice(index.size))
+        rough *= everything.has_vector
     bonuses = signals.IDENTIFIER / signals.MATCH_GAIN * search.exactness
-    keywords.add_to_all(rough, signals.KEYWORDS / keywords.norm, bonuses.tolist())
-    everything = Slots(search, slice(None))
+    keywords.add_to_all(rough, signals.keyword_weight(everything), bonuses.tolist())
     for prior in signals.PRIORS:
         rough += prior(everything) / signals.MATCH_GAIN
     return rough
@@ -99,24 +100,16 @@ def _describe(
 ) -> list[Found]:
     search, index = c.search, c.index
     slots, similarity, held = c.slots[chosen], c.similarity[chosen], c.counts[:, chosen] > 0
-    closeness = index.space.closeness(similarity) if index.space else similarity
-    supported = (closeness >= settings.weak_similarity) | _keywords_support(search, held, settings)
-    if not search.keywords.is_topical.any():
-        supported |= table[names.index("date")] >= signals.DATE
+    supported = is_supported(c, chosen, settings.weak_similarity, settings.weak_coverage)
     openings = (
         index.vectors.openings(slots) if index.vectors and search.vector is not None else None
     )
 
     documents = index["document"][slots].tolist()
-    # The snapshot may be a little ahead of the index, so what it hides stays hidden.
-    visible = {
-        d: row
-        for d, row in rows.by_documents(view, documents).items()
-        if not row.hidden_at(view.now)
-    }
+    by_document = rows.by_documents(view, documents)
     return [
         Found(
-            row=visible[document],
+            row=by_document[document],
             explanation={name: part for name, part in zip(names, parts, strict=True) if part},
             similarity=None if np.isnan(similarity[n]) else float(similarity[n]),
             weak=not supported[n],
@@ -127,16 +120,7 @@ def _describe(
         for n, (document, parts, holds) in enumerate(
             zip(documents, table.T.tolist(), held.T.tolist(), strict=True)
         )
-        if document in visible
     ]
-
-
-def _keywords_support(search: Search, held: Mask, settings: RecallSettings) -> Mask:
-    """Whether a hit holds most of what the query is about, or one of its identifiers."""
-    topical = search.keywords.rarity * search.keywords.is_topical
-    coverage = topical @ held / max(float(topical.sum()), 1e-6)
-    supported: Mask = (coverage >= settings.weak_coverage) | (search.exactness @ held >= 0.5)
-    return supported
 
 
 def _best_passage(search: Search, slot: int) -> int:

@@ -59,6 +59,8 @@ def _supersedes(
         return False
     if newer.explanation.get("date", 0) < older.explanation.get("date", 0):
         return False  # The query asks about the older one's time.
+    if not older.terms and "keywords" in older.explanation:
+        return False  # The older one was found through the talk around it.
     missed = [term for term in older.terms if term not in newer.terms]
     if len(missed) > 1:
         return False

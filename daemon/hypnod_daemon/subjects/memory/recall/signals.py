@@ -11,29 +11,33 @@ from collections.abc import Callable
 import numpy as np
 
 from hypnod_daemon.engine.clock import DAY
-from hypnod_daemon.engine.search.arrays import Floats
+from hypnod_daemon.engine.search.arrays import Floats, Mask
+from hypnod_daemon.subjects.memory.cues import ASKS, TELLS_TIME
 from hypnod_daemon.subjects.memory.recall.candidates import Candidates, Slots
 
 MEANING = 0.7
-KEYWORDS = 2.0
+KEYWORDS = 3.0
+# A note says what it is about, so its vector is good evidence. A turn of talk often does not.
+KEYWORDS_BESIDE_A_NOTES_VECTOR = 1.0
 # What a word of the previous and of the next message counts, beside one of the message itself.
 PREVIOUS_WORDS, FOLLOWING_WORDS = 0.5, 0.25
 IDENTIFIER = 4.0
 # For the messages two and one before, and one and two after.
-NEIGHBOURS = (0.1, 0.1, 0.1, 0.1)
+NEIGHBOURS = (0.1, 0.1, 0.2, 0.1)
 SESSION = 0.4
-AUTHOR = 1.5
+AUTHOR = 2.5
 DATE = 4.0
 # People tell of things in the days after they happened.
 DATE_AFTERMATH, AFTERMATH_DAYS = 3.0, 7
 SUBSTANCE, ENOUGH_WORDS = 0.5, 30
-REPLY = 0.2
-QUESTION = 0.3
-STANDALONE = 0.3
+REPLY = 0.35
+QUESTION = 0.6
+TELLS_WHEN = 1.5
+STANDALONE = 0.7
 FADED = 0.15
 
 # What a point of matching comes to in the end, with the context that it brings.
-MATCH_GAIN = 1.5
+MATCH_GAIN = 2.0
 
 
 def meaning(c: Candidates) -> Floats:
@@ -49,7 +53,12 @@ def keywords(c: Candidates) -> Floats:
     present = around >= 0
     lengths = c["length"] + weights @ (c.index["length"][around] * present)
     score = c.search.keywords.score(counts, lengths, 1 + weights @ present)
-    return KEYWORDS / c.search.keywords.norm * score
+    return keyword_weight(c) * score
+
+
+def keyword_weight(c: Slots) -> Floats:
+    alone = c.has_vector & (c["session"] == 0)
+    return KEYWORDS - _where(alone, KEYWORDS - KEYWORDS_BESIDE_A_NOTES_VECTOR)
 
 
 def identifier(c: Candidates) -> Floats:
@@ -75,7 +84,7 @@ def session(c: Candidates) -> Floats:
 def reply(c: Candidates) -> Floats:
     """Follows a question that matches."""
     previous = c.neighbours[1]
-    boost: Floats = REPLY * c.match_at(previous) * c.index["asks"][previous]
+    boost: Floats = REPLY * c.match_at(previous) * (c.index["cues"][previous] & ASKS > 0)
     return boost
 
 
@@ -119,13 +128,20 @@ def question(c: Slots) -> Floats:
     """A turn that asks resembles the query, and seldom answers it."""
     if not c.search.has_conversations:
         return _NOTHING
-    return _where(c["asks"] & (c["session"] > 0), -QUESTION)
+    return _where((c["cues"] & ASKS > 0) & (c["session"] > 0), -QUESTION)
+
+
+def tells_when(c: Slots) -> Floats:
+    """Mentions a time, and the query asks for one."""
+    if not c.search.query.asks_when:
+        return _NOTHING
+    return _where(c["cues"] & TELLS_TIME > 0, TELLS_WHEN)
 
 
 _NOTHING: Floats = np.zeros(1, np.float32)
 
 
-def _where(condition: Floats, weight: float) -> Floats:
+def _where(condition: Mask, weight: float) -> Floats:
     return condition * np.float32(weight)
 
 
@@ -140,4 +156,4 @@ CONTEXT: list[Callable[[Candidates], Floats]] = [
     faded,
 ]
 # Cheap enough to work out for every slot, so the shortlist can take them into account.
-PRIORS: list[Callable[[Slots], Floats]] = [author, date, substance, question]
+PRIORS: list[Callable[[Slots], Floats]] = [author, date, tells_when, substance, question]

@@ -47,8 +47,8 @@ CREATE TABLE memory_versions (
     session     TEXT NOT NULL,
     section     TEXT NOT NULL,
     parent      TEXT NOT NULL,
-    -- Whether the text ends in a question, so that ranking need not read it.
-    asks        INTEGER NOT NULL,
+    -- Bits that ranking uses; see cues.py.
+    cues        INTEGER NOT NULL,
     tags        TEXT NOT NULL,
     metadata    TEXT NOT NULL,
     text        TEXT NOT NULL
