@@ -11,6 +11,8 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
+_STRIDE = 17
+
 
 def with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
     """The array, or a copy with at least `length` rows. Zeroed pages cost no RAM until written."""
@@ -25,4 +27,10 @@ def best(scores: NDArray[Any], count: int) -> Ints:
     """The positions of the `count` highest scores, in no order."""
     if count >= len(scores):
         return np.arange(len(scores))
+    if len(scores) > 4 * _STRIDE * count:
+        # A sample gives a bar that about twice as many clear, which spares ordering the rest.
+        rank = 2 * count // _STRIDE + 8
+        above = np.flatnonzero(scores > np.partition(scores[::_STRIDE], -rank)[-rank])
+        if len(above) >= count:
+            return above[np.argpartition(scores[above], -count)[-count:]]
     return np.argpartition(scores, -count)[-count:]

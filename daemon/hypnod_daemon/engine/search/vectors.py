@@ -15,7 +15,7 @@ _BLOCK = 512
 _PRIOR_VECTORS = 50
 # The share of a query's dimensions, largest first, whose signs are compared. The signs of the
 # smallest are mostly noise.
-_TELLING_SHARE = 0.6
+_TELLING_SHARE = 0.5
 
 
 def quantize(vectors: Floats) -> bytes:
@@ -169,7 +169,7 @@ class _Signs:
         size = np.abs(direction)
         telling = size >= np.sort(size)[int(len(size) * (1 - _TELLING_SHARE))]
         opposites, masks = self._pack(np.stack([direction <= 0, telling]))
-        total = np.zeros(self.count, np.int16)
+        total = np.zeros(self.count, np.min_scalar_type(np.count_nonzero(telling)))
         for low in range(0, self.count, self._STRIDE):
             high = min(low + self._STRIDE, self.count)
             for words, opposite, mask in zip(self._words, opposites, masks, strict=True):

@@ -13,15 +13,11 @@ _WAL_BYTES_KEPT = 16 * 1024 * 1024
 
 
 def open_reader(path: Path) -> apsw.Connection:
-    connection = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)
-    connection.set_busy_timeout(_BUSY_MILLISECONDS)
-    connection.pragma("temp_store", "memory")
-    return connection
+    return _open(path, apsw.SQLITE_OPEN_READONLY)
 
 
 def open_writer(path: Path) -> apsw.Connection:
-    connection = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)
-    connection.set_busy_timeout(_BUSY_MILLISECONDS)
+    connection = _open(path, apsw.SQLITE_OPEN_READWRITE)
     connection.pragma("journal_mode", "wal")
     connection.pragma("journal_size_limit", _WAL_BYTES_KEPT)
     connection.pragma("synchronous", "full")
@@ -30,8 +26,16 @@ def open_writer(path: Path) -> apsw.Connection:
     # Always on: text that an ordinary update left in a free page could not be erased later.
     connection.pragma("secure_delete", True)
     connection.pragma("foreign_keys", True)
-    connection.pragma("temp_store", "memory")
     connection.pragma("cache_size", -16 * 1024)
+    return connection
+
+
+def _open(path: Path, flags: int) -> apsw.Connection:
+    connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
+    connection.set_busy_timeout(_BUSY_MILLISECONDS)
+    connection.pragma("temp_store", "memory")
+    # Otherwise SQLite plans a statement again for each new value that it is given.
+    connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
     return connection
 
 

@@ -26,7 +26,7 @@ class Authors(Codes):
 
     def named_in(self, query: str) -> set[int]:
         """Those named in full, or else by a first name written with a capital."""
-        words = _WORDS.findall(query)
+        words = _WORDS.findall(query) if self._by_first_word else []
         spaced = f" {' '.join(words).casefold()} "
         named: set[int] = set()
         for word in set(words):

@@ -16,7 +16,7 @@ from hypnod_daemon.subjects.memory.recall.keywords import Keywords
 from hypnod_daemon.subjects.memory.recall.query import Query
 
 # The spread of a namespace's cosines is taken from about this many of them.
-_SAMPLE = 400
+_SAMPLE = 300
 # Three cosines have no spread to speak of, so each namespace is given this many more: unrelated
 # ones, with a usual spread.
 _PRIOR_COSINES, _USUAL_SPREAD = 20, 0.1
@@ -31,8 +31,9 @@ class Search:
         self.decay = decay
         self.today = activity.today(view)
         self.visible = index.visible(view.now, query.as_of)
-        self.allowed = index.passing(view, query.filter, self.visible)
+        self.allowed = index.passing(view, query.filter, self.visible.mask)
         self.keywords = Keywords(index, query, self.visible)
+        self.authors = index.authors.named_in(query.text)
         self.has_conversations = len(index.sessions.of) > 1
         self.vector = query.vector if query.space == index.space else None
 
@@ -48,11 +49,11 @@ class Search:
         """Some visible slots that have vectors, and their centred cosines."""
         vectors, size = self.index.vectors, self.index.size
         assert vectors and self.vector is not None
-        if np.count_nonzero(self.visible) > size // 2:
+        if self.visible.count > size // 2:
             slots = _spread_over(size)
-            slots = slots[self.visible[slots]]
+            slots = slots[self.visible.mask[slots]]
         else:
-            slots = np.flatnonzero(self.visible)
+            slots = np.flatnonzero(self.visible.mask)
             slots = slots[_spread_over(len(slots))]
         slots = slots[vectors.has(slots)]
         return slots, vectors.cosines(self.vector, slots)[1]
@@ -142,7 +143,7 @@ def neighbours_of(search: Search, slots: Ints) -> Ints:
 
     def step(column: str, start: Ints) -> Ints:
         found = search.index[column][start]
-        return np.where((start != NOBODY) & search.visible[found], found, NOBODY)
+        return np.where((start != NOBODY) & search.visible.mask[found], found, NOBODY)
 
     previous, following = step("previous", slots), step("following", slots)
     return np.stack([step("previous", previous), previous, following, step("following", following)])

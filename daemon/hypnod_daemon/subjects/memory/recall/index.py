@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self
 
@@ -57,6 +58,14 @@ _COLUMNS = {
 }
 
 
+@dataclass(frozen=True)
+class Visible:
+    mask: Mask
+    count: int
+    # How many keywords they have in all.
+    keywords: float
+
+
 class MemoryIndex:
     def __init__(self, space: Space | None, capacity: int) -> None:
         self.space = space
@@ -70,7 +79,7 @@ class MemoryIndex:
             name: np.zeros(capacity, dtype) for name, dtype in _COLUMNS.items()
         }
         self._deleted = 0
-        self._visible: tuple[Mask, range] | None = None
+        self._visible: tuple[Visible, range] | None = None
 
     def __getitem__(self, column: str) -> Any:
         return self._columns[column][: self.size]
@@ -114,17 +123,18 @@ class MemoryIndex:
         if sessions := list(regrouped - {0}):
             self._link(np.flatnonzero(np.isin(self["session"], sessions)))
 
-    def visible(self, now: int, as_of: int | None = None) -> Mask:
+    def visible(self, now: int, as_of: int | None = None) -> Visible:
         """The slots that a recall can see: current versions, or those that held at `as_of`."""
+        ends = self["visible_until"]
         if as_of is not None:
-            held: Mask = (self["at"] <= as_of) & (self["until"] > as_of)
-            held &= self["visible_until"] > now
-            return held
+            return self._survey((self["at"] <= as_of) & (self["until"] > as_of) & (ends > now))
         if self._visible is None or now not in self._visible[1]:
-            ends = self["visible_until"]
             mask = (self["until"] == FOREVER) & (ends > now)
-            self._visible = mask, range(now, ends.min(where=mask, initial=FOREVER))
+            self._visible = self._survey(mask), range(now, ends.min(where=mask, initial=FOREVER))
         return self._visible[0]
+
+    def _survey(self, mask: Mask) -> Visible:
+        return Visible(mask, int(np.count_nonzero(mask)), float(self["length"] @ mask))
 
     def passing(self, view: View, wanted: Filter, visible: Mask) -> Mask:
         mask = visible

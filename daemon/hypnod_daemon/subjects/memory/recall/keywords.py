@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hypnod_daemon.engine.search.arrays import Floats, Ints, Mask
-from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
+from hypnod_daemon.engine.search.arrays import Floats, Ints
+from hypnod_daemon.subjects.memory.recall.index import MemoryIndex, Visible
 from hypnod_daemon.subjects.memory.recall.query import Query
 
 _SATURATION = 0.9
@@ -22,13 +22,15 @@ _MOST_TERMS = 64
 
 
 class Keywords:
-    def __init__(self, index: MemoryIndex, query: Query, visible: Mask) -> None:
+    def __init__(self, index: MemoryIndex, query: Query, visible: Visible) -> None:
         self._index = index
         found = index.postings.find([term.hash for term in query.terms])
-        self.memories = memories = int(np.count_nonzero(visible))
+        memories = visible.count
         if memories < index.size:
             found = [
-                (slots[keep], counts[keep]) for slots, counts in found for keep in [visible[slots]]
+                (slots[keep], counts[keep])
+                for slots, counts in found
+                for keep in [visible.mask[slots]]
             ]
         holders = np.array([len(slots) for slots, _ in found])
         # Terms that nothing holds come last, as they can only lower `coverage`.
@@ -46,7 +48,7 @@ class Keywords:
         self._weights = weights / max(math.sqrt(np.linalg.norm(weights)), 1e-6)
         self.is_exact = np.array([query.is_exact(term) for term in self.terms], bool)
         self.is_topical = np.array([term.hash not in query.date_terms for term in self.terms], bool)
-        self._usual_length = max(float(index["length"] @ visible) / max(memories, 1), 1)
+        self._usual_length = max(visible.keywords / max(memories, 1), 1)
 
     def counts(self, slots: Ints) -> Floats:
         """How often each term (rows) occurs in each slot (columns). Slot -1 has none."""

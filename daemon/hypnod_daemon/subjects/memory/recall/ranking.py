@@ -22,8 +22,8 @@ _SHARE_WITH_NEIGHBOURS = 0.15
 
 @dataclass(frozen=True)
 class RecallSettings:
-    # How many memories are scored in full. A namespace of up to twice as many is scored whole.
-    shortlist: int = 1000
+    # How many memories are scored in full. A namespace of up to four times as many is scored whole.
+    shortlist: int = 500
     weak_similarity: float = between(0, 1, default=0.19)
     weak_coverage: float = between(0, 1, default=0.45)
 
@@ -36,8 +36,11 @@ def rank(view: View, search: Search, count: int, settings: RecallSettings) -> li
     c = Candidates(search, slots)
     parts = {signal.__name__: signal(c) for signal in signals.MATCH}
     c.match = np.maximum(sum(parts.values()), 0)
-    parts |= {signal.__name__: signal(c) for signal in (*signals.CONTEXT, *signals.PRIORS)}
-    table = np.stack(np.broadcast_arrays(*parts.values()))
+    further = [*signals.CONTEXT, *signals.CONVERSATION * search.has_conversations, *signals.PRIORS]
+    parts |= {signal.__name__: signal(c) for signal in further}
+    table = np.empty((len(parts), len(slots)), np.float32)
+    for row, part in zip(table, parts.values(), strict=True):
+        row[:] = part
     scores = table.sum(axis=0, dtype=np.float64)
 
     # Without a vector, a memory that shares nothing with the query is no hit at all.
@@ -50,8 +53,8 @@ def rank(view: View, search: Search, count: int, settings: RecallSettings) -> li
 
 def _shortlist(search: Search, size: int) -> Ints:
     """The slots worth scoring in full: the best by a rough score, and what they draw on."""
-    if np.count_nonzero(search.visible) <= 2 * size:
-        return np.flatnonzero(search.visible)
+    if search.visible.count <= 4 * size:
+        return np.flatnonzero(search.visible.mask)
     chosen: Ints
     leaders: Ints
     if np.count_nonzero(search.allowed) <= size:
@@ -86,7 +89,8 @@ def _rough_scores(search: Search) -> Floats:
     bonuses = signals.IDENTIFIER / signals.MATCH_GAIN * search.exactness
     keywords.add_to_all(rough, signals.keyword_weight(everything), bonuses.tolist())
     for prior in signals.PRIORS:
-        rough += prior(everything) / signals.MATCH_GAIN
+        if (boost := prior(everything)) is not signals.NOTHING:
+            rough += boost / signals.MATCH_GAIN
     return rough
 
 

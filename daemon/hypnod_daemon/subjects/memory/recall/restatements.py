@@ -7,8 +7,9 @@ question about Ann must still get hers. So the newer hit must also answer the qu
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Iterator
+
+import numpy as np
 
 from hypnod_daemon.engine.search.terms import Term, terms_of
 from hypnod_daemon.subjects.memory.recall.found import Found
@@ -18,7 +19,6 @@ from hypnod_daemon.subjects.memory.recall.query import Query
 WINDOW = 20
 
 _ALIKE, _ALIKE_IF_CHANGED = 0.8, 0.6
-_SHARED_WORDS, _SHARED_WORDS_IF_CHANGED = 0.6, 0.5
 # How much less like the query the newer one may be.
 _SIMILARITY_SLACK = 0.08
 _LONGEST = 2000
@@ -26,8 +26,7 @@ _MARGIN = 0.001
 
 _ANNOUNCES_CHANGE = re.compile(
     r"\b(?:now|no longer|any ?more|instead|moved|changed|switched|upgraded|downgraded|migrated"
-    r"|replaced|renamed|updated|rescheduled|postponed|correction)\b",
-    re.IGNORECASE,
+    r"|replaced|renamed|updated|rescheduled|postponed|correction)\b"
 )
 
 
@@ -35,16 +34,15 @@ def newer_first(hits: list[Found], query: Query) -> list[Found]:
     """Sort hits by score, once each has been lifted over the older ones that it restates."""
     hits.sort(key=_standing, reverse=True)
     top = [hit for hit in hits[:WINDOW] if len(hit.row.text) <= _LONGEST]
-    words = cache(lambda text: frozenset(term.hash for term in terms_of(text)))
-    scores = {id(hit): hit.score for hit in top}
     top.sort(key=lambda hit: (hit.row.at, hit.row.document))
-    for position, newer in enumerate(top):
-        for older in top[:position]:
-            lead = scores[id(older)] - scores[id(newer)]
-            if lead >= 0 and _supersedes(newer, older, query, words):
-                newer.explanation["newer"] = newer.explanation.get("newer", 0) + lead + _MARGIN
-                newer.weak &= older.weak
-                scores[id(newer)] += lead + _MARGIN
+    scores = [hit.score for hit in top]
+    for new, old, likeness in _alike_pairs(top, query):
+        lead = scores[old] - scores[new]
+        if lead >= 0 and _supersedes(top[new], top[old], likeness, query):
+            explanation = top[new].explanation
+            explanation["newer"] = explanation.get("newer", 0) + lead + _MARGIN
+            top[new].weak &= top[old].weak
+            scores[new] += lead + _MARGIN
     return sorted(hits, key=_standing, reverse=True)
 
 
@@ -52,9 +50,21 @@ def _standing(hit: Found) -> tuple[float, int, int]:
     return hit.score, hit.row.at, hit.row.document
 
 
-def _supersedes(
-    newer: Found, older: Found, query: Query, words: Callable[[str], frozenset[int]]
-) -> bool:
+def _alike_pairs(hits: list[Found], query: Query) -> Iterator[tuple[int, int, float]]:
+    """Positions of a newer and an older hit, and their likeness: by vectors if all have one."""
+    vectors = [hit.vector for hit in hits if hit.vector is not None]
+    if query.space and vectors and len(vectors) == len(hits):
+        stacked = np.stack(vectors)
+        likeness = query.space.closeness(stacked @ stacked.T)
+    else:
+        words = [{term.hash for term in terms_of(hit.row.text)} for hit in hits]
+        shared = [[len(new & old) / max(len(old), 1) for old in words] for new in words]
+        likeness = np.array(shared).reshape(len(hits), len(hits))
+    for new, old in np.argwhere(np.tril(likeness >= _ALIKE_IF_CHANGED, -1)).tolist():
+        yield new, old, likeness[new, old]
+
+
+def _supersedes(newer: Found, older: Found, likeness: float, query: Query) -> bool:
     if newer.row.author != older.row.author:
         return False
     if newer.explanation.get("date", 0) < older.explanation.get("date", 0):
@@ -64,18 +74,13 @@ def _supersedes(
     missed = [term for term in older.terms if term not in newer.terms]
     if len(missed) > 1:
         return False
-    changed = bool(_ANNOUNCES_CHANGE.search(newer.row.text))
-    if missed and not (changed and newer.terms and not _is_name(missed[0], query)):
-        return False
-    if query.space and newer.vector is not None and older.vector is not None:
-        lag = (older.similarity or 0) - (newer.similarity or 0)
-        keeps_up = changed or lag <= _SIMILARITY_SLACK * (1 - query.space.baseline)
-        alike = query.space.closeness(newer.vector @ older.vector)
-        return bool(keeps_up and alike >= (_ALIKE_IF_CHANGED if changed else _ALIKE))
-    old, new = words(older.row.text), words(newer.row.text)
-    if changed:
-        return len(old & new) >= _SHARED_WORDS_IF_CHANGED * len(old)
-    return len(old & new) >= _SHARED_WORDS * max(len(old), len(new))
+    if _ANNOUNCES_CHANGE.search(newer.row.text.lower()):
+        # "We moved to 16" need not repeat the "run" of "We run 14", but it must keep the subject.
+        return not missed or (bool(newer.terms) and not _is_name(missed[0], query))
+    if query.space is None or newer.similarity is None or older.similarity is None:
+        return not missed
+    lag = (older.similarity - newer.similarity) / (1 - query.space.baseline)
+    return not missed and likeness >= _ALIKE and lag <= _SIMILARITY_SLACK
 
 
 def _is_name(term: Term, query: Query) -> bool:

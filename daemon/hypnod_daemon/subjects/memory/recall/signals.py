@@ -47,6 +47,8 @@ def meaning(c: Candidates) -> Floats:
 
 def keywords(c: Candidates) -> Floats:
     """BM25, where a message borrows some of the words around it: "Yes, twice" needs them."""
+    if not c.search.has_conversations:
+        return keyword_weight(c) * c.search.keywords.score(c.counts, c["length"])
     around = c.neighbours[1:3]
     weights = np.array([PREVIOUS_WORDS, FOLLOWING_WORDS], np.float32)
     counts = c.counts + weights @ c.search.keywords.counts(around)
@@ -100,13 +102,13 @@ def faded(c: Candidates) -> Floats:
 
 def author(c: Slots) -> Floats:
     """Was said by the one author whom the query names."""
-    named = c.index.authors.named_in(c.search.query.text)
-    return _where(c["author"] == named.pop(), AUTHOR) if len(named) == 1 else _NOTHING
+    named = c.search.authors
+    return _where(c["author"] == min(named), AUTHOR) if len(named) == 1 else NOTHING
 
 
 def date(c: Slots) -> Floats:
     """Dates from a period that the query names, or from just after it."""
-    boost = _NOTHING
+    boost = NOTHING
     for start, end in c.search.query.periods:
         started = c["at"] >= start
         within, soon_after = c["at"] < end, c["at"] < end + AFTERMATH_DAYS * DAY
@@ -118,7 +120,7 @@ def date(c: Slots) -> Floats:
 def substance(c: Slots) -> Floats:
     """A short turn of a conversation, such as "Thanks!", seldom holds an answer."""
     if not c.search.has_conversations:
-        return _NOTHING
+        return NOTHING
     brevity = np.log(np.minimum(c["length"] + 1, ENOUGH_WORDS) / np.float32(ENOUGH_WORDS))
     penalty: Floats = SUBSTANCE * brevity * (c["session"] > 0)
     return penalty
@@ -127,18 +129,18 @@ def substance(c: Slots) -> Floats:
 def question(c: Slots) -> Floats:
     """A turn that asks resembles the query, and seldom answers it."""
     if not c.search.has_conversations:
-        return _NOTHING
+        return NOTHING
     return _where((c["cues"] & ASKS > 0) & (c["session"] > 0), -QUESTION)
 
 
 def tells_when(c: Slots) -> Floats:
     """Mentions a time, and the query asks for one."""
     if not c.search.query.asks_when:
-        return _NOTHING
+        return NOTHING
     return _where(c["cues"] & TELLS_TIME > 0, TELLS_WHEN)
 
 
-_NOTHING: Floats = np.zeros(1, np.float32)
+NOTHING: Floats = np.zeros(1, np.float32)
 
 
 def _where(condition: Mask, weight: float) -> Floats:
@@ -147,13 +149,7 @@ def _where(condition: Mask, weight: float) -> Floats:
 
 # How well a memory itself matches. The signals of context build on their sum.
 MATCH: list[Callable[[Candidates], Floats]] = [meaning, keywords]
-CONTEXT: list[Callable[[Candidates], Floats]] = [
-    identifier,
-    neighbours,
-    session,
-    reply,
-    standalone,
-    faded,
-]
+CONTEXT: list[Callable[[Candidates], Floats]] = [identifier, standalone, faded]
+CONVERSATION: list[Callable[[Candidates], Floats]] = [neighbours, session, reply]
 # Cheap enough to work out for every slot, so the shortlist can take them into account.
 PRIORS: list[Callable[[Slots], Floats]] = [author, date, tells_when, substance, question]

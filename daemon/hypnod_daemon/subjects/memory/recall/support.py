@@ -34,7 +34,9 @@ def is_supported(
     by_meaning = coverage >= _NEARLY_ALL_KEYWORDS
     if space := c.index.space:
         closeness = space.closeness(c.similarity[chosen]) + _KEYWORDS_AS_CLOSENESS * coverage
-        by_meaning |= closeness >= least_closeness + _CHANCE * math.log(max(search.keywords.memories, 5))
+        by_meaning |= closeness >= least_closeness + _CHANCE * math.log(
+            max(search.visible.count, 5)
+        )
     supported: Mask = np.where(hits.has_vector, by_meaning, by_keywords)
     supported |= search.exactness @ held >= 0.5
     if search.query.periods and np.count_nonzero(topical) <= 1:

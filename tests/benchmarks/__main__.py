@@ -1,0 +1,51 @@
+"""Runs benchmarks, prints their figures, and draws docs/plots/. See docs/performance.md."""
+
+import argparse
+import json
+from pathlib import Path
+
+from . import corpus, plots, quality, scale, speed
+
+PARTS = {
+    "quality": quality.measure,
+    "identifiers": quality.identifiers,
+    "search": speed.search,
+    "writes": speed.writes,
+    "calls": speed.calls,
+    "agreement": scale.agreement,
+    "sizes": scale.sizes,
+    "namespaces": scale.namespaces,
+}
+
+
+def show(figures, indent=2):
+    for name, value in figures.items():
+        if isinstance(value, dict):
+            print(f"{'':{indent}}{name}")
+            show(value, indent + 2)
+        else:
+            print(f"{'':{indent}}{name:{46 - indent}} {round(value, 3):>10,}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of: {' '.join(PARTS)}")
+    parser.add_argument("--locomo", type=Path, help="conversations in LoCoMo's format")
+    parser.add_argument("--model", type=json.loads, help="for quality: the [model] table, as JSON")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no such part: {' '.join(unknown)}")
+    if not options.locomo:
+        print("No --locomo file was given, so nothing is measured on conversations.")
+
+    corpus.CACHE.mkdir(parents=True, exist_ok=True)
+    for part in options.parts or PARTS:
+        print(f"\n{part}", flush=True)
+        figures = PARTS[part](options)
+        show(figures)
+        (corpus.CACHE / f"{part}.json").write_text(json.dumps(figures, indent=1))
+        if not options.model:
+            plots.draw(part, figures)
+
+
+main()

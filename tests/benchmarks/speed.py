@@ -1,0 +1,97 @@
+"""Speed beside the peers: the same texts, model and machine, taking turns within one run."""
+
+import os
+import time
+from contextlib import ExitStack
+from statistics import median
+
+import hypnod
+from hypnod.testing import Daemon
+from tests.support import NO_MODEL
+
+from . import corpus, stage
+from .worker import timed
+
+SEARCHERS = ("hypnod", "Chroma", "LangGraph")
+ROUNDS = 5
+
+
+def search(_options):
+    """Median milliseconds for ten hits among 100,000, embedding included."""
+    folders = {system: stage.filled(system, 100_000) for system in SEARCHERS}
+    asked = stage.queries(60 * ROUNDS)
+    times = {
+        name: {system: [] for system in SEARCHERS} for name in ("plain", "filtered", "new process")
+    }
+    with ExitStack() as stack:
+        places = {s: stack.enter_context(stage.serving(s, folders[s])) for s in SEARCHERS}
+        clients = {s: stack.enter_context(stage.Worker(s, places[s])) for s in SEARCHERS}
+        for client in clients.values():
+            client.do("search", ["warm"], {"tenth": 0})
+        for turn in range(ROUNDS):
+            for system, client in clients.items():
+                share = asked[turn::ROUNDS][: 4 if system == "LangGraph" else None]
+                times["plain"][system] += [t for t, _ in client.do("search", share)]
+                where = {"tenth": turn}
+                times["filtered"][system] += [t for t, _ in client.do("search", share[:20], where)]
+                times["new process"][system].append(first_result(system, places[system], share[0]))
+    return {name: {s: median(t) * 1e3 for s, t in by.items()} for name, by in times.items()}
+
+
+def first_result(system, place, query):
+    started = time.perf_counter()
+    with stage.Worker(system, place) as worker:
+        worker.do("search", [query])
+        return time.perf_counter() - started
+
+
+def write_together(system, writers, each):
+    """Seconds for each write, until the last was acknowledged, and until all had vectors."""
+    texts = corpus.load()[0]
+    with (
+        stage.scratch() as folder,
+        stage.serving(system, folder) as place,
+        stage.workers(system, place, writers) as started,
+    ):
+        began = time.perf_counter()
+        for first, worker in zip(range(0, writers * each, each), started, strict=True):
+            worker.begin("write", first, texts[first : first + each])
+        seconds = [one for worker in started for one in worker.result()]
+        acknowledged = time.perf_counter() - began
+        if system == "hypnod":
+            with hypnod.Client(home=place) as h:
+                h.admin.wait_indexed()
+        return seconds, acknowledged, time.perf_counter() - began
+
+
+def writes(_options):
+    results = {"acknowledged/s": {}, "indexed/s": {}, "worst ms": {}, "median ms": {}, "failed": {}}
+    for system in ("hypnod", "Chroma", "LangGraph", "SQLite"):
+        seconds, acknowledged, indexed = write_together(system, 8, 300)
+        written = len(seconds) - seconds.count(None)
+        results["acknowledged/s"][system] = written / acknowledged
+        results["indexed/s"][system] = written / indexed
+        results["failed"][f"{system}, 8 writers"] = seconds.count(None)
+    for system in ("hypnod", "SQLite, no model"):
+        seconds, _, _ = write_together(system, 32, 200)
+        results["worst ms"][system] = max(filter(None, seconds)) * 1e3
+        results["median ms"][system] = median(filter(None, seconds)) * 1e3
+        results["failed"][f"{system}, 32 writers"] = seconds.count(None)
+    return results
+
+
+def calls(_options):
+    """Median milliseconds for one small call, beside the floor that gRPC and the disk set."""
+    with Daemon(NO_MODEL) as daemon, (daemon.home / "probe").open("wb", buffering=0) as probe:
+        h, content = daemon.client(), os.urandom(200)
+        steps = {
+            "empty RPC": lambda n: h.admin.ping(),
+            "fsync": lambda n: (probe.write(content), os.fsync(probe.fileno())),
+            "put": lambda n: h.data.put(content, id=str(n)),
+            "get": lambda n: h.data.get(str(n)),
+        }
+        times = {name: [] for name in steps}
+        for first in range(0, 3000, 100):
+            for name, step in steps.items():
+                times[name] += [timed(step, n)[0] for n in range(first, first + 100)]
+    return {name: median(seconds) * 1e3 for name, seconds in times.items()}
