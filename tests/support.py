@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import apsw
@@ -71,3 +72,18 @@ def raw_channel(daemon):
             return method(request.SerializeToString() if raw is None else raw, timeout=30)
 
         yield send
+
+
+def live(daemon, h, days):
+    """Let active days pass in a namespace, without using any of its memories."""
+    for _ in range(days):
+        daemon.advance(timedelta(days=1))
+        h.recall("anything", until=datetime(1970, 1, 2))
+    daemon.advance(timedelta(minutes=6))
+
+
+def everything(h):
+    """All that a client can see of a namespace's memories and pending proposals."""
+    memories = sorted([*h.memories.list(), *h.memories.list(hidden=True)], key=lambda m: m.id)
+    histories = [list(h.memories.history(memory.id)) for memory in memories]
+    return memories, histories, list(h.proposals.list())

@@ -6,7 +6,21 @@ import click
 
 import hypnod
 from hypnoctl.cli import Group
-from hypnoctl.commands import data, events, init, memories, namespaces, recall, service, status
+from hypnoctl.commands import (
+    data,
+    events,
+    identity,
+    init,
+    jobs,
+    memories,
+    namespaces,
+    notes,
+    proposals,
+    recall,
+    service,
+    sleep,
+    status,
+)
 
 
 @click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
@@ -15,6 +29,20 @@ def main() -> None:
     """Use and inspect the hypnod daemon."""
 
 
-for module in (data, events, init, memories, namespaces, recall, service, status):
+for module in (
+    data,
+    events,
+    identity,
+    init,
+    jobs,
+    memories,
+    namespaces,
+    notes,
+    proposals,
+    recall,
+    service,
+    sleep,
+    status,
+):
     for command in module.COMMANDS:
         main.add_command(command)

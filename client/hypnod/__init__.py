@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from hypnod.admin import Status
     from hypnod.data import Datum
     from hypnod.events import Event
+    from hypnod.proposals import Proposal
+    from hypnod.sleep import SleepReport
 
 __all__ = [
     "AsyncClient",
@@ -43,7 +45,9 @@ __all__ = [
     "Memory",
     "MemoryVersion",
     "NotFound",
+    "Proposal",
     "ResourceExhausted",
+    "SleepReport",
     "State",
     "Status",
     "Unavailable",
@@ -52,7 +56,13 @@ __all__ = [
     "testing",
 ]
 
-_MODULE_OF = {"Datum": "data", "Event": "events", "Status": "admin"}
+_MODULE_OF = {
+    "Datum": "data",
+    "Event": "events",
+    "Proposal": "proposals",
+    "SleepReport": "sleep",
+    "Status": "admin",
+}
 
 
 def __getattr__(name: str) -> Any:

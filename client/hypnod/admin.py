@@ -8,7 +8,9 @@ from datetime import datetime, timedelta
 from hypnod.calls import Calls, Feed, Mode, Steps, call, listing, send
 from hypnod.places import require_namespace
 from hypnod.records import Erasure
+from hypnod.sleep import SleepReport, await_report
 from hypnod.v1 import admin_pb2 as pb
+from hypnod.v1 import sleep_pb2
 from hypnod.wire import build, read
 
 
@@ -24,6 +26,11 @@ class Status:
     kinds: dict[str, int]
     data: int
     active_days: int
+    proposals: int
+    asleep: bool
+    last_sleep_at: datetime | None
+    next_sleep_at: datetime | None
+    sleep_scheduled: bool
 
     degraded: list[str]
     model: str
@@ -63,6 +70,23 @@ class Admin(Calls[Mode]):
             if reply.done:
                 return
             request.mark = reply.mark
+
+    @call
+    def undo_sleep(self, report_id: str, *, request_id: str | None = None) -> Steps[SleepReport]:
+        """Reverse a cycle, its pruning included. What has been edited since is spared."""
+        return await_report(build(sleep_pb2.UndoSleepRequest, id=report_id, request_id=request_id))
+
+    @call
+    def sleep_report(self, report_id: str) -> Steps[SleepReport]:
+        return read(
+            SleepReport, (yield build(sleep_pb2.GetSleepReportRequest, id=report_id)).report
+        )
+
+    @listing
+    def sleep_reports(self) -> Feed[SleepReport]:
+        """Latest first, with their counts but without their changes."""
+        request = sleep_pb2.ListSleepReportsRequest()
+        return Feed(request, lambda page: (read(SleepReport, each) for each in page.reports))
 
     @call
     def advance_clock(self, by: timedelta) -> Steps[None]:

@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from hypnod.admin import Admin, Namespaces, Status
     from hypnod.data import Data
     from hypnod.events import Events
+    from hypnod.identity import Identity
+    from hypnod.jobs import Jobs
+    from hypnod.notes import Notes
+    from hypnod.proposals import Proposals
+    from hypnod.sleep import SleepReport
 
 
 class BaseClient(EverydayCalls[Mode]):
@@ -77,9 +82,49 @@ class BaseClient(EverydayCalls[Mode]):
 
         return get_status()
 
+    @call
+    def consolidate(
+        self, dry_run: bool = False, *, request_id: str | None = None
+    ) -> Steps[SleepReport]:
+        """Run a sleep cycle now and wait for it. A dry run gives the report and changes nothing."""
+        from hypnod.sleep import consolidate
+
+        return consolidate(dry_run, request_id)
+
+    @call
+    def wake(self) -> Steps[bool]:
+        """Stop this namespace's sleep, and say whether it was asleep."""
+        from hypnod.sleep import wake
+
+        return wake()
+
     @property
     def memories(self) -> Memories[Mode]:
         return Memories(self._scope)
+
+    @property
+    def notes(self) -> Notes[Mode]:
+        from hypnod.notes import Notes
+
+        return Notes(self._scope)
+
+    @property
+    def identity(self) -> Identity[Mode]:
+        from hypnod.identity import Identity
+
+        return Identity(self._scope)
+
+    @property
+    def proposals(self) -> Proposals[Mode]:
+        from hypnod.proposals import Proposals
+
+        return Proposals(self._scope)
+
+    @property
+    def jobs(self) -> Jobs[Mode]:
+        from hypnod.jobs import Jobs
+
+        return Jobs(self._scope)
 
     @property
     def data(self) -> Data[Mode]:

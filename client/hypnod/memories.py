@@ -107,9 +107,7 @@ class EverydayCalls(Calls[Mode]):
             time_zone=time_zone or local_time_zone(),
             vector=vector,
         )
-        reply = yield from send(request, pb.RecallResponse)
-        hits = (read(Hit, hit) for hit in reply.hits)
-        return Hits(hits, reply.degraded or None, reply.pending, reply.revision)
+        return recall_with(request)
 
     @call
     def context(
@@ -221,6 +219,12 @@ class Memories(Calls[Mode]):
     def erase(self, id: str, *, request_id: str | None = None) -> Steps[Erasure]:
         """Take a memory and its history off the disk, for good."""
         return read(Erasure, (yield build(pb.EraseMemoryRequest, id=id, request_id=request_id)))
+
+
+def recall_with(request: pb.RecallRequest) -> Steps[Hits]:
+    reply = yield from send(request, pb.RecallResponse)
+    hits = (read(Hit, hit) for hit in reply.hits)
+    return Hits(hits, reply.degraded or None, reply.pending, reply.revision)
 
 
 def _memory_from(request: Any) -> Steps[Memory]:

@@ -9,12 +9,14 @@ from hypnod_daemon.subjects.admin.subject import Admin
 from hypnod_daemon.subjects.data.subject import Data
 from hypnod_daemon.subjects.events.subject import Events
 from hypnod_daemon.subjects.memory.subject import Memory
+from hypnod_daemon.subjects.proposals.subject import Proposals
 
 
 def build(engine: Engine) -> list[Subject]:
     """Lower layers first. Building reads settings and touches no file."""
-    memory = Memory(engine)
-    subjects = [Events(engine), memory, Data(engine, memory)]
+    proposals = Proposals(engine)
+    memory = Memory(engine, proposals)
+    subjects = [Events(engine), proposals, memory, Data(engine, memory)]
     return [*subjects, Admin(engine, subjects)]
 
 

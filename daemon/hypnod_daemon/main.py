@@ -45,10 +45,13 @@ def main(context: click.Context, home: Path | None, socket: Path | None, test_cl
     # thread would stretch a commit a hundredfold.
     sys.setswitchinterval(0.0005)
 
-    from hypnod_daemon import app
-
     try:
         places = context.obj = Places.resolve(home, socket)
+        # A dry run's copy of the database belongs on the same disk and behind the same mode.
+        os.environ["SQLITE_TMPDIR"] = str(places.home)
+
+        from hypnod_daemon import app
+
         if context.invoked_subcommand is None:
             asyncio.run(app.serve(places, test_clock=test_clock))
     except hypnod.Error as error:

@@ -57,7 +57,7 @@ def at_size(folder):
 def agreement(_options):
     """The share of the top ten that is the same as when every memory is scored in full."""
     folder, asked = stage.filled("hypnod", 100_000), stage.queries(100)
-    # Sentences like the stored ones, and questions about something else, whose hits lie close together.
+    # The second is the harder case: with nothing to find, the best hits lie close together.
     groups = {"related": asked, "unrelated": NOTES["off_topic"][:50]}
     tops = []
     for config in ({"model": {}}, {"recall": {"shortlist": 10**6}}):

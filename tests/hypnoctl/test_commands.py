@@ -124,3 +124,47 @@ def test_init_names_the_project_for_every_worktree(tmp_path):
 def test_shell_completion():
     env = {"_HYPNOCTL_COMPLETE": "bash_complete", "COMP_WORDS": "hypnoctl rec", "COMP_CWORD": "1"}
     assert run("hypnoctl", env=env).stdout == "plain,recall\n"
+
+
+def test_sleeping_and_undoing(ctl, h):
+    h.remember_many([{"text": "One note."}, {"text": "one note"}])
+    assert "never slept" in ctl("status")
+    assert "Dry run completed: 1 merged" in ctl("consolidate", "--dry-run")
+    id = json.loads(ctl("consolidate", "--json"))["id"]
+    assert "it repeats" in ctl("sleep", "get", id)
+    assert "Reversed 1 " in ctl("sleep", "undo", id)
+    assert "undone" in ctl("sleep", "list")
+    assert "not asleep" in ctl("wake")
+    assert "last at" in ctl("status")
+
+
+def test_review_walks_the_queue(ctl, h):
+    pairs = [
+        "Ann reports to Bob",
+        "Bob reports to Ann",
+        "Give the mare 15 ml",
+        "Give the mare 50 ml",
+    ]
+    h.remember_many({"text": text} for text in pairs)
+    h.consolidate()
+    assert "2 to review" in ctl("status")
+    shown = ctl("review", input="a\nr\n")
+    assert all(text in shown for text in pairs)
+    assert "Nothing to review" in ctl("review")
+    (approved,) = json.loads(ctl("proposals", "list", "--status", "approved", "--json"))
+    ctl("proposals", "revert", approved["id"])
+    assert "revert by hypnoctl" in ctl("proposals", "get", approved["id"])
+
+
+def test_notes_jobs_and_identity(ctl, h):
+    ctl("notes", "add", "Ann likes tea", "--section", "People & Entities")
+    ctl("notes", "replace", "Pets", "A cat", "A dog")
+    ctl("notes", "remove", "A dog")
+    assert "No note has" in ctl("notes", "remove", "tea", status=1)
+    assert "## Pets\n\n- A cat\n" in ctl("notes", "show")
+    assert "People & Entities" in ctl("notes", "list")
+    assert "Ran prune" in ctl("jobs", "run", "prune")
+    assert "1:00:00" in ctl("jobs", "list")
+    assert "enabled" in ctl("jobs", "hooks")
+    h.remember("Test before release", "pattern")
+    assert "Test before release" in ctl("identity", "patterns")

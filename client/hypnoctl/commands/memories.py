@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -74,8 +75,12 @@ def memories() -> None:
 @click.option("--hidden", is_flag=True, help="List the forgotten, merged and expired ones.")
 def list_memories(limit: int, **options: Any) -> None:
     """List memories, latest first."""
+    print_memories(output.first(client().memories.list(**options), limit))
+
+
+def print_memories(found: Iterable[Memory]) -> None:
     output.table(
-        output.first(client().memories.list(**options), limit),
+        found,
         {
             "id": lambda memory: memory.id,
             "when": lambda memory: memory.at,

@@ -9,6 +9,7 @@ import click
 
 from hypnoctl import output
 from hypnoctl.cli import Command, client
+from hypnod import Status
 
 
 @click.command(cls=Command)
@@ -25,6 +26,10 @@ def status() -> None:
             "  by state": _counts(now.states),
             "  by kind": _counts(now.kinds),
             "data": f"{now.data:,}",
+            "sleep": _sleep(now),
+            "proposals": f"{now.proposals:,} to review with `hypnoctl review`"
+            if now.proposals
+            else "",
             "model": f"{now.model} ({now.model_state}{waiting})",
             "storage": f"{output.size(now.file_bytes)} in {now.home}, "
             f"{output.size(now.index_bytes)} of indexes in RAM",
@@ -32,6 +37,15 @@ def status() -> None:
             f"revision {now.revision:,}",
         },
     )
+
+
+def _sleep(now: Status) -> str:
+    last = f"last at {output.shown(now.last_sleep_at)}" if now.last_sleep_at else "never slept"
+    if now.asleep:
+        return f"asleep now; {last}"
+    if now.next_sleep_at:
+        return f"{last}; next at {output.shown(max(now.next_sleep_at, now.now))} if it stays idle"
+    return f"{last}; " + ("next after new activity" if now.sleep_scheduled else "not scheduled")
 
 
 def _counts(counts: dict[str, int]) -> str:

@@ -112,6 +112,11 @@ class GetStatusResponse(google.protobuf.message.Message):
     KINDS_FIELD_NUMBER: builtins.int
     DATA_FIELD_NUMBER: builtins.int
     ACTIVE_DAYS_FIELD_NUMBER: builtins.int
+    PROPOSALS_FIELD_NUMBER: builtins.int
+    ASLEEP_FIELD_NUMBER: builtins.int
+    LAST_SLEEP_AT_FIELD_NUMBER: builtins.int
+    NEXT_SLEEP_AT_FIELD_NUMBER: builtins.int
+    SLEEP_SCHEDULED_FIELD_NUMBER: builtins.int
     revision: builtins.int
     version: builtins.str
     """About the daemon."""
@@ -138,6 +143,10 @@ class GetStatusResponse(google.protobuf.message.Message):
     cherished: builtins.int
     data: builtins.int
     active_days: builtins.int
+    proposals: builtins.int
+    """Those that wait for a decision."""
+    asleep: builtins.bool
+    sleep_scheduled: builtins.bool
     @property
     def started_at(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -150,6 +159,14 @@ class GetStatusResponse(google.protobuf.message.Message):
     def states(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.int]: ...
     @property
     def kinds(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.int]: ...
+    @property
+    def last_sleep_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Unset if it has never slept."""
+
+    @property
+    def next_sleep_at(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """If it stays idle. Unset if nothing has happened since it slept, or sleep is not scheduled."""
+
     def __init__(
         self,
         *,
@@ -175,9 +192,14 @@ class GetStatusResponse(google.protobuf.message.Message):
         kinds: collections.abc.Mapping[builtins.str, builtins.int] | None = ...,
         data: builtins.int = ...,
         active_days: builtins.int = ...,
+        proposals: builtins.int = ...,
+        asleep: builtins.bool = ...,
+        last_sleep_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        next_sleep_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        sleep_scheduled: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["now", b"now", "started_at", b"started_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["active_days", b"active_days", "backlog", b"backlog", "cherished", b"cherished", "data", b"data", "degraded", b"degraded", "embedding_failures", b"embedding_failures", "file_bytes", b"file_bytes", "hidden", b"hidden", "home", b"home", "index_bytes", b"index_bytes", "index_loads", b"index_loads", "kinds", b"kinds", "model", b"model", "model_state", b"model_state", "namespace", b"namespace", "now", b"now", "pid", b"pid", "revision", b"revision", "started_at", b"started_at", "states", b"states", "total", b"total", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["last_sleep_at", b"last_sleep_at", "next_sleep_at", b"next_sleep_at", "now", b"now", "started_at", b"started_at"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["active_days", b"active_days", "asleep", b"asleep", "backlog", b"backlog", "cherished", b"cherished", "data", b"data", "degraded", b"degraded", "embedding_failures", b"embedding_failures", "file_bytes", b"file_bytes", "hidden", b"hidden", "home", b"home", "index_bytes", b"index_bytes", "index_loads", b"index_loads", "kinds", b"kinds", "last_sleep_at", b"last_sleep_at", "model", b"model", "model_state", b"model_state", "namespace", b"namespace", "next_sleep_at", b"next_sleep_at", "now", b"now", "pid", b"pid", "proposals", b"proposals", "revision", b"revision", "sleep_scheduled", b"sleep_scheduled", "started_at", b"started_at", "states", b"states", "total", b"total", "version", b"version"]) -> None: ...
 
 global___GetStatusResponse = GetStatusResponse
 

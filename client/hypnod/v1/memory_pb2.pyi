@@ -704,6 +704,47 @@ class ListMemoriesResponse(google.protobuf.message.Message):
 global___ListMemoriesResponse = ListMemoriesResponse
 
 @typing.final
+class ListStrongestRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    KIND_FIELD_NUMBER: builtins.int
+    LIMIT_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    kind: builtins.str
+    limit: builtins.int
+    """Zero is 10."""
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        kind: builtins.str = ...,
+        limit: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["kind", b"kind", "limit", b"limit", "namespace", b"namespace"]) -> None: ...
+
+global___ListStrongestRequest = ListStrongestRequest
+
+@typing.final
+class ListStrongestResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: builtins.int
+    MEMORIES_FIELD_NUMBER: builtins.int
+    revision: builtins.int
+    @property
+    def memories(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Memory]: ...
+    def __init__(
+        self,
+        *,
+        revision: builtins.int = ...,
+        memories: collections.abc.Iterable[global___Memory] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["memories", b"memories", "revision", b"revision"]) -> None: ...
+
+global___ListStrongestResponse = ListStrongestResponse
+
+@typing.final
 class ReviseRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

@@ -13,10 +13,12 @@ import structlog
 
 import hypnod
 from hypnod_daemon.engine import logs
+from hypnod_daemon.engine.jobs import scheduler
 from hypnod_daemon.engine.notify import feed_watchdog, notify
 from hypnod_daemon.engine.ownership import claim_socket, own_home
 from hypnod_daemon.engine.rpc.server import Server
 from hypnod_daemon.engine.search import documents
+from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store import migrations
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.store import SCHEMA
@@ -57,14 +59,16 @@ async def serve(engine: Engine, subjects: Sequence[Subject]) -> None:
 async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[Subject]) -> None:
     engine.model.choose()
     await engine.store.checkpoint()  # A crash may have come between an erase and its scrub.
+    await engine.sleeper.start()
     server = Server(engine.store, [service for each in subjects for service in each.services])
     await server.start(engine.places)
-    steps = [*engine.backlog.background, *(step for each in subjects for step in each.background)]
+    steps = [*engine.backlog.background, *engine.hooks.background]
     tasks = [
         asyncio.create_task(engine.model.load()),
         asyncio.create_task(feed_watchdog(engine.store.is_alive)),
         *(asyncio.create_task(engine.health.keep_running(*step)) for step in steps),
     ]
+    engine.scheduler.start()
     gc.freeze()  # Spares every later collection a walk over all that was imported.
     notify("READY=1")
     log.info("serving", version=hypnod.__version__, pid=os.getpid(), at=str(engine.places.socket))
@@ -74,7 +78,9 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
     await stop.wait()
     notify("STOPPING=1")
     log.info("draining")
-    await server.stop()
+    await engine.scheduler.stop()
+    await asyncio.gather(server.stop(), engine.sleeper.stop())
+    await engine.sleeper.stop()  # For a cycle that the last calls asked for.
     for subject in subjects:
         await subject.flush()
     for task in tasks:
@@ -90,4 +96,10 @@ def check(engine: Engine, subjects: Sequence[Subject]) -> None:
 
 
 def _schemas(subjects: Sequence[Subject]) -> list[Schema]:
-    return [SCHEMA, documents.SCHEMA, *(each.schema for each in subjects if each.schema)]
+    return [
+        SCHEMA,
+        documents.SCHEMA,
+        scheduler.SCHEMA,
+        journal.SCHEMA,
+        *(each.schema for each in subjects if each.schema),
+    ]

@@ -8,10 +8,14 @@ from typing import TypeVar
 
 from hypnod.places import Places
 from hypnod.v1.admin_pb2 import GetStatusResponse
-from hypnod_daemon.engine.clock import Clock, TestClock
+from hypnod_daemon.engine.clock import HOUR, Clock, TestClock
 from hypnod_daemon.engine.config import Config
 from hypnod_daemon.engine.health import Health
+from hypnod_daemon.engine.jobs.hooks import HookBus
+from hypnod_daemon.engine.jobs.housekeeping import Housekeeping
+from hypnod_daemon.engine.jobs.scheduler import Job, JobSettings, Scheduler
 from hypnod_daemon.engine.logs import LogSettings
+from hypnod_daemon.engine.reports import Reports
 from hypnod_daemon.engine.rpc.intake import Intake, PrivacySettings
 from hypnod_daemon.engine.rpc.receipts import Receipts, RetentionSettings
 from hypnod_daemon.engine.rpc.server import Service
@@ -19,6 +23,8 @@ from hypnod_daemon.engine.search.backlog import Backlog
 from hypnod_daemon.engine.search.cache import IndexCache, IndexSettings
 from hypnod_daemon.engine.search.embedder import ModelSettings
 from hypnod_daemon.engine.search.model import Model
+from hypnod_daemon.engine.sleep.schedule import Schedule
+from hypnod_daemon.engine.sleep.sleeper import Sleeper, SleepSettings
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.store import Store
 from hypnod_daemon.engine.store.transaction import View
@@ -48,24 +54,36 @@ class Engine:
         self.backlog = Backlog(self.store, self.model)
         self.indexes = IndexCache(self.store, self.model, config.section("index", IndexSettings()))
 
+        self.reports = Reports(places.reports)
+        self.hooks = HookBus(self.store)
+        self.housekeeping = Housekeeping(self.store)
+        self.housekeeping.add_repeated(self.receipts.prune)
+        sleep = config.section("sleep", SleepSettings())
+        self.sleeper = Sleeper(self.store, self.housekeeping, sleep)
+        self.sleep_schedule = Schedule(self.store, self.sleeper, sleep, test_clock=test_clock)
+        jobs = config.section("jobs", JobSettings())
+        self.scheduler = Scheduler(self.store, jobs)
+        self.scheduler.add(Job("prune", int(jobs.prune_hours * HOUR), self.housekeeping.run))
+        if self.sleep_schedule.is_on:
+            self.scheduler.add(Job("sleep", 0, self.sleep_schedule.run_due))
         # Each brings the files that are generated from a namespace up to date.
-        self.after_erasing: list[Callable[[str], Awaitable[None]]] = []
+        self.after_erasing: list[Callable[[str], Awaitable[object]]] = []
 
     async def finish_erasing(self, namespace: str, deletion: Awaitable[T]) -> T:
         """Await a write that deletes, then remove what it leaves behind outside the tables."""
 
         async def erase() -> T:
             result = await deletion
+            await self.store.scrub()
             for step in self.after_erasing:
                 await step(namespace)
-            await self.store.scrub()
             return result
 
         return await asyncio.shield(erase())  # A caller that hangs up must not leave it half done.
 
 
 class Subject:
-    """Every member is optional.
+    """Every member is optional. Sleep steps, sweeps, jobs and hooks are added to the engine.
 
     There is no member for erasing a namespace: the engine empties every table that has a
     `namespace` column, so a new subject cannot forget to.
@@ -73,8 +91,6 @@ class Subject:
 
     schema: Schema | None = None
     services: Sequence[Service] = ()
-    # Steps of background work by name, each repeated for as long as the daemon runs.
-    background: Sequence[tuple[str, Callable[[], Awaitable[None]]]] = ()
 
     def report(self, view: View, status: GetStatusResponse) -> None:
         """Add this subject's figures for a namespace to `status`."""

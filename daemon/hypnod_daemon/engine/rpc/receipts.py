@@ -22,8 +22,8 @@ Reply = TypeVar("Reply", bound=Message)
 # The only strings that a receipt keeps. All others may be a user's content, which `erase` would
 # otherwise have to hunt down here.
 _REFERENCES = frozenset(
-    {"id", "memory_id", "parent", "subject", "namespace", "agent"}
-    | {"kind", "type", "tier", "hidden"}
+    {"id", "memory_id", "removed_ids", "parent", "subject", "namespace", "agent"}
+    | {"kind", "type", "tier", "hidden", "status"}
 )
 
 
@@ -77,6 +77,14 @@ class Receipts:
             return reply  # type: ignore[no-any-return]
 
         return await self._store.write(namespace or owner, once, agent=agent, size=len(content))
+
+    def prune(self, tx: Transaction) -> int:
+        """Remove some of the receipts that have lapsed, and return how many."""
+        return tx.execute(
+            "DELETE FROM receipts WHERE at <= :now - :lifetime "
+            "AND seq IN (SELECT seq FROM receipts ORDER BY seq LIMIT 100)",
+            lifetime=self._lifetime,
+        )
 
     def _find(self, view: View, key: bytes, fingerprint: bytes, request_id: str) -> Any:
         kept = view.row(

@@ -26,6 +26,7 @@ _BATCH = 16
 # A recall waits for its namespace's backlog if that is no longer than this, and for so long.
 _SMALL_BACKLOG = 200
 _CATCH_UP_SECONDS = 3
+_DRAIN_SECONDS = 60
 # A text with more characters than this takes seconds. It goes alone, and no recall waits for it.
 _LONG_TEXT = 16_000
 
@@ -109,6 +110,17 @@ class Backlog:
         # A failure leaves its documents pending, which the reply says and a worker reports.
         tasks = {self._claims[each.document] for each in waiting}
         await asyncio.wait(tasks, timeout=_CATCH_UP_SECONDS)
+
+    async def drain(self, namespace: str) -> None:
+        """Wait, within reason, until what a namespace has now is embedded."""
+        await self._model.settle()
+        await self.catch_up(namespace)
+        mark = self._store.peek(EVERYWHERE, _newest_document)
+        here = f"b.namespace = :namespace AND failed = 0 AND document <= {mark}"
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_DRAIN_SECONDS):
+                while self._model.embedder and self._peek(namespace, here, 1):
+                    await asyncio.sleep(0.05)
 
     async def wait(self, mark: int, seconds: float) -> tuple[bool, int]:
         """Wait for the documents up to `mark`, or all so far. Return if they are done, and it."""

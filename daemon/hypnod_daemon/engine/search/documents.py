@@ -52,6 +52,10 @@ class SuppliedVector:
     def of(cls, model: int, vector: Floats) -> SuppliedVector:
         return cls(model, vector.astype("<f4").tobytes(), quantize(vector))
 
+    @classmethod
+    def stored(cls, model: int, exact: bytes) -> SuppliedVector:
+        return cls.of(model, np.frombuffer(exact, "<f4"))
+
 
 def add(
     transaction: Transaction,
@@ -82,7 +86,7 @@ def add(
 
 def supplied_for(view: View, document: int) -> SuppliedVector | None:
     row = view.row("SELECT model, vector FROM supplied_vectors WHERE document = :id", id=document)
-    return SuppliedVector.of(row[0], np.frombuffer(row[1], "<f4")) if row else None
+    return SuppliedVector.stored(*row) if row else None
 
 
 def remove(transaction: Transaction, document: int) -> None:

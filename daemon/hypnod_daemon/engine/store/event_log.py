@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hypnod.errors import FailedPrecondition
 from hypnod_daemon.engine.store.namespaces import tombstone
-from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.engine.store.transaction import Transaction, View
 
 
 class EventRow(NamedTuple):
@@ -27,6 +27,35 @@ def head(view: View) -> int:
 
 def pruned_through(view: View) -> int:
     return view.value("SELECT pruned_through FROM namespaces WHERE namespace = :namespace") or 0
+
+
+def pruned_anywhere(view: View) -> int:
+    return view.meta("events_pruned_through") or 0
+
+
+def read_everywhere(view: View, after: int, limit: int) -> list[EventRow]:
+    sql = "SELECT * FROM events WHERE revision > :after ORDER BY revision LIMIT :limit"
+    return [EventRow(*row) for row in view.scan(sql, after=after, limit=limit)]
+
+
+def prune(tx: Transaction, before: int) -> int:
+    """Remove some of the events from before a time, oldest first, and return how many."""
+    removed = tx.rows(
+        "DELETE FROM events WHERE at < :before AND revision IN ("
+        "  SELECT revision FROM events WHERE revision < :head ORDER BY revision LIMIT 200"
+        ") RETURNING namespace, revision",
+        before=before,
+        head=head(tx),
+    )
+    for namespace, revision in dict(sorted(removed)).items():
+        tx.execute(
+            "UPDATE namespaces SET pruned_through = max(pruned_through, :revision) "
+            "WHERE namespace = :name",
+            name=namespace,
+            revision=revision,
+        )
+        tx.set_meta("events_pruned_through", max(revision, pruned_anywhere(tx)))
+    return len(removed)
 
 
 def read(view: View, after: int) -> Iterator[EventRow]:

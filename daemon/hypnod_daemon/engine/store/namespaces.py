@@ -14,6 +14,10 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 TOMBSTONES = "erased"
 
 
+def exists(view: View) -> bool:
+    return bool(view.value("SELECT 1 FROM namespaces WHERE namespace = :namespace"))
+
+
 def names(view: View, after: str = "") -> Iterator[str]:
     rows = view.scan(
         "SELECT namespace FROM namespaces WHERE namespace > :after ORDER BY 1", after=after
@@ -34,7 +38,7 @@ def tombstone(namespace: str) -> str:
 
 def erase(transaction: Transaction, home: Path) -> bool:
     """Return whether there was one."""
-    if not transaction.value("SELECT 1 FROM namespaces WHERE namespace = :namespace"):
+    if not exists(transaction):
         # A write that changed nothing still leaves a receipt with the name.
         transaction.execute("DELETE FROM receipts WHERE namespace = :namespace")
         return False

@@ -41,6 +41,7 @@ class Store:
         self._listeners: list[Callable[[Changes], None]] = []
         self._readers = ThreadPoolExecutor(min(os.cpu_count() or 1, 8) + 2, "reader")
         self._connections: dict[int, apsw.Connection] = {}
+        self.path = places.database
         self.clock = clock
         self.revision = 0
 
@@ -110,10 +111,10 @@ class Store:
         thread = threading.get_ident()
         try:
             if thread not in self._connections:
-                self._connections[thread] = open_reader(self._places.database)
+                self._connections[thread] = open_reader(self.path)
             return work(View(self._connections[thread], namespace, self.clock.now()))
         except apsw.Error as error:
-            raise explain(error, self._places.database) from None
+            raise explain(error, self.path) from None
 
     async def checkpoint(self) -> bool:
         """Fold the log into the file and empty it. False if a reader is in the way."""
@@ -126,7 +127,7 @@ class Store:
             if asyncio.get_running_loop().time() > gives_up:
                 raise FailedPrecondition(
                     "It is erased, but a long read keeps its text in the write-ahead log. Close "
-                    f"other programs that have {self._places.database} open, then stop and start "
+                    f"other programs that have {self.path} open, then stop and start "
                     "the daemon or erase anything else.",
                     "ERASE_INCOMPLETE",
                     may_have_applied=True,
@@ -146,7 +147,7 @@ class Store:
         return True
 
     def file_bytes(self) -> int:
-        database = self._places.database
+        database = self.path
         files = (database, database.with_name(database.name + "-wal"))
         return sum(file.stat().st_size for file in files if file.exists())
 

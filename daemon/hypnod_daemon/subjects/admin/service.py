@@ -14,6 +14,8 @@ from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import stamp, time_of
 from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.sleep import journal
+from hypnod_daemon.engine.sleep.sleeper import SLEPT_AT
 from hypnod_daemon.engine.store import namespaces
 from hypnod_daemon.engine.store.store import EVERYWHERE
 from hypnod_daemon.engine.store.transaction import Transaction, View
@@ -49,11 +51,20 @@ class AdminService(Service):
             index_loads=engine.indexes.loads,
             model=engine.model.name,
             model_state=engine.model.state,
+            asleep=request.namespace in engine.sleeper.asleep,
+            sleep_scheduled=engine.sleep_schedule.is_on,
             degraded=engine.health.problems,
         )
 
         def count(view: View) -> None:
             status.backlog, status.embedding_failures = engine.backlog.totals(view)
+            status.degraded.extend(engine.scheduler.problems(view) + engine.hooks.problems(view))
+            status.MergeFrom(
+                pb.GetStatusResponse(
+                    last_sleep_at=stamp(journal.mark(view, SLEPT_AT) or None),
+                    next_sleep_at=stamp(engine.sleep_schedule.next_sleep(view)),
+                )
+            )
             for subject in self._subjects:
                 subject.report(view, status)
 
@@ -102,6 +113,9 @@ class AdminService(Service):
             )
         await self._flush()
         clock.advance(time_of(request, "by") or 0)
+        for name in self._engine.hooks.hooks:
+            await self._engine.hooks.catch_up(name)
+        await self._engine.scheduler.catch_up()
         return pb.AdvanceClockResponse(now=stamp(clock.now()))
 
     async def _flush(self) -> None:

@@ -3,9 +3,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hypnod_daemon.engine.subject import Engine, Subject
+from hypnod_daemon.subjects.admin.job_service import JobService
 from hypnod_daemon.subjects.admin.service import AdminService
+from hypnod_daemon.subjects.admin.sleep_service import SleepService
 
 
 class Admin(Subject):
     def __init__(self, engine: Engine, others: Sequence[Subject]) -> None:
-        self.services = [AdminService(engine, others)]
+        self.services = [AdminService(engine, others), SleepService(engine), JobService(engine)]

@@ -61,7 +61,7 @@ def ancestry(view: View, id: str) -> list[str]:
         parent = view.value(f"SELECT parent FROM data WHERE {_LIVE} AND id = :id", id=id)
         if parent is None:
             memory = memories.by_id(view, id)
-            if memory is None or memory.hidden_at(view.now):
+            if memory is None or memory.hidden_at(view.now) not in ("", "merged"):
                 break
             parent = memory.parent
         chain[id] = None

@@ -6,7 +6,7 @@ from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.data import reading
 from hypnod_daemon.subjects.data.service import DataService
-from hypnod_daemon.subjects.data.writing import DataWriter
+from hypnod_daemon.subjects.data.writing import DataWriter, prune_expired
 from hypnod_daemon.subjects.memory.subject import Memory
 
 
@@ -16,6 +16,7 @@ class Data(Subject):
     def __init__(self, engine: Engine, memory: Memory) -> None:
         writer = DataWriter(engine.intake, memory)
         memory.lifecycle.on_erase.append(writer.erase_source)
+        engine.housekeeping.add(lambda: prune_expired(engine.store))
         self.services = [DataService(engine, writer)]
 
     def report(self, view: View, status: GetStatusResponse) -> None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 
 from hypnod import limits
 from hypnod.errors import InvalidArgument
@@ -18,6 +20,8 @@ from hypnod_daemon.engine.rpc.intake import (
     stamp,
     time_of,
 )
+from hypnod_daemon.engine.store.slices import in_slices
+from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.data.reading import DURABLE
 from hypnod_daemon.subjects.memory import rows as memories
@@ -95,14 +99,16 @@ class DataWriter:
             tx.emit("data.delete", id)
         return bool(version)
 
-    def erase_source(self, tx: Transaction, memory_id: str) -> None:
+    def erase_source(self, tx: Transaction, memory_id: str) -> bool:
         """An erased memory's text would otherwise live on in the datum that it follows."""
-        for id in tx.column(
+        ids = tx.column(
             "DELETE FROM data WHERE namespace = :namespace AND memory_id = :id "
             "AND memory_id != '' RETURNING id",
             id=memory_id,
-        ):
+        )
+        for id in ids:
             tx.emit("data.delete", id)
+        return bool(ids)
 
     def _follow(self, tx: Transaction, put: Put, memory_id: str) -> str:
         """Bring the datum's memory up to date, and return its id, or '' if it has none."""
@@ -124,6 +130,21 @@ class DataWriter:
     def _let_go(self, tx: Transaction, memory_id: str) -> None:
         if memory_id and (memory := memories.by_id(tx, memory_id)):
             self._memory.lifecycle.forget(tx, memory)
+
+
+async def prune_expired(store: Store) -> None:
+    def prune(tx: Transaction, version: int) -> None:
+        for id in tx.column(
+            "DELETE FROM data WHERE version = :version RETURNING id", version=version
+        ):
+            tx.emit("data.expired", id)
+
+    def expired(view: View) -> list[tuple[str, int]]:
+        return view.rows("SELECT namespace, version FROM data WHERE expires_at <= :now LIMIT 10000")
+
+    while found := await store.read(EVERYWHERE, expired):
+        for namespace, group in groupby(sorted(found), key=itemgetter(0)):
+            await in_slices(store, namespace, (version for _, version in group), prune)
 
 
 def _current(view: View, id: str) -> tuple[int, str]:

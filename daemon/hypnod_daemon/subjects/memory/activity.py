@@ -24,3 +24,8 @@ def note(tx: Transaction) -> None:
     """Note a recall. It leaves no trace of a namespace that has never had a memory."""
     if today(tx):
         start(tx)
+
+
+def latest(view: View) -> dict[str, int]:
+    """When a client was last active in each namespace."""
+    return dict(view.rows("SELECT namespace, last_at FROM activity"))

@@ -33,6 +33,15 @@ class Decay:
         half_lives = (row.today - row.anchor_day) / self.kinds[row.kind].half_life_days
         return float(row.relevance * 0.5**half_lives)
 
+    @property
+    def relevance_sql(self) -> str:
+        """`relevance` for `memories m`, given `:today`."""
+        rates = (
+            f"WHEN '{name}' THEN {1 / kind.half_life_days}" for name, kind in self.kinds.items()
+        )
+        half_lives = f"(:today - m.anchor_day) * CASE m.kind {' '.join(rates)} END"
+        return f"m.relevance * iif(m.cherished, 1, pow(0.5, {half_lives}))"
+
     def resolution(self, row: Row) -> float:
         if row.composted_day is None:
             return 1.0

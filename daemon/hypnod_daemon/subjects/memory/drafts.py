@@ -18,6 +18,7 @@ from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.subjects.memory.cues import cues_of
 from hypnod_daemon.subjects.memory.kinds import require_kind
 from hypnod_daemon.subjects.memory.rows import Row, with_author
+from hypnod_daemon.subjects.memory.sameness import plain_form
 
 
 @dataclass(frozen=True)
@@ -84,5 +85,6 @@ def circumstances(memory: Draft | Row) -> tuple[object, ...]:
 
 
 def fingerprint(namespace: str, memory: Draft | Row) -> bytes:
-    identity = to_json([namespace, memory.text, *circumstances(memory)])
+    """Equal for repeats, and for the near repeats that sleep merges."""
+    identity = to_json([namespace, plain_form(memory.text), *circumstances(memory)])
     return hashlib.sha256(identity.encode()).digest()[:16]

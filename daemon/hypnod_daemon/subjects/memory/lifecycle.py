@@ -19,8 +19,8 @@ _REVIVAL_MARGIN = 0.1
 class Lifecycle:
     def __init__(self, decay: Decay) -> None:
         self._decay = decay
-        # Each removes what another subject keeps about a memory, given its id.
-        self.on_erase: list[Callable[[Transaction, str], None]] = []
+        # Each removes what another subject keeps about a memory, and says if there was any.
+        self.on_erase: list[Callable[[Transaction, str], bool]] = []
 
     def reinforce(self, tx: Transaction, row: Row, **changes: Any) -> Row:
         require_visible(tx, row)
@@ -58,11 +58,7 @@ class Lifecycle:
             raise FailedPrecondition(
                 f"Memory {row.id} is cherished. Uncherish it first.", "CHERISHED"
             )
-        return self.hide(tx, row, "forgotten")
-
-    def hide(self, tx: Transaction, row: Row, why: str) -> Row:
-        version = tx.emit(f"memory.{why}", row.id)
-        return rows.update(tx, row, hidden=why, composted_day=row.today, version=version)
+        return rows.update(tx, row, **hiding(tx, row, "forgotten"))
 
     def restore(self, tx: Transaction, row: Row) -> Row:
         if row.composted_day is None and not row.hidden_at(tx.now):
@@ -90,10 +86,16 @@ class Lifecycle:
         return rows.update(tx, row, cherished=False, anchor_day=row.today, version=version)
 
     def erase(self, tx: Transaction, id: str) -> None:
-        rows.delete(tx, rows.require(tx, id))
+        """Also for one that was pruned, whose text is kept for as long as that can be undone."""
+        had_traces = [erase_traces(tx, id) for erase_traces in self.on_erase]
+        if rows.by_id(tx, id) or not any(had_traces):
+            rows.delete(tx, rows.require(tx, id))
         tx.emit("memory.erased", id)
-        for erase_traces in self.on_erase:
-            erase_traces(tx, id)
+
+
+def hiding(tx: Transaction, row: Row, why: str) -> dict[str, Any]:
+    """The columns of a memory that is being hidden."""
+    return {"hidden": why, "composted_day": row.today, "version": tx.emit(f"memory.{why}", row.id)}
 
 
 def _awake(tx: Transaction) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.store import backup
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.memory import activity, rows
+from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.filters import Filter
 from hypnod_daemon.subjects.memory.rows import Row
 
@@ -37,6 +38,17 @@ def latest_first(
 
 def cherished(view: View) -> Iterator[Row]:
     return rows.current(view, f"m.cherished AND {rows.VISIBLE} ORDER BY m.seq")
+
+
+def strongest(view: View, decay: Decay, kind: str, limit: int) -> Iterator[Row]:
+    return rows.current(
+        view,
+        f"m.kind = :kind AND {rows.VISIBLE} ORDER BY {decay.relevance_sql} DESC, m.uses DESC, "
+        "m.seq DESC LIMIT :limit",
+        kind=kind,
+        limit=limit,
+        today=activity.today(view),
+    )
 
 
 def count(view: View, status: GetStatusResponse, dormant_before: int, *, asleep: bool) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from hypnod.errors import NotFound
+from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
@@ -106,7 +107,7 @@ def require(view: View, id: str) -> Row:
     raise NotFound(f"There is no memory {id!r} in the namespace {view.namespace!r}.", "NO_MEMORY")
 
 
-def history(view: View, seq: int, after: tuple[int, int]) -> Iterator[Row]:
+def history(view: View, seq: int, after: tuple[int, int] = (-FOREVER, 0)) -> Iterator[Row]:
     return versions(
         view,
         "v.memory = :seq AND (v.at, v.document) > (:at, :document) ORDER BY v.at, v.document",
@@ -128,6 +129,11 @@ def as_written(view: View, id: str, at: int, version: int) -> Row | None:
 def searchable_text(view: View, document: int) -> str | None:
     row = view.row("SELECT author, text FROM memory_versions WHERE document = :id", id=document)
     return with_author(*row) if row else None
+
+
+def later(one: int | None, other: int | None) -> int | None:
+    """Of two expiry times, where None is never."""
+    return None if one is None or other is None else max(one, other)
 
 
 def with_author(author: str, text: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from google.protobuf.message import Message
 
 from hypnod.errors import InvalidArgument
+from hypnod.limits import require_within
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging
@@ -18,8 +19,10 @@ from hypnod_daemon.engine.rpc.validation import require
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.memory import listing, replies, rows
+from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.drafts import Draft
 from hypnod_daemon.subjects.memory.filters import Filter
+from hypnod_daemon.subjects.memory.kinds import require_kind
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
 from hypnod_daemon.subjects.memory.recall.recaller import Recaller
 from hypnod_daemon.subjects.memory.replies import Presenter
@@ -28,6 +31,9 @@ from hypnod_daemon.subjects.memory.writing import Writing
 
 Reply = TypeVar("Reply", bound=Message)
 
+# Even the longest texts then fit in one reply.
+_STRONGEST, _MOST_STRONGEST = 10, 30
+
 
 class MemoryService(Service):
     proto = pb.DESCRIPTOR
@@ -35,6 +41,7 @@ class MemoryService(Service):
     def __init__(
         self,
         engine: Engine,
+        decay: Decay,
         writing: Writing,
         lifecycle: Lifecycle,
         recaller: Recaller,
@@ -42,6 +49,7 @@ class MemoryService(Service):
     ) -> None:
         self._engine = engine
         self._store = engine.store
+        self._decay = decay
         self._writing = writing
         self._lifecycle = lifecycle
         self._recaller = recaller
@@ -147,6 +155,19 @@ class MemoryService(Service):
 
         await self._recaller.touches.settle(request.namespace)
         return await self._store.read(request.namespace, list_page)
+
+    async def list_strongest(self, request: pb.ListStrongestRequest) -> pb.ListStrongestResponse:
+        kind, limit = require_kind(request.kind), request.limit or _STRONGEST
+        require_within("limit", limit, _MOST_STRONGEST, "memories")
+
+        def read(view: View) -> pb.ListStrongestResponse:
+            found = listing.strongest(view, self._decay, kind, limit)
+            return pb.ListStrongestResponse(
+                memories=[self._present(row, view.now) for row in found]
+            )
+
+        await self._recaller.touches.settle(request.namespace)
+        return await self._store.read(request.namespace, read)
 
     async def list_history(self, request: pb.ListHistoryRequest) -> pb.ListHistoryResponse:
         def list_page(view: View) -> pb.ListHistoryResponse:

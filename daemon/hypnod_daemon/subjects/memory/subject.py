@@ -1,16 +1,24 @@
 from __future__ import annotations
 
 from hypnod.v1.admin_pb2 import GetStatusResponse
+from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.memory import kinds, listing, rows
+from hypnod_daemon.subjects.memory import activity, kinds, listing, rows
 from hypnod_daemon.subjects.memory.decay import Decay, MemorySettings
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
+from hypnod_daemon.subjects.memory.notes.service import NoteService
 from hypnod_daemon.subjects.memory.recall.recaller import Recaller
 from hypnod_daemon.subjects.memory.replies import Presenter
 from hypnod_daemon.subjects.memory.service import MemoryService
+from hypnod_daemon.subjects.memory.sleep.close_pairs import ClosePairs
+from hypnod_daemon.subjects.memory.sleep.pair_proposals import Conflict, Duplicate
+from hypnod_daemon.subjects.memory.sleep.pruning import Pruning
+from hypnod_daemon.subjects.memory.sleep.upkeep import ConsolidationSettings, Upkeep
 from hypnod_daemon.subjects.memory.writing import Writing
+from hypnod_daemon.subjects.proposals.rows import erase_citing
+from hypnod_daemon.subjects.proposals.subject import Proposals
 
 
 class Memory(Subject):
@@ -18,22 +26,41 @@ class Memory(Subject):
 
     schema = Schema.beside(__file__)
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, proposals: Proposals) -> None:
         config = engine.config
+        self._asleep = engine.sleeper.asleep
         self._decay = decay = Decay(
             config.section("memory", MemorySettings()), kinds.configured(config)
         )
         self.lifecycle = Lifecycle(decay)
         self.writing = Writing(decay, self.lifecycle)
-        self.presenter = Presenter(decay, ())
+        self.presenter = Presenter(decay, self._asleep)
         self.recaller = Recaller(engine, decay, self.lifecycle, self.presenter)
         self.services = [
-            MemoryService(engine, self.writing, self.lifecycle, self.recaller, self.presenter)
+            MemoryService(
+                engine, decay, self.writing, self.lifecycle, self.recaller, self.presenter
+            ),
+            NoteService(engine, self.writing, self.lifecycle, self.presenter),
         ]
         engine.backlog.add_corpus(rows.CORPUS, rows.searchable_text)
+        self.lifecycle.on_erase += [journal.erase, erase_citing]
+        self._join_sleep(engine, proposals)
+
+    def _join_sleep(self, engine: Engine, proposals: Proposals) -> None:
+        settings = engine.config.section("consolidation", ConsolidationSettings())
+        upkeep = Upkeep(self._decay, self.lifecycle, settings)
+        proposals.queue.kinds |= {"duplicate": Duplicate(upkeep), "conflict": Conflict()}
+        engine.sleeper.add(
+            *upkeep.steps(),
+            ClosePairs(engine.model, proposals.queue, settings).step(),
+            Pruning(self._decay, settings).step(),
+        )
+        engine.sleeper.preparations += [engine.backlog.drain, self.recaller.touches.settle]
+        engine.sleep_schedule.activity = activity.latest
 
     async def flush(self) -> None:
         await self.recaller.touches.settle()
 
     def report(self, view: View, status: GetStatusResponse) -> None:
-        listing.count(view, status, self._decay.dormant_before(view.now), asleep=False)
+        asleep = view.namespace in self._asleep
+        listing.count(view, status, self._decay.dormant_before(view.now), asleep=asleep)

@@ -33,8 +33,7 @@ class Writing:
             if _brings_new_vector(tx, same, draft):
                 return self.supersede(tx, same, replace(draft, at=same.at, force=True))
             # Neither write may lose time that it asked for.
-            expires_at = _expiry(tx, draft)
-            later = expires_at and same.expires_at and max(expires_at, same.expires_at)
+            later = rows.later(same.expires_at, _expiry(tx, draft))
             return self._lifecycle.reinforce(tx, same, expires_at=later)
         return self.create(tx, draft, mergeable=True)
 
@@ -194,9 +193,10 @@ def _draft_of(row: Row) -> Draft:
 
 
 def _find_repeat(tx: Transaction, draft: Draft) -> Row | None:
-    condition = f"m.fingerprint = :fingerprint AND m.kind = :kind AND {rows.VISIBLE} LIMIT 1"
+    condition = f"m.fingerprint = :fingerprint AND m.kind = :kind AND {rows.VISIBLE}"
     wanted = fingerprint(tx.namespace, draft)
-    return rows.only(rows.current(tx, condition, fingerprint=wanted, kind=draft.kind))
+    alike = rows.current(tx, condition, fingerprint=wanted, kind=draft.kind)
+    return rows.only(row for row in alike if row.text == draft.text)
 
 
 def _says_the_same(row: Row, draft: Draft) -> bool:

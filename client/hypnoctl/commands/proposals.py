@@ -1,0 +1,114 @@
+"""review, and the `proposals` group."""
+
+from __future__ import annotations
+
+import click
+
+from hypnoctl import arguments, output
+from hypnoctl.cli import Command, Group, client, option
+from hypnoctl.terminal import one_line, safe
+from hypnod import FailedPrecondition, Proposal
+
+kind = click.option("--kind", help="Only of this kind, such as duplicate or conflict.")
+
+
+def _describe(proposal: Proposal) -> str:
+    return "\n".join(
+        [
+            f"{proposal.kind} {proposal.id}, {proposal.status}, {proposal.confidence:.0%} sure",
+            proposal.summary,
+            *(f"  {n}. {one_line(each.text, 2000)}" for n, each in enumerate(proposal.evidence, 1)),
+            f"If approved: {proposal.action}",
+            *(
+                f"{output.shown(each.at)} {each.verdict} by {each.agent}"
+                for each in proposal.decisions
+            ),
+        ]
+    )
+
+
+@click.command(cls=Command)
+@kind
+def review(kind: str | None) -> None:
+    """Walk through the pending proposals, most confident first. With --json, only list them."""
+    h = client()
+    pending = list(h.proposals.list(kind=kind))
+    if option("json") or not pending:
+        output.result(pending, "Nothing to review.")
+        return
+    for number, proposal in enumerate(pending, 1):
+        click.echo(f"\n[{number}/{len(pending)}] {safe(_describe(proposal))}")
+        choices = click.Choice("arsq", case_sensitive=False)
+        answer = click.prompt(
+            "(a)pprove, (r)eject, (s)kip, (q)uit", "s", type=choices, show_choices=False
+        )
+        if answer == "q":
+            return
+        try:
+            if answer != "s":
+                decide = h.proposals.approve if answer == "a" else h.proposals.reject
+                click.echo(f"{decide(proposal.id).status.capitalize()}.")
+        except FailedPrecondition as error:
+            output.warn(str(error))  # An earlier answer may have settled this one too.
+
+
+@click.group(cls=Group)
+def proposals() -> None:
+    """List and decide on what the daemon has inferred."""
+
+
+@proposals.command("list")
+@click.option(
+    "--status",
+    default="pending",
+    show_default=True,
+    help="Or approved, rejected, reverted, withdrawn.",
+)
+@kind
+@arguments.limit
+def list_proposals(status: str, kind: str | None, limit: int) -> None:
+    """List proposals, most confident first."""
+    output.table(
+        output.first(client().proposals.list(status=status, kind=kind), limit),
+        {
+            "id": lambda proposal: proposal.id,
+            "kind": lambda proposal: proposal.kind,
+            "confidence": lambda proposal: proposal.confidence,
+            "about": lambda proposal: " | ".join(one_line(e.text, 100) for e in proposal.evidence),
+        },
+        empty=f"No {status} proposals.",
+    )
+
+
+@proposals.command()
+@click.argument("id")
+def get(id: str) -> None:
+    """Show a proposal, its evidence and the decisions on it."""
+    proposal = client().proposals.get(id)
+    if proposal is None:
+        raise click.ClickException(f"There is no proposal {id!r}.")
+    output.result(proposal, _describe(proposal))
+
+
+@proposals.command()
+@click.argument("id")
+def approve(id: str) -> None:
+    """Apply a proposal's action."""
+    output.result(client().proposals.approve(id), f"Approved {id}")
+
+
+@proposals.command()
+@click.argument("id")
+def reject(id: str) -> None:
+    """Keep a proposal from coming back."""
+    output.result(client().proposals.reject(id), f"Rejected {id}")
+
+
+@proposals.command()
+@click.argument("id")
+def revert(id: str) -> None:
+    """Undo a proposal that was approved."""
+    output.result(client().proposals.revert(id), f"Reverted {id}")
+
+
+COMMANDS = [review, proposals]

@@ -1,0 +1,1 @@
+"""What the daemon does by itself: jobs on a schedule, and hooks on events."""

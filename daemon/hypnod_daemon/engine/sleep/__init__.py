@@ -1,0 +1,1 @@
+"""The sleep cycle. Subjects supply its steps."""

@@ -1,0 +1,78 @@
+"""What a subject writes to take part in sleep."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from typing import Any, TypeVar
+
+from hypnod_daemon.engine.sleep import journal
+from hypnod_daemon.engine.sleep.journal import Change
+from hypnod_daemon.engine.store.slices import Workspace, in_slices
+from hypnod_daemon.engine.store.transaction import Transaction, View
+
+T = TypeVar("T")
+
+
+class Phase(IntEnum):
+    DECAY = auto()
+    MERGE = auto()
+    STRENGTHEN = auto()
+    DEGRADE = auto()
+    # Where a subject's own step usually belongs.
+    DREAM = auto()
+    PRUNE = auto()
+    # For what refers to things that the other phases removed.
+    TIDY = auto()
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step reads and writes only through its `Cycle`, which is what makes a dry run true.
+
+    Run again straight away, it must find nothing to do.
+    """
+
+    name: str
+    phase: Phase
+    run: Callable[[Cycle], Awaitable[None]]
+    # Given a change's `undo`, reverses it and returns True, unless that would lose a later edit.
+    undo: Callable[[Transaction, Any], bool]
+
+
+class Cycle:
+    """One step's view of a running cycle."""
+
+    def __init__(self, workspace: Workspace, namespace: str, seq: int, step: str) -> None:
+        self._workspace = workspace
+        self._namespace = namespace
+        self._seq = seq
+        self._step = step
+
+    async def read(self, work: Callable[[View], T]) -> T:
+        """Compute on a snapshot. `wake` does not wait for it, but keep it to about a second."""
+        return await self._workspace.read(self._namespace, work)
+
+    async def apply(
+        self, items: Iterable[T], change: Callable[[Transaction, T], Iterable[Change]]
+    ) -> None:
+        """Commit in slices. `change` must look again: clients may have written meanwhile."""
+
+        def record(tx: Transaction, item: T) -> None:
+            journal.require_cycle(tx, self._seq)
+            for made in change(tx, item):
+                journal.record(tx, self._seq, self._step, made)
+
+        await in_slices(self._workspace, self._namespace, items, record)
+
+    async def mark(self) -> int:
+        """How far this step got in the last cycle that it finished; at first zero."""
+        return await self.read(lambda view: journal.mark(view, self._step))
+
+    async def set_mark(self, value: int) -> None:
+        def save(tx: Transaction) -> None:
+            journal.require_cycle(tx, self._seq)
+            journal.set_mark(tx, self._step, value)
+
+        await self._workspace.write(self._namespace, save)

@@ -1,0 +1,65 @@
+"""A throwaway copy of the database, on which work can be tried."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import Self, TypeVar
+
+import apsw
+
+from hypnod.errors import ResourceExhausted
+from hypnod_daemon.engine.store import backup
+from hypnod_daemon.engine.store.connections import open_reader
+from hypnod_daemon.engine.store.store import Store
+from hypnod_daemon.engine.store.transaction import DAEMON, Transaction, View
+
+T = TypeVar("T")
+
+
+class Sandbox:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._thread = ThreadPoolExecutor(1, "sandbox")
+        # SQLite unlinks a database without a name as it makes it, so not even a crash leaves it.
+        self._connection = apsw.Connection("")
+        self._connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
+        self._connection.pragma("foreign_keys", True)
+
+    async def __aenter__(self) -> Self:
+        def copy_store() -> None:
+            with closing(open_reader(self._store.path)) as reader:
+                backup.copy_into(self._connection, reader)
+
+        try:
+            await self._run(copy_store)
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._thread.submit(self._connection.close)  # Behind whatever is still running.
+        self._thread.shutdown(wait=False)
+
+    async def read(self, namespace: str, work: Callable[[View], T]) -> T:
+        return await self.write(namespace, work)
+
+    async def write(self, namespace: str, work: Callable[[Transaction], T]) -> T:
+        def transact() -> T:
+            with self._connection:
+                now = self._store.clock.now()
+                result = work(Transaction(self._connection, namespace, now, DAEMON))
+            return result
+
+        return await self._run(transact)
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        except (apsw.FullError, apsw.IOError) as error:
+            raise ResourceExhausted(
+                f"A dry run needs room for a temporary copy of the database: {error}.", "DISK_FULL"
+            ) from error

@@ -1,0 +1,1 @@
+"""Notes in sections, and notes.md."""

@@ -1,0 +1,1 @@
+"""What a sleep cycle does to memories."""

@@ -1,0 +1,77 @@
+"""The proposals about two close memories. Either kind, once approved, hides one of them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.sleep import edits
+from hypnod_daemon.subjects.memory.sleep.disagreement import disagreement
+from hypnod_daemon.subjects.memory.sleep.upkeep import Upkeep
+from hypnod_daemon.subjects.proposals.queue import Finding
+
+# That two texts differ is easier to see than that they cannot both be true.
+_DOUBT_OF_CONFLICT = 0.8
+
+
+def finding_for(view: View, one: Row, other: Row, *, closeness: float) -> Finding | None:
+    drop, keep = sorted((one, other), key=lambda row: (row.at, row.document))
+    conflict = disagreement(drop.text, keep.text)
+    if not conflict and not _may_hide(drop):
+        drop, keep = keep, drop
+    if (
+        not _may_hide(drop)
+        or drop.author != keep.author
+        or any(row.hidden_at(view.now) for row in (drop, keep))
+    ):
+        return None
+    return Finding(
+        kind="conflict" if conflict else "duplicate",
+        signature=" ".join(sorted((drop.id, keep.id))),
+        confidence=closeness * (_DOUBT_OF_CONFLICT if conflict else 1),
+        summary=f"Two memories are alike, but {conflict}."
+        if conflict
+        else "Two memories seem to say the same.",
+        evidence=[drop.id, keep.id],
+        plan=[[row.id, row.revision] for row in (drop, keep)],
+    )
+
+
+def _may_hide(row: Row) -> bool:
+    """Not one that a program finds by its key or its datum."""
+    return not row.cherished and row.fingerprint is not None
+
+
+class _Pair:
+    def quote(self, view: View, subject: str) -> str:
+        row = rows.by_id(view, subject)
+        return rows.with_author(row.author, row.text) if row else ""
+
+    def still_holds(self, view: View, plan: Any) -> bool:
+        pair = [(rows.by_id(view, id), revision) for id, revision in plan]
+        unchanged = [row for row, revision in pair if row and row.revision == revision]
+        visible = [row for row in unchanged if not row.hidden_at(view.now)]
+        return len(visible) == 2 and _may_hide(visible[0])
+
+    def revert(self, tx: Transaction, undo: Any) -> bool:
+        return edits.take_back(tx, undo)
+
+
+class Duplicate(_Pair):
+    action = "Merge the first into the second."
+
+    def __init__(self, upkeep: Upkeep) -> None:
+        self._upkeep = upkeep
+
+    def apply(self, tx: Transaction, plan: Any) -> Any:
+        drop, keep = (rows.require(tx, id) for id, _ in plan)
+        return self._upkeep.absorb(tx, keep, drop)
+
+
+class Conflict(_Pair):
+    action = "Forget the first, which is older, and keep the second."
+
+    def apply(self, tx: Transaction, plan: Any) -> Any:
+        return [edits.hide(tx, rows.require(tx, plan[0][0]), "forgotten")]

@@ -1,0 +1,91 @@
+"""The step that deletes memories. Each can be put back for as long as its cycle can be undone."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+from hypnod_daemon.engine.clock import DAY
+from hypnod_daemon.engine.sleep.journal import Change
+from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.decay import Decay
+from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.sleep import edits
+from hypnod_daemon.subjects.memory.sleep.selection import Selection, change_each
+from hypnod_daemon.subjects.memory.sleep.upkeep import ConsolidationSettings
+
+_AT = "(SELECT at FROM memory_versions WHERE document = m.document)"
+
+
+class Pruning:
+    def __init__(self, decay: Decay, settings: ConsolidationSettings) -> None:
+        self._decay = decay
+        self._settings = settings
+
+    def step(self) -> Step:
+        return Step("prune", Phase.PRUNE, self._run, edits.put_back)
+
+    async def _run(self, cycle: Cycle) -> None:
+        for selection, reason in self._rules():
+            await change_each(cycle, selection, partial(_prune, reason))
+        most = self._settings.max_memories
+        if (excess := await cycle.read(_count) - most) > 0:
+            weakest_faded = Selection(
+                "m.composted_day IS NOT NULL",
+                then=f"ORDER BY m.hidden = '', {self._decay.relevance_sql}, m.seq LIMIT :excess",
+                excess=excess,
+            )
+            reason = f"it had faded, and the namespace has over {most:,} memories"
+            await change_each(cycle, weakest_faded, partial(_prune, reason))
+        await cycle.apply(await cycle.read(self._surplus_versions), self._trim)
+
+    def _rules(self) -> Iterator[tuple[Selection, str]]:
+        settings, kinds = self._decay.settings, self._decay.kinds
+        days = settings.resolution_half_life_days * -math.log2(settings.lowest_resolution)
+        perishable = ", ".join(f"'{name}'" for name, kind in kinds.items() if kind.perishable)
+        composted = Selection(
+            f":today - m.composted_day >= :days AND (m.hidden != '' OR m.kind IN ({perishable}))",
+            days=days,
+        )
+        yield composted, f"it had been composting for {math.ceil(days)} active days"
+        for name, kind in kinds.items():
+            if kind.keep_days:
+                age = min(int(kind.keep_days * DAY), 2**61)
+                old = Selection(f"m.kind = :kind AND {_AT} < :now - :age", kind=name, age=age)
+                yield old, f"it is older than kinds.{name}.keep_days"
+            if kind.keep_count:
+                surplus = Selection(
+                    f"m.kind = :kind AND {rows.VISIBLE}",
+                    then=f"ORDER BY {_AT} DESC, m.seq DESC LIMIT -1 OFFSET :keep",
+                    kind=name,
+                    keep=kind.keep_count,
+                )
+                yield surplus, f"it is past kinds.{name}.keep_count"
+
+    def _surplus_versions(self, view: View) -> list[int]:
+        return view.column(
+            "SELECT document FROM (SELECT document, row_number() OVER ("
+            "  PARTITION BY memory ORDER BY at DESC, document DESC) AS place FROM memory_versions"
+            "  WHERE memory IN (SELECT seq FROM memories m WHERE namespace = :namespace"
+            "    AND NOT cherished"
+            "    AND (SELECT count(*) FROM memory_versions WHERE memory = m.seq) > :most)"
+            ") WHERE place > :most ORDER BY document",
+            most=self._settings.max_versions,
+        )
+
+    def _trim(self, tx: Transaction, document: int) -> Iterator[Change]:
+        version = rows.by_documents(tx, [document]).get(document)
+        if version and version.until is not None and not version.cherished:
+            reason = f"its history has over {self._settings.max_versions:,} versions"
+            yield Change("trimmed", version.id, reason, edits.remove_version(tx, version))
+
+
+def _prune(reason: str, tx: Transaction, row: Row) -> Iterator[Change]:
+    yield Change("pruned", row.id, reason, edits.remove(tx, row))
+
+
+def _count(view: View) -> int:
+    return int(view.value("SELECT count(*) FROM memories WHERE namespace = :namespace"))

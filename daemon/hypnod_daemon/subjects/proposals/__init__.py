@@ -1,0 +1,1 @@
+"""The queue of what the daemon infers. Other subjects supply its kinds."""

@@ -1,0 +1,159 @@
+"""Files proposals and carries out the decisions on them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from hypnod.errors import FailedPrecondition
+from hypnod_daemon.engine.ids import new_id
+from hypnod_daemon.engine.rpc.intake import to_json
+from hypnod_daemon.engine.sleep.journal import Change
+from hypnod_daemon.engine.sleep.steps import Cycle
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.proposals import rows
+from hypnod_daemon.subjects.proposals.rows import Row
+
+
+@dataclass(frozen=True)
+class ProposalSettings:
+    max_pending: int = 200
+    max_closed: int = 10_000
+
+
+class Kind(Protocol):
+    """What a subject supplies for each kind of proposal. Plans and undos are JSON values."""
+
+    # What approving one does, as a sentence.
+    action: str
+
+    def quote(self, view: View, subject: str) -> str:
+        """What a piece of evidence says now, or ''."""
+
+    def still_holds(self, view: View, plan: Any) -> bool: ...
+
+    def apply(self, tx: Transaction, plan: Any) -> Any:
+        """Return what `revert` needs."""
+
+    def revert(self, tx: Transaction, undo: Any) -> bool:
+        """Return False, with nothing changed, if that can no longer be done."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    signature: str
+    confidence: float
+    # Free of users' text, which the evidence supplies when it is shown.
+    summary: str
+    evidence: Sequence[str]
+    plan: Any
+
+
+class Queue:
+    def __init__(self, settings: ProposalSettings) -> None:
+        self.settings = settings
+        self.kinds: dict[str, Kind] = {}
+
+    def file(self, tx: Transaction, finding: Finding) -> Iterator[Change]:
+        """For a sleep step, whose `undo` must be this queue's."""
+        confidence = round(min(finding.confidence, 1) * rows.CERTAIN)
+        if rows.is_known(tx, finding.signature):
+            return
+        if last := rows.last_place(tx, self.settings.max_pending):
+            if last.confidence >= confidence:
+                yield Change("left out", finding.evidence[0], "the queue of proposals is full")
+                return
+            yield self._withdraw(tx, last, "a more confident proposal took its place")
+        id = new_id(tx.now)
+        seq = tx.insert(
+            "proposals",
+            id=id,
+            kind=finding.kind,
+            signature=finding.signature,
+            status=rows.PENDING,
+            confidence=confidence,
+            summary=finding.summary,
+            plan=to_json(finding.plan),
+            created_at=tx.now,
+            changed_at=tx.now,
+        )
+        for subject in finding.evidence:
+            tx.insert("proposal_evidence", proposal=seq, subject=subject)
+        tx.emit("proposal.filed", id)
+        # A report names the evidence, since the proposal's own id would differ in a dry run.
+        yield Change("proposed", finding.evidence[0], finding.summary, [rows.PENDING, id])
+
+    def is_open(self, view: View, row: Row) -> bool:
+        return self.kinds[row.kind].still_holds(view, json.loads(row.plan))
+
+    def pending(self, view: View) -> int:
+        return sum(self.is_open(view, row) for row in rows.ranked(view, rows.PENDING))
+
+    def approve(self, tx: Transaction, row: Row) -> Row:
+        _require_status(row, "approved", rows.PENDING, rows.REJECTED, rows.REVERTED)
+        if not self.is_open(tx, row):
+            raise FailedPrecondition(
+                f"What proposal {row.id} is about has changed since it was made.", "STALE"
+            )
+        undo = self.kinds[row.kind].apply(tx, json.loads(row.plan))
+        return _decide(tx, row, rows.APPROVED, to_json(undo))
+
+    def reject(self, tx: Transaction, row: Row) -> Row:
+        _require_status(row, "rejected", rows.PENDING, rows.WITHDRAWN)
+        return _decide(tx, row, rows.REJECTED)
+
+    def revert(self, tx: Transaction, row: Row) -> Row:
+        _require_status(row, "reverted", rows.APPROVED)
+        if not self.kinds[row.kind].revert(tx, json.loads(row.undo)):
+            raise FailedPrecondition(
+                f"What proposal {row.id} changed has been edited or pruned since.", "STALE"
+            )
+        return _decide(tx, row, rows.REVERTED)
+
+    async def withdraw_stale(self, cycle: Cycle) -> None:
+        def withdraw(tx: Transaction, id: str) -> Iterator[Change]:
+            row = rows.by_id(tx, id)
+            if row and row.status == rows.PENDING and not self.is_open(tx, row):
+                yield self._withdraw(tx, row, "what it was about has changed")
+
+        def stale(view: View) -> list[str]:
+            return [
+                row.id for row in rows.ranked(view, rows.PENDING) if not self.is_open(view, row)
+            ]
+
+        await cycle.apply(await cycle.read(stale), withdraw)
+
+    def undo(self, tx: Transaction, record: list[str]) -> bool:
+        """Reverse a filing or a withdrawal, unless someone has decided on it since."""
+        status, id = record
+        row = rows.by_id(tx, id)
+        if row is None or row.status != status:
+            return False
+        if status == rows.PENDING:
+            rows.delete(tx, row)
+        elif rows.is_known(tx, row.signature):
+            return False
+        else:
+            rows.set_status(tx, row, rows.PENDING)
+        return True
+
+    def _withdraw(self, tx: Transaction, row: Row, reason: str) -> Change:
+        rows.set_status(tx, row, rows.WITHDRAWN)
+        return Change("withdrawn", rows.evidence(tx, row)[0], reason, [rows.WITHDRAWN, row.id])
+
+
+def _require_status(row: Row, verb: str, *allowed: str) -> None:
+    if row.status not in allowed:
+        raise FailedPrecondition(
+            f"Proposal {row.id} is {row.status}; only one that is {' or '.join(allowed)} can be "
+            f"{verb}.",
+            "WRONG_STATUS",
+        )
+
+
+def _decide(tx: Transaction, row: Row, status: str, undo: str = "") -> Row:
+    tx.insert("proposal_decisions", proposal=row.seq, status=status, agent=tx.agent, at=tx.now)
+    return rows.set_status(tx, row, status, undo)

@@ -1,0 +1,103 @@
+"""ProposalService."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from hypnod.errors import InvalidArgument
+from hypnod.v1 import proposals_pb2 as pb
+from hypnod_daemon.engine.rpc import paging
+from hypnod_daemon.engine.rpc.intake import stamp
+from hypnod_daemon.engine.rpc.server import Service
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.subject import Engine
+from hypnod_daemon.subjects.proposals import rows
+from hypnod_daemon.subjects.proposals.queue import Queue
+from hypnod_daemon.subjects.proposals.rows import Row
+
+_QUOTED_CHARACTERS = 2000
+_VERDICTS = {
+    rows.APPROVED: pb.VERDICT_APPROVE,
+    rows.REJECTED: pb.VERDICT_REJECT,
+    rows.REVERTED: pb.VERDICT_REVERT,
+}
+
+
+class ProposalService(Service):
+    proto = pb.DESCRIPTOR
+
+    def __init__(self, engine: Engine, queue: Queue) -> None:
+        self._store = engine.store
+        self._receipts = engine.receipts
+        self._queue = queue
+
+    async def list_proposals(self, request: pb.ListProposalsRequest) -> pb.ListProposalsResponse:
+        _require_among("status", request.status, rows.STATUSES)
+        _require_among("kind", request.kind, self._queue.kinds)
+        status = request.status or rows.PENDING
+
+        def list_page(view: View) -> pb.ListProposalsResponse:
+            entries = (
+                ((row.confidence, row.seq), self._present(view, row))
+                for row in rows.ranked(view, status, paging.resume(request, (rows.CERTAIN + 1, 0)))
+                if request.kind in ("", row.kind)
+                and (status != rows.PENDING or self._queue.is_open(view, row))
+            )
+            proposals, token = paging.page(request, entries)
+            return pb.ListProposalsResponse(proposals=proposals, next_page_token=token)
+
+        return await self._store.read(request.namespace, list_page)
+
+    async def get_proposal(self, request: pb.GetProposalRequest) -> pb.GetProposalResponse:
+        def get(view: View) -> pb.GetProposalResponse:
+            row = rows.by_id(view, request.id)
+            return pb.GetProposalResponse(proposal=self._present(view, row) if row else None)
+
+        return await self._store.read(request.namespace, get)
+
+    async def decide_proposal(self, request: pb.DecideProposalRequest) -> pb.DecideProposalResponse:
+        carry_out = {
+            pb.VERDICT_APPROVE: self._queue.approve,
+            pb.VERDICT_REJECT: self._queue.reject,
+            pb.VERDICT_REVERT: self._queue.revert,
+        }.get(request.verdict)
+        if carry_out is None:
+            raise InvalidArgument("verdict must be to approve, reject or revert.", "BAD_VALUE")
+
+        def decide(tx: Transaction) -> pb.DecideProposalResponse:
+            row = carry_out(tx, rows.require(tx, request.id))
+            return pb.DecideProposalResponse(proposal=self._present(tx, row))
+
+        def refill(view: View, reply: pb.DecideProposalResponse) -> None:
+            if row := rows.by_id(view, request.id):
+                self._describe(view, row, reply.proposal)
+
+        return await self._receipts.write(request, decide, refill)
+
+    def _present(self, view: View, row: Row) -> pb.Proposal:
+        proposal = pb.Proposal(
+            id=row.id,
+            namespace=row.namespace,
+            kind=row.kind,
+            status=row.status,
+            confidence=row.confidence / rows.CERTAIN,
+            created_at=stamp(row.created_at),
+            evidence=[pb.Evidence(id=id) for id in rows.evidence(view, row)],
+            decisions=[
+                pb.Decision(verdict=_VERDICTS[status], agent=agent, at=stamp(at))
+                for status, agent, at in rows.decisions(view, row)
+            ],
+        )
+        self._describe(view, row, proposal)
+        return proposal
+
+    def _describe(self, view: View, row: Row, proposal: pb.Proposal) -> None:
+        kind = self._queue.kinds[row.kind]
+        proposal.summary, proposal.action = row.summary, kind.action
+        for evidence in proposal.evidence:
+            evidence.text = kind.quote(view, evidence.id)[:_QUOTED_CHARACTERS]
+
+
+def _require_among(field: str, value: str, choices: Collection[str]) -> None:
+    if value and value not in choices:
+        raise InvalidArgument(f"{field} must be one of {', '.join(choices)}.", "BAD_VALUE")
