@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from . import corpus, plots, quality, scale, speed
+from . import corpus, plots, quality, scale, sleep, speed
 
 PARTS = {
     "quality": quality.measure,
@@ -15,6 +15,8 @@ PARTS = {
     "agreement": scale.agreement,
     "sizes": scale.sizes,
     "namespaces": scale.namespaces,
+    "cycle": sleep.cycle,
+    "year": sleep.year,
 }
 
 

@@ -44,6 +44,17 @@ PANELS = {
     "namespaces": lambda f: {
         f"Recall, {name}": across(f, name) for name in ("median ms", "p99 ms")
     },
+    "cycle": lambda f: {
+        "A cycle, s": across(f, "cycle s"),
+        "Clients' p99 at 100,000, ms": {
+            f"{call}, {state}": f["100,000"][f"p99 ms, {state}"][call]
+            for call in ("recall", "put", "get")
+            for state in ("normal", "asleep")
+        },
+    },
+    "year": lambda f: (
+        f and {f"After a year, {name}": across(f, name) for name in ("recall@10", "memories")}
+    ),
 }
 
 

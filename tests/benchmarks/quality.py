@@ -45,10 +45,9 @@ IDENTIFIERS = [
 
 def measure(options):
     results = {}
-    configs = {
-        "model": {"model": options.model} if options.model else DEFAULT_MODEL,
-        "no model": NO_MODEL,
-    }
+    configs = {"model": DEFAULT_MODEL, "no model": NO_MODEL}
+    if options.model:
+        configs = {"model": {"model": options.model}}
     for label, config in configs.items():
         with Daemon(config) as daemon:
             h = daemon.client(timeout=600)

@@ -85,7 +85,11 @@ def test_all_that_ages_is_pruned_and_the_file_shrinks(start):
     old = h.data.put_many({"content": b"x" * 50_000, "ttl": timedelta(days=1)} for _ in range(100))
     h.consolidate()
     daemon.advance(timedelta(days=31))
-    assert {event.type for event in h.events.replay()} == {"data.expired"}
+    assert (
+        len(list(h.events.replay(types=["data.expired"])))
+        == len(list(h.events.replay(types=["data"])))
+        == 100
+    )
     with pytest.raises(hypnod.FailedPrecondition) as caught:
         next(h.events.watch(after=old[0].version))
     assert int(caught.value.details["oldest_revision"]) > old[-1].version

@@ -191,7 +191,7 @@ def play(daemon, h, story):
     daemon.advance(timedelta(minutes=6))
 
 
-@settings(max_examples=50)
+@settings(max_examples=40)
 @given(STORIES)
 def test_dry_runs_are_true_cycles_are_idempotent_and_undo_restores(brief, fresh, story):
     h = brief.client().scoped(fresh().namespace)

@@ -110,10 +110,10 @@ def require(view: View, id: str) -> Row:
 def history(view: View, seq: int, after: tuple[int, int] = (-FOREVER, 0)) -> Iterator[Row]:
     return versions(
         view,
-        "v.memory = :seq AND (v.at, v.document) > (:at, :document) ORDER BY v.at, v.document",
+        "v.memory = :seq AND (v.at, v.revision) > (:at, :revision) ORDER BY v.at, v.revision",
         seq=seq,
         at=after[0],
-        document=after[1],
+        revision=after[1],
     )
 
 
@@ -121,7 +121,7 @@ def as_written(view: View, id: str, at: int, version: int) -> Row | None:
     """The version that an earlier reply showed, if it is still there."""
     condition = (
         "v.memory = (SELECT seq FROM memories WHERE id = :id) AND v.at = :at "
-        "AND v.revision <= :version ORDER BY v.document DESC LIMIT 1"
+        "AND v.revision <= :version ORDER BY v.revision DESC LIMIT 1"
     )
     return only(versions(view, condition, id=id, at=at, version=version))
 

@@ -173,7 +173,7 @@ class MemoryService(Service):
         def list_page(view: View) -> pb.ListHistoryResponse:
             after = paging.resume(request, (-FOREVER, 0))
             found = rows.history(view, rows.require(view, request.id).seq, after)
-            entries = (((row.at, row.document), replies.version(row)) for row in found)
+            entries = (((row.at, row.revision), replies.version(row)) for row in found)
             versions, token = paging.page(request, entries)
             return pb.ListHistoryResponse(versions=versions, next_page_token=token)
 

@@ -131,7 +131,7 @@ class Writing:
 
 def _file_late_arrival(tx: Transaction, row: Row, draft: Draft, at: int) -> Row:
     """Put a version into the history, and leave the current text as it is."""
-    in_order = "v.memory = :seq AND v.at {} :at ORDER BY v.at {order}, v.document {order} LIMIT 1"
+    in_order = "v.memory = :seq AND v.at {} :at ORDER BY v.at {order}, v.revision {order} LIMIT 1"
     before = rows.only(rows.versions(tx, in_order.format("<=", order="DESC"), seq=row.seq, at=at))
     after = rows.only(rows.versions(tx, in_order.format(">", order="ASC"), seq=row.seq, at=at))
     if before and before.at == at and _says_the_same(before, draft):

@@ -41,7 +41,7 @@ class Search:
     def exactness(self) -> Floats:
         """For each term, from 0 to 1: whether it is an identifier, and how much it narrows down."""
         keywords = self.keywords
-        weights: Floats = keywords.is_exact * keywords.rarity**2
+        weights: Floats = keywords.exactness * keywords.rarity**2
         return weights / max(float(weights.sum()), 1)
 
     @cached_property

@@ -46,7 +46,7 @@ class Keywords:
         ) / math.log(everyone / 1.5)
         weights = self.rarity**_FAVOUR_RARE
         self._weights = weights / max(math.sqrt(np.linalg.norm(weights)), 1e-6)
-        self.is_exact = np.array([query.is_exact(term) for term in self.terms], bool)
+        self.exactness = np.array([query.exactness(term) for term in self.terms], np.float32)
         self.is_topical = np.array([term.hash not in query.date_terms for term in self.terms], bool)
         self._usual_length = max(visible.keywords / max(memories, 1), 1)
 

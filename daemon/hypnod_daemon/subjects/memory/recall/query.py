@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
@@ -11,6 +12,10 @@ from hypnod_daemon.engine.search.terms import Term, terms_of
 from hypnod_daemon.subjects.memory.cues import asks_when
 from hypnod_daemon.subjects.memory.filters import Filter
 from hypnod_daemon.subjects.memory.recall.dates import Period, find_periods
+
+# "Locker 37" is a name, and "top 3" or "2nd" is not.
+_QUANTITY = re.compile(r"\d{1,3}(?:\.\d\d?)?(?:[a-z]{1,2}|-[a-z]+)?")
+_MAY_BE_A_QUANTITY = 0.4
 
 
 @dataclass(frozen=True)
@@ -34,5 +39,8 @@ class Query:
         date_terms = terms.keys() - {term.hash for term in terms_of(rest)} if periods else set()
         return cls(text, list(terms.values()), periods, frozenset(date_terms), asks_when(text))
 
-    def is_exact(self, term: Term) -> bool:
-        return term.is_identifier and term.hash not in self.date_terms
+    def exactness(self, term: Term) -> float:
+        """From 0 to 1: how surely the term names one thing."""
+        if not term.is_identifier or term.hash in self.date_terms:
+            return 0
+        return _MAY_BE_A_QUANTITY if _QUANTITY.fullmatch(term.text) else 1

@@ -85,4 +85,4 @@ def _supersedes(newer: Found, older: Found, likeness: float, query: Query) -> bo
 
 def _is_name(term: Term, query: Query) -> bool:
     capitalized = " ".join(word for word in query.text.split() if word[0].isupper())
-    return query.is_exact(term) or term.hash in {each.hash for each in terms_of(capitalized)}
+    return query.exactness(term) > 0 or term.hash in {each.hash for each in terms_of(capitalized)}

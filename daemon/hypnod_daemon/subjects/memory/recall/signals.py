@@ -21,7 +21,7 @@ KEYWORDS = 3.0
 KEYWORDS_BESIDE_A_NOTES_VECTOR = 1.0
 # What a word of the previous and of the next message counts, beside one of the message itself.
 PREVIOUS_WORDS, FOLLOWING_WORDS = 0.5, 0.25
-IDENTIFIER = 4.0
+IDENTIFIER = 10.0
 # For the messages two and one before, and one and two after.
 NEIGHBOURS = (0.1, 0.1, 0.2, 0.1)
 SESSION = 0.4

@@ -68,7 +68,7 @@ class Pruning:
     def _surplus_versions(self, view: View) -> list[int]:
         return view.column(
             "SELECT document FROM (SELECT document, row_number() OVER ("
-            "  PARTITION BY memory ORDER BY at DESC, document DESC) AS place FROM memory_versions"
+            "  PARTITION BY memory ORDER BY at DESC, revision DESC) AS place FROM memory_versions"
             "  WHERE memory IN (SELECT seq FROM memories m WHERE namespace = :namespace"
             "    AND NOT cherished"
             "    AND (SELECT count(*) FROM memory_versions WHERE memory = m.seq) > :most)"

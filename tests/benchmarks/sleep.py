@@ -1,0 +1,115 @@
+"""What sleep costs, and what a year of it does to recall."""
+
+import itertools
+import random
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from statistics import mean
+
+from hypnod.testing import Daemon
+from tests.support import DEFAULT_MODEL
+
+from . import corpus, locomo, stage
+from .scale import p99
+from .worker import timed
+
+DAILY_KINDS = ("note", "context", "tool_outcome")
+
+
+def cycle(_options):
+    return {
+        f"{count:,}": one_cycle(stage.filled("hypnod", count)) for count in (100_000, 1_000_000)
+    }
+
+
+def one_cycle(filled):
+    """A store that has slept before gets 1,000 new memories, and sleeps while a client works."""
+    with stage.scratch() as home:
+        shutil.copy(filled / "hypnod.db", home)
+        with stage.daemon_in(home, {"consolidation": {"max_compared": 1}}) as daemon:
+            daemon.client("bench").consolidate()
+        with stage.daemon_in(home) as daemon, ThreadPoolExecutor(1) as pool:
+            h = daemon.client("bench", timeout=600)
+            h.remember_many({"text": text} for text in corpus.load()[2])
+            h.admin.wait_indexed()
+            h.recall("warm")
+            ends = time.monotonic() + 8
+            normal = work_until(h, lambda: time.monotonic() > ends)
+            sleeping = pool.submit(timed, h.consolidate)
+            meanwhile = work_until(h, sleeping.done)
+            seconds, report = sleeping.result()
+    return {
+        "cycle s": seconds,
+        "changes": report.counts,
+        "p99 ms, normal": normal,
+        "p99 ms, asleep": meanwhile,
+    }
+
+
+def work_until(h, done):
+    queries = itertools.cycle(stage.queries(1000))
+    calls = {
+        "recall": lambda: h.recall(next(queries), 10, touch=False),
+        "put": lambda: h.data.put(b"x" * 200, id="probe"),
+        "get": lambda: h.data.get("probe"),
+    }
+    times = {name: [] for name in calls}
+    while not done():
+        for name, call in calls.items():
+            times[name].append(timed(call)[0])
+    return {name: p99(seconds) for name, seconds in times.items()}
+
+
+def year(options):
+    """Each conversation is stored twice and gets the same daily use. Only one copy sleeps."""
+    if not options.locomo:
+        return {}
+    conversations, (sentences, vectors, _) = locomo.read(options.locomo), corpus.load()
+    with Daemon(DEFAULT_MODEL) as daemon:
+        h = daemon.client(timeout=600)
+        copies = {
+            label: [h.scoped(f"{label} {each.name}") for each in conversations]
+            for label in ("with sleep", "without sleep")
+        }
+        for here, conversation in (
+            pair for c in copies.values() for pair in zip(c, conversations, strict=True)
+        ):
+            here.remember_many(conversation.turns)
+        cherished = [
+            here.cherish(here.remember("Be kind", "context").id) for here in copies["with sleep"]
+        ]
+        h.admin.wait_indexed()
+
+        dice = random.Random(0)
+        for _ in range(365):
+            *written, asked = dice.sample(range(len(sentences)), len(DAILY_KINDS) + 1)
+            for here in itertools.chain(*copies.values()):
+                here.remember_many(
+                    {"text": sentences[n], "vector": vectors[n], "kind": kind}
+                    for n, kind in zip(written, DAILY_KINDS, strict=True)
+                )
+                here.recall(sentences[asked], vector=vectors[asked])
+            daemon.advance(timedelta(days=1))
+            for here in copies["with sleep"]:
+                here.consolidate()
+
+        results = {
+            label: {
+                "recall@10": mean(
+                    share
+                    for here, conversation in zip(clients, conversations, strict=True)
+                    for share in locomo.recall_at(10, here, conversation.questions)
+                ),
+                "memories": sum(here.status().total for here in clients),
+                "composting": sum(here.status().states["composting"] for here in clients),
+            }
+            for label, clients in copies.items()
+        }
+        after = [h.scoped(memory.namespace).memories.get(memory.id) for memory in cherished]
+    untouched = [
+        (a.version, a.relevance, a.state) == (b.version, 1, "dormant")
+        for a, b in zip(after, cherished, strict=True)
+    ]
+    return results | {"cherished untouched": mean(untouched)}
