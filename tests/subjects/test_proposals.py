@@ -20,7 +20,7 @@ def propose(h, pair):
     [
         (DUPLICATE, "duplicate", "say the same"),
         (["Give the mare 15 ml", "Give the mare 50 ml"], "conflict", "numbers differ"),
-        (["Ann reports to Bob", "Bob reports to Ann"], "conflict", "another order"),
+        (["Ann reports to Bob", "Bob reports to Ann"], "conflict", "changed places"),
         (
             ["The cache is shared by workers", "The cache is not shared by workers"],
             "conflict",
@@ -44,6 +44,26 @@ def test_close_pairs_are_kept_and_proposed_and_approval_can_be_reverted(h, pair,
     assert [decision.verdict for decision in reverted.decisions] == ["approve", "revert"]
     assert sorted(texts(h.memories.list())) == sorted(pair)
     assert (h.consolidate().counts, list(h.proposals.list(status="reverted"))) == ({}, [reverted])
+
+
+def test_an_opposite_is_a_conflict_and_another_ticket_is_nothing(h):
+    h.remember_many({"text": f"PAY-{n} was closed after a refund"} for n in (4412, 4413))
+    pair = ["Caching is enabled on the build server", "Caching is disabled on the build server"]
+    assert propose(h, pair).kind == "conflict"
+
+
+def test_the_more_lasting_of_two_duplicates_stays(h):
+    decision = h.remember(DUPLICATE[0], "decision")
+    h.remember(DUPLICATE[1], "context")
+    h.consolidate()
+    h.proposals.approve(next(h.proposals.list()).id)
+    assert [memory.id for memory in h.memories.list()] == [decision.id]
+
+
+def test_after_an_undo_the_next_cycle_proposes_again(h):
+    propose(h, DUPLICATE)
+    h.admin.undo_sleep(next(h.admin.sleep_reports()).id)
+    assert (list(h.proposals.list()), h.consolidate().counts) == ([], {"proposed": 1})
 
 
 def test_a_rejected_proposal_does_not_come_back(h):

@@ -125,6 +125,12 @@ def test_the_later_of_two_restatements_comes_first(either, query):
     assert either.recall(query, limit=1)[0].memory.text == "We moved from Postgres 14 to 16"
 
 
+def test_a_fact_that_changes_back_is_the_newest_again(either):
+    for hour in (9, 10, 9):
+        either.remember(f"The standup is at {hour}:00")
+    assert either.recall("when is the standup")[0].memory.text == "The standup is at 9:00"
+
+
 def test_newer_goes_by_when_it_happened(either):
     either.remember("The standup is at 10:30", at=datetime(2024, 6, 1))
     either.remember("The standup is at 9:15", at=datetime(2024, 1, 1))
@@ -135,6 +141,8 @@ def test_newer_goes_by_when_it_happened(either):
     ("older", "newer", "query"),
     [
         ("Ann's locker is 12", "Bob's locker is now 15", "Which locker is Ann's?"),
+        ("Ann's locker is 12", "Bob's locker is now 15", "ann locker"),
+        ("The staging port is 5432", "The production port is now 6432", "which staging port?"),
         ("Give the mare 15 ml", "Give the foal 5 ml", "how much do I give the mare"),
         ("PAY-1 is about refunds", "PAY-2 is now about refunds", "what is pay-1 about"),
     ],

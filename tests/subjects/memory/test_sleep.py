@@ -1,5 +1,5 @@
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -115,6 +115,7 @@ def test_near_repeats_merge_into_the_latest(h):
         ({"kind": "belief"},) * 2,
         ({"key": "a"}, {"key": "b"}),
         ({"tags": ["a"]}, {}),
+        ({"at": datetime(2024, 3, 8)}, {"at": datetime(2024, 6, 1)}),
     ],
 )
 def test_what_has_an_identity_beyond_its_text_is_never_merged(h, extra):
@@ -255,6 +256,18 @@ def test_a_pruned_memory_can_be_erased_and_then_stays_gone(start):
     h.memories.erase(gone.id)
     h.admin.undo_sleep(report.id)
     assert (h.memories.get(gone.id), files_holding(daemon.home, gone.text)) == (None, [])
+
+
+@pytest.mark.parametrize("days", [0, 2])
+def test_erasing_a_memory_takes_the_repeats_that_were_merged_into_it(start, days):
+    daemon = start(BRIEF)
+    h = daemon.client()
+    _, survivor = h.remember_many([{"text": "Zanzibarquux."}, {"text": "zanzibarquux"}])
+    h.consolidate()
+    live(daemon, h, days)
+    h.consolidate()
+    h.memories.erase(survivor.id)
+    assert files_holding(daemon.home, survivor.text) == []
 
 
 def test_over_budget_the_weakest_faded_go_and_never_the_others(start):

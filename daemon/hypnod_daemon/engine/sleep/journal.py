@@ -135,6 +135,15 @@ def erase(tx: Transaction, subject: str) -> bool:
     return tx.execute(sql, subject=subject) > 0
 
 
+def erase_mentions(tx: Transaction, token: str) -> None:
+    """Wipe the undo records that contain a token, such as a hash."""
+    tx.execute(
+        "UPDATE sleep_changes SET undo = NULL WHERE instr(undo, :token) "
+        "AND cycle IN (SELECT seq FROM sleep_cycles WHERE namespace = :namespace)",
+        token=token,
+    )
+
+
 def prune(tx: Transaction, before: int) -> int:
     """Remove a little of the oldest cycle from before a time, and return how many rows."""
     cycle = tx.value(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +16,7 @@ from hypnod_daemon.engine.search.documents import SuppliedVector
 from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.subjects.memory.cues import cues_of
 from hypnod_daemon.subjects.memory.kinds import require_kind
-from hypnod_daemon.subjects.memory.rows import Row, with_author
+from hypnod_daemon.subjects.memory.rows import Row, tags_of, with_author
 from hypnod_daemon.subjects.memory.sameness import plain_form
 
 
@@ -80,7 +79,7 @@ class Draft:
 
 def circumstances(memory: Draft | Row) -> tuple[object, ...]:
     """All but the text that a repeat must share. The order of tags does not count."""
-    tags = sorted(json.loads(memory.tags)) if memory.tags else []
+    tags = sorted(tags_of(memory.tags))
     return memory.author, memory.session, memory.section, tags, memory.metadata
 
 

@@ -13,7 +13,7 @@ from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc.intake import parse_object, time_of, to_json
 from hypnod_daemon.subjects.memory.kinds import require_kind
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import Row, tags_of
 
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _OPERATORS = ("$eq", "$ne", *_ORDERINGS, "$in")
@@ -30,7 +30,7 @@ class Attribute:
         if self.key is not None:
             return comparable(json.loads(stored).get(self.key) if stored else None)
         if self.column == "tags":
-            return frozenset(json.loads(stored) if stored else ())
+            return frozenset(tags_of(stored))
         return stored
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from hypnod.errors import FailedPrecondition
 from hypnod.records import Kind
+from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import activity, rows
 from hypnod_daemon.subjects.memory.decay import Decay
@@ -87,10 +88,18 @@ class Lifecycle:
 
     def erase(self, tx: Transaction, id: str) -> None:
         """Also for one that was pruned, whose text is kept for as long as that can be undone."""
+        row = rows.by_id(tx, id)
         had_traces = [erase_traces(tx, id) for erase_traces in self.on_erase]
-        if rows.by_id(tx, id) or not any(had_traces):
+        if row or not any(had_traces):
             rows.delete(tx, rows.require(tx, id))
         tx.emit("memory.erased", id)
+        if row and row.fingerprint:
+            # Repeats that sleep merged into it hold the same text, where the caller cannot see it.
+            journal.erase_mentions(tx, row.fingerprint.hex())
+            merged = "m.fingerprint = :fingerprint AND m.hidden = 'merged'"
+            for twin in list(rows.current(tx, merged, fingerprint=row.fingerprint)):
+                if rows.by_id(tx, twin.id):
+                    self.erase(tx, twin.id)
 
 
 def hiding(tx: Transaction, row: Row, why: str) -> dict[str, Any]:

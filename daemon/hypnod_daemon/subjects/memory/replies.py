@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Container, Iterable
 from typing import Any
 
@@ -49,7 +48,7 @@ def version(row: Row) -> pb.MemoryVersion:
         version=row.revision,
         agent=row.agent,
         author=row.author,
-        tags=_tags(row),
+        tags=rows.tags_of(row.tags),
         metadata_json=row.metadata,
     )
 
@@ -65,13 +64,9 @@ def _content(row: Row) -> dict[str, Any]:
     return {
         "text": row.text,
         "key": row.key,
-        "tags": _tags(row),
+        "tags": rows.tags_of(row.tags),
         "metadata_json": row.metadata,
         "author": row.author,
         "session": row.session,
         "section": row.section,
     }
-
-
-def _tags(row: Row) -> list[str]:
-    return json.loads(row.tags) if row.tags else []

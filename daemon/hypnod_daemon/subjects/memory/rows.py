@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -49,6 +50,11 @@ class Row(NamedTuple):
     text: str
 
     today: int
+
+    @property
+    def said_at(self) -> int:
+        """When this was last said to hold, which a repeat moves on."""
+        return self.confirmed_at if self.until is None else self.at
 
     def hidden_at(self, now: int) -> str:
         """Why it is hidden, or ''. Expiry takes effect at once, before sleep writes it down."""
@@ -129,6 +135,10 @@ def as_written(view: View, id: str, at: int, version: int) -> Row | None:
 def searchable_text(view: View, document: int) -> str | None:
     row = view.row("SELECT author, text FROM memory_versions WHERE document = :id", id=document)
     return with_author(*row) if row else None
+
+
+def tags_of(stored: str) -> list[str]:
+    return json.loads(stored) if stored else []
 
 
 def later(one: int | None, other: int | None) -> int | None:

@@ -52,7 +52,7 @@ class Memory(Subject):
         proposals.queue.kinds |= {"duplicate": Duplicate(upkeep), "conflict": Conflict()}
         engine.sleeper.add(
             *upkeep.steps(),
-            ClosePairs(engine.model, proposals.queue, settings).step(),
+            ClosePairs(engine.model, self._decay, proposals.queue, settings).step(),
             Pruning(self._decay, settings).step(),
         )
         engine.sleeper.preparations += [engine.backlog.drain, self.recaller.touches.settle]

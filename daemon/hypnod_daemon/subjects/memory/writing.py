@@ -31,10 +31,11 @@ class Writing:
             return self.create(tx, draft, mergeable=False)
         if same := _find_repeat(tx, draft):
             if _brings_new_vector(tx, same, draft):
-                return self.supersede(tx, same, replace(draft, at=same.at, force=True))
+                return self.supersede(tx, same, replace(draft, at=same.confirmed_at, force=True))
             # Neither write may lose time that it asked for.
             later = rows.later(same.expires_at, _expiry(tx, draft))
-            return self._lifecycle.reinforce(tx, same, expires_at=later)
+            confirmed_at = max(same.confirmed_at, _time_of(tx, same, draft))
+            return self._lifecycle.reinforce(tx, same, expires_at=later, confirmed_at=confirmed_at)
         return self.create(tx, draft, mergeable=True)
 
     def _remember_keyed(self, tx: Transaction, draft: Draft) -> Row:

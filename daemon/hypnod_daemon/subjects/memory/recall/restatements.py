@@ -28,13 +28,18 @@ _ANNOUNCES_CHANGE = re.compile(
     r"\b(?:now|no longer|any ?more|instead|moved|changed|switched|upgraded|downgraded|migrated"
     r"|replaced|renamed|updated|rescheduled|postponed|correction)\b"
 )
+# They say how a subject relates to its value, and are seldom the subject.
+_LIGHT_WORDS = {
+    term.hash
+    for term in terms_of("run use live work keep store prefer like favourite favorite current")
+}
 
 
 def newer_first(hits: list[Found], query: Query) -> list[Found]:
     """Sort hits by score, once each has been lifted over the older ones that it restates."""
     hits.sort(key=_standing, reverse=True)
     top = [hit for hit in hits[:WINDOW] if len(hit.row.text) <= _LONGEST]
-    top.sort(key=lambda hit: (hit.row.at, hit.row.document))
+    top.sort(key=lambda hit: (hit.row.said_at, hit.row.document))
     scores = [hit.score for hit in top]
     for new, old, likeness in _alike_pairs(top, query):
         lead = scores[old] - scores[new]
@@ -47,7 +52,7 @@ def newer_first(hits: list[Found], query: Query) -> list[Found]:
 
 
 def _standing(hit: Found) -> tuple[float, int, int]:
-    return hit.score, hit.row.at, hit.row.document
+    return hit.score, hit.row.said_at, hit.row.document
 
 
 def _alike_pairs(hits: list[Found], query: Query) -> Iterator[tuple[int, int, float]]:
@@ -57,7 +62,7 @@ def _alike_pairs(hits: list[Found], query: Query) -> Iterator[tuple[int, int, fl
         stacked = np.stack(vectors)
         likeness = query.space.closeness(stacked @ stacked.T)
     else:
-        words = [{term.hash for term in terms_of(hit.row.text)} for hit in hits]
+        words = [_hashes(hit.row.text) for hit in hits]
         shared = [[len(new & old) / max(len(old), 1) for old in words] for new in words]
         likeness = np.array(shared).reshape(len(hits), len(hits))
     for new, old in np.argwhere(np.tril(likeness >= _ALIKE_IF_CHANGED, -1)).tolist():
@@ -75,14 +80,26 @@ def _supersedes(newer: Found, older: Found, likeness: float, query: Query) -> bo
     if len(missed) > 1:
         return False
     if _ANNOUNCES_CHANGE.search(newer.row.text.lower()):
-        # "We moved to 16" need not repeat the "run" of "We run 14", but it must keep the subject.
-        return not missed or (bool(newer.terms) and not _is_name(missed[0], query))
+        return not missed or _keeps_the_subject(newer, older, missed[0], query)
     if query.space is None or newer.similarity is None or older.similarity is None:
         return not missed
     lag = (older.similarity - newer.similarity) / (1 - query.space.baseline)
     return not missed and likeness >= _ALIKE and lag <= _SIMILARITY_SLACK
 
 
+def _keeps_the_subject(newer: Found, older: Found, missed: Term, query: Query) -> bool:
+    """The newer "We moved to 16" may lack the "run" of "We run 14", but not its subject."""
+    if missed.hash in _LIGHT_WORDS:
+        return bool(newer.terms)
+    old_answer = _hashes(older.row.text) - {term.hash for term in query.terms}
+    names_it = bool(old_answer) and old_answer <= _hashes(newer.row.text)
+    return names_it and not _is_name(missed, query)
+
+
+def _hashes(text: str) -> set[int]:
+    return {term.hash for term in terms_of(text)}
+
+
 def _is_name(term: Term, query: Query) -> bool:
     capitalized = " ".join(word for word in query.text.split() if word[0].isupper())
-    return query.exactness(term) > 0 or term.hash in {each.hash for each in terms_of(capitalized)}
+    return query.exactness(term) > 0 or term.hash in _hashes(capitalized)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +13,17 @@ from hypnod_daemon.engine.search.arrays import Floats, Ints
 from hypnod_daemon.engine.search.documents import Space
 from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.engine.search.vectors import normalized
+from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.sleep.pair_proposals import finding_for
 from hypnod_daemon.subjects.memory.sleep.upkeep import ConsolidationSettings, newest_document
 from hypnod_daemon.subjects.proposals.queue import Queue
 
+_STEP = "compare"
 # Read from the file a page at a time, so that this holds no lock on an index and little RAM.
 _PAGE = 2048
 # With this many close neighbours, a memory is one of a series, such as a line for each ticket.
@@ -61,13 +65,16 @@ class Nearest:
 
 
 class ClosePairs:
-    def __init__(self, model: Model, queue: Queue, settings: ConsolidationSettings) -> None:
+    def __init__(
+        self, model: Model, decay: Decay, queue: Queue, settings: ConsolidationSettings
+    ) -> None:
+        self._decay = decay
         self._model = model
         self._queue = queue
         self._settings = settings
 
     def step(self) -> Step:
-        return Step("compare", Phase.DREAM, self._run, self._queue.undo)
+        return Step(_STEP, Phase.DREAM, self._run, self._undo)
 
     async def _run(self, cycle: Cycle) -> None:
         space = self._model.space
@@ -102,10 +109,18 @@ class ClosePairs:
     def _file(self, space: Space, nearest: Nearest, tx: Transaction, new: int) -> Iterator[Change]:
         pair = rows.by_documents(tx, [int(nearest.documents[new]), int(nearest.partners[new])])
         if len(pair) == 2 and all(row.until is None for row in pair.values()):
+            one, other = pair.values()
             closeness = round(float(space.closeness(nearest.cosines[new])), 3)
-            finding = finding_for(tx, *pair.values(), closeness=closeness)
+            finding = finding_for(tx, self._decay, one, other, closeness)
             if finding and not (finding.kind == "conflict" and nearest.close[new] >= _SERIES):
-                yield from self._queue.file(tx, finding)
+                for change in self._queue.file(tx, finding):
+                    yield change._replace(undo=change.undo and [max(pair) - 1, change.undo])
+
+    def _undo(self, tx: Transaction, record: list[Any]) -> bool:
+        """Also goes back to before the pair, or no later cycle would find it again."""
+        before, filing = record
+        journal.set_mark(tx, _STEP, min(before, journal.mark(tx, _STEP)))
+        return self._queue.undo(tx, filing)
 
 
 def _compare_page(space: Space, nearest: Nearest, view: View) -> None:

@@ -8,21 +8,30 @@ from hypnod_daemon.engine.search.english import STOP_WORDS
 
 _WORDS = re.compile(r"\w+(?:['’.,:-]\w+)*")
 _NEGATION = re.compile(r"\b(?:no|not|never|none|nobody|nothing|neither|cannot|without)\b|n['’]t\b")
-_READ_CHARACTERS = 4000
+_TICKET = re.compile(r"\b[A-Z]{2,10}-\d+\b|#\d+\b")
+
+
+def about_different_things(one: str, other: str) -> bool:
+    """Two tickets can be described alike without either being wrong."""
+    first, second = (set(_TICKET.findall(text)) for text in (one, other))
+    return bool(first and second and first != second)
 
 
 def disagreement(one: str, other: str) -> str | None:
     """How they may contradict each other, or None if they seem to say the same."""
-    texts = one[:_READ_CHARACTERS], other[:_READ_CHARACTERS]
-    first, second = (_WORDS.findall(text) for text in texts)
+    first, second = _WORDS.findall(one), _WORDS.findall(other)
     if _numbers(first) != _numbers(second):
         return "their numbers differ"
-    if len({len(_NEGATION.findall(text.lower())) % 2 for text in texts}) > 1:
+    if len({len(_NEGATION.findall(text.lower())) % 2 for text in (one, other)}) > 1:
         return "one denies what the other says"
-    folded = [[word.casefold() for word in words] for words in (first, second)]
-    if folded[0] != folded[1] and sorted(folded[0]) == sorted(folded[1]):
-        return "the same words stand in another order"
-    if _names(first) - set(folded[1]) and _names(second) - set(folded[0]):
+    left, right = _content(first), _content(second)
+    if len(left) == len(right):
+        differing = [pair for pair in zip(left, right, strict=True) if pair[0] != pair[1]]
+        if len(differing) == 1:
+            return "they differ in one word"
+        if len(differing) == 2 and differing[0] == differing[1][::-1]:
+            return "two words have changed places"
+    if _names(first) - set(right) and _names(second) - set(left):
         return "they name different things"
     return None
 
@@ -31,5 +40,10 @@ def _numbers(words: list[str]) -> list[str]:
     return [word for word in words if any(map(str.isdigit, word))]
 
 
+def _content(words: list[str]) -> list[str]:
+    return [word for word in map(str.casefold, words) if word not in STOP_WORDS]
+
+
 def _names(words: list[str]) -> set[str]:
-    return {word.casefold() for word in words if word[0].isupper()} - STOP_WORDS
+    """Any word may have a capital for starting the text."""
+    return set(_content([word for word in words[1:] if word[0].isupper()]))

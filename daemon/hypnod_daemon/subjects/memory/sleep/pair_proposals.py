@@ -6,9 +6,10 @@ from typing import Any
 
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.rows import Row
 from hypnod_daemon.subjects.memory.sleep import edits
-from hypnod_daemon.subjects.memory.sleep.disagreement import disagreement
+from hypnod_daemon.subjects.memory.sleep.disagreement import about_different_things, disagreement
 from hypnod_daemon.subjects.memory.sleep.upkeep import Upkeep
 from hypnod_daemon.subjects.proposals.queue import Finding
 
@@ -16,16 +17,17 @@ from hypnod_daemon.subjects.proposals.queue import Finding
 _DOUBT_OF_CONFLICT = 0.8
 
 
-def finding_for(view: View, one: Row, other: Row, *, closeness: float) -> Finding | None:
-    drop, keep = sorted((one, other), key=lambda row: (row.at, row.document))
+def finding_for(view: View, decay: Decay, one: Row, other: Row, closeness: float) -> Finding | None:
+    drop, keep = sorted((one, other), key=lambda row: (row.said_at, row.document))
+    if drop.author != keep.author or about_different_things(drop.text, keep.text):
+        return None
     conflict = disagreement(drop.text, keep.text)
-    if not conflict and not _may_hide(drop):
+    if not conflict and not _stands_in_for(decay, keep, drop):
         drop, keep = keep, drop
-    if (
-        not _may_hide(drop)
-        or drop.author != keep.author
-        or any(row.hidden_at(view.now) for row in (drop, keep))
-    ):
+    if conflict and rows.later(keep.expires_at, drop.expires_at) != keep.expires_at:
+        return None  # What holds only for a while does not overrule what holds for good.
+    is_sound = _outlasts(decay, keep, drop) if conflict else _stands_in_for(decay, keep, drop)
+    if not is_sound or any(row.hidden_at(view.now) for row in (drop, keep)):
         return None
     return Finding(
         kind="conflict" if conflict else "duplicate",
@@ -36,6 +38,21 @@ def finding_for(view: View, one: Row, other: Row, *, closeness: float) -> Findin
         else "Two memories seem to say the same.",
         evidence=[drop.id, keep.id],
         plan=[[row.id, row.revision] for row in (drop, keep)],
+    )
+
+
+def _outlasts(decay: Decay, keep: Row, drop: Row) -> bool:
+    """Whether hiding `drop` for `keep` cannot end with both of them pruned."""
+    perishes = decay.kinds[keep.kind].perishable and not keep.cherished
+    return _may_hide(drop) and (decay.kinds[drop.kind].perishable or not perishes)
+
+
+def _stands_in_for(decay: Decay, keep: Row, drop: Row) -> bool:
+    """Whether `keep` is also in the section and under the tags where `drop` is looked for."""
+    return (
+        _outlasts(decay, keep, drop)
+        and drop.section in ("", keep.section)
+        and set(rows.tags_of(drop.tags)) <= set(rows.tags_of(keep.tags))
     )
 
 

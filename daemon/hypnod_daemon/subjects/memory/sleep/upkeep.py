@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.config import between
 from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
@@ -65,12 +66,12 @@ class Upkeep:
             # The latest stays, or merging could put an older statement of something on top again.
             survivor, *others = rows.current(
                 tx,
-                f"{_twins('m', ':fingerprint', ':kind')} ORDER BY v.at DESC, m.seq DESC",
+                f"{_twins('m', ':fingerprint', ':kind')} ORDER BY m.confirmed_at DESC, m.seq DESC",
                 fingerprint=row.fingerprint,
                 kind=row.kind,
             )
             for other in others:
-                if len(list(rows.history(tx, other.seq))) == 1:  # A history would be hidden too.
+                if _adds_nothing(tx, other, survivor):
                     made = self.absorb(tx, rows.require(tx, survivor.id), other)
                     yield Change("merged", other.id, f"it repeats {survivor.id}", made)
 
@@ -123,6 +124,12 @@ class Upkeep:
             yield Change("expired", row.id, "its ttl ran out", [edits.hide(tx, row, "expired")])
 
         await change_each(cycle, Selection("m.hidden = '' AND m.expires_at <= :now"), expire)
+
+
+def _adds_nothing(view: View, twin: Row, survivor: Row) -> bool:
+    """Its history would be hidden with it, and so would a day that the caller dated it to."""
+    is_another_day = twin.at != twin.recorded_at and abs(twin.at - survivor.at) >= DAY
+    return not is_another_day and len(list(rows.history(view, twin.seq))) == 1
 
 
 def newest_document(view: View) -> int:
