@@ -43,6 +43,7 @@ class Model:
         self._failure = ""
         self._settled = asyncio.Event()
         self._queries = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "query")
+        self._last_query: Future[Floats] | None = None
         self.threads = settings.threads or min(os.cpu_count() or 1, 4)
         self.name = settings.name or DEFAULT
         self.state: Literal["loading", "downloading", "ready", "failed", "off"] = "loading"
@@ -104,7 +105,7 @@ class Model:
                 self._health.report("model", self.absence)
             self._settled.set()
             files = await _detached(lambda: download(self.name, self._settings))
-        embedder = await self.run(lambda: Embedder(files, self._settings))
+        embedder = await asyncio.to_thread(Embedder, files, self._settings)
 
         def adopt(transaction: Transaction) -> int:
             transaction.set_meta("model_name", self.name)
@@ -124,9 +125,18 @@ class Model:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._settled.wait(), _LOADING_SECONDS)
 
-    async def run(self, work: Callable[[], T]) -> T:
-        """Run model work that a caller is waiting for."""
-        return await asyncio.get_running_loop().run_in_executor(self._queries, work)
+    async def embed_query(self, text: str) -> Future[Floats]:
+        """Returns at once if the model is free, so that a search can do its other work meanwhile.
+
+        Behind other queries it waits here instead, where that ties up no reader thread.
+        """
+        assert self.embedder
+        is_free = self._last_query is None or self._last_query.done()
+        embedding = self._last_query = self._queries.submit(self.embedder.query, text)
+        if not is_free:
+            with contextlib.suppress(Exception):  # The caller meets it in the future.
+                await asyncio.wrap_future(embedding)
+        return embedding
 
     def admit(self, numbers: Sequence[float]) -> tuple[Space, Floats]:
         """A caller's own vector, checked against the model. Call `settle` first."""

@@ -38,7 +38,7 @@ class Vectors:
         self._rows = np.zeros((capacity, dimension), np.int8)
         self._inverse_norms = np.zeros(capacity, np.float32)
         self._owners = np.zeros(capacity, np.int32)
-        self._first_row = np.zeros(capacity, np.int32)
+        self._first_row = np.zeros(capacity, np.intp)
         self._row_count = np.zeros(capacity, np.int32)
         self._later_rows = np.zeros(0, np.int64)
         self._sum = np.zeros(dimension)
@@ -46,7 +46,7 @@ class Vectors:
 
     @property
     def nbytes(self) -> int:
-        return self._count * (self._dimension + 16) + self._signs.nbytes
+        return self._count * (self._dimension + 20) + self._signs.nbytes
 
     @property
     def centring(self) -> float:
@@ -125,7 +125,8 @@ class Vectors:
             self._signs.append(self._rows[low:high] * self._inverse_norms[low:high, None])
         agreement = self._signs.agreement(query - self.centre)
         by_slot = agreement.take(self._first_row[:slots])
-        np.maximum.at(by_slot, self._owners[self._later_rows], agreement[self._later_rows])
+        if len(self._later_rows):
+            np.maximum.at(by_slot, self._owners[self._later_rows], agreement[self._later_rows])
         return by_slot.astype(np.float32)
 
     def _unit(self, rows: Ints) -> Floats:

@@ -35,7 +35,14 @@ class Search:
         self.keywords = Keywords(index, query, self.visible)
         self.authors = index.authors.named_in(query.text)
         self.has_conversations = len(index.sessions.of) > 1
-        self.vector = query.vector if query.space == index.space else None
+        # None if this search goes by keyword only.
+        self.vectors = index.vectors if query.vector and query.space == index.space else None
+
+    @property
+    def vector(self) -> Floats:
+        """The query's. Ask as late as possible, so that the model has the most time."""
+        assert self.query.vector
+        return self.query.vector()
 
     @cached_property
     def exactness(self) -> Floats:
@@ -47,8 +54,8 @@ class Search:
     @cached_property
     def sample(self) -> tuple[Ints, Floats]:
         """Some visible slots that have vectors, and their centred cosines."""
-        vectors, size = self.index.vectors, self.index.size
-        assert vectors and self.vector is not None
+        vectors, size = self.vectors, self.index.size
+        assert vectors
         if self.visible.count > size // 2:
             slots = _spread_over(size)
             slots = slots[self.visible.mask[slots]]
@@ -60,10 +67,10 @@ class Search:
 
     def standout(self, centred: Floats) -> Floats:
         """Cosines as z-scores within the namespace."""
-        assert self.index.vectors and self.index.space
+        assert self.vectors and self.index.space
         baseline, (_, sample) = self.index.space.baseline, self.sample
         count = len(sample) + _PRIOR_COSINES
-        unrelated = baseline * (1 - self.index.vectors.centring)
+        unrelated = baseline * (1 - self.vectors.centring)
         mean = (sample.sum() + _PRIOR_COSINES * unrelated) / count
         prior = _PRIOR_COSINES * (_USUAL_SPREAD * (1 - baseline)) ** 2
         spread = np.sqrt((np.square(sample - mean).sum() + prior) / count)
@@ -92,9 +99,9 @@ class Slots:
     @cached_property
     def has_vector(self) -> Mask:
         """Whether a slot's meaning can be compared with the query's."""
-        if self.search.vector is None or self.index.vectors is None:
+        if self.search.vectors is None:
             return np.zeros(len(self["cues"]), bool)
-        return self.index.vectors.has(self._selection)
+        return self.search.vectors.has(self._selection)
 
 
 class Candidates(Slots):
@@ -109,9 +116,9 @@ class Candidates(Slots):
         # The raw cosine, which is NaN where there is no vector.
         self.similarity: Floats = np.full(len(slots), np.nan, np.float32)
         self.standout: Floats = np.zeros(len(slots), np.float32)
-        if search.vector is not None and search.index.vectors:
+        if search.vectors:
             known = self.has_vector
-            raw, centred = search.index.vectors.cosines(search.vector, slots[known])
+            raw, centred = search.vectors.cosines(search.vector, slots[known])
             self.similarity[known] = raw
             self.standout[known] = search.standout(centred)
 

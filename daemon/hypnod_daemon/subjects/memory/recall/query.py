@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
@@ -28,8 +29,8 @@ class Query:
     asks_when: bool
     filter: Filter = field(default_factory=Filter)
     as_of: int | None = None
-    # A unit vector, and the space that it lies in.
-    vector: Floats | None = None
+    # Gives the unit vector, and may block while the model is still at work on it.
+    vector: Callable[[], Floats] | None = None
     space: Space | None = None
 
     @classmethod

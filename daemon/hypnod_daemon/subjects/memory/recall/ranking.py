@@ -44,7 +44,7 @@ def rank(view: View, search: Search, count: int, settings: RecallSettings) -> li
     scores = table.sum(axis=0, dtype=np.float64)
 
     # Without a vector, a memory that shares nothing with the query is no hit at all.
-    has_evidence = ~np.isnan(c.similarity) | (parts["keywords"] > 0) | (parts["date"] > 0)
+    has_evidence = c.has_vector | (parts["keywords"] > 0) | (parts["date"] > 0)
     eligible = np.flatnonzero(search.allowed[slots] & has_evidence)
     # A hair for being written later, so that ties always break the same way.
     chosen = eligible[best(scores[eligible] + slots[eligible] * 1e-13, count)]
@@ -77,20 +77,19 @@ def _best_allowed(search: Search, rough: Floats, size: int) -> Ints:
 
 
 def _rough_scores(search: Search) -> Floats:
-    index, keywords = search.index, search.keywords
-    everything = Slots(search, slice(index.size))
-    rough: Floats = np.zeros(index.size, np.float32)
-    if search.vector is not None and index.vectors and len(search.sample[0]) > 1:
-        rough = index.vectors.estimates(search.vector, index.size)
-        sampled = rough[search.sample[0]]
-        rough -= sampled.mean()
-        rough *= signals.MEANING / max(float(sampled.std()), 1)
-        rough *= everything.has_vector
+    everything = Slots(search, slice(search.index.size))
+    rough: Floats = np.zeros(search.index.size, np.float32)
     bonuses = signals.IDENTIFIER / signals.MATCH_GAIN * search.exactness
-    keywords.add_to_all(rough, signals.keyword_weight(everything), bonuses.tolist())
+    search.keywords.add_to_all(rough, signals.keyword_weight(everything), bonuses.tolist())
     for prior in signals.PRIORS:
         if (boost := prior(everything)) is not signals.NOTHING:
             rough += boost / signals.MATCH_GAIN
+    if search.vectors and len(search.sample[0]) > 1:
+        estimates = search.vectors.estimates(search.vector, search.index.size)
+        sampled = estimates[search.sample[0]]
+        estimates -= sampled.mean()
+        estimates *= signals.MEANING / max(float(sampled.std()), 1)
+        np.add(rough, estimates, out=rough, where=everything.has_vector)
     return rough
 
 
@@ -103,11 +102,14 @@ def _describe(
     settings: RecallSettings,
 ) -> list[Found]:
     search, index = c.search, c.index
-    slots, similarity, held = c.slots[chosen], c.similarity[chosen], c.counts[:, chosen] > 0
-    supported = is_supported(c, chosen, settings.weak_similarity, settings.weak_coverage)
-    openings = (
-        index.vectors.openings(slots) if index.vectors and search.vector is not None else None
+    slots, similarity, held = (
+        c.slots[chosen],
+        c.similarity[chosen].tolist(),
+        c.counts[:, chosen] > 0,
     )
+    has_vector = c.has_vector[chosen].tolist()
+    supported = is_supported(c, chosen, settings.weak_similarity, settings.weak_coverage)
+    openings = search.vectors.openings(slots) if search.vectors else None
 
     documents = index["document"][slots].tolist()
     by_document = rows.by_documents(view, documents)
@@ -115,18 +117,15 @@ def _describe(
         Found(
             row=by_document[document],
             explanation={name: part for name, part in zip(names, parts, strict=True) if part},
-            similarity=None if np.isnan(similarity[n]) else float(similarity[n]),
+            similarity=similarity[n] if has_vector[n] else None,
             weak=not supported[n],
             terms=[term for term, has in zip(search.keywords.terms, holds, strict=True) if has],
-            vector=None if openings is None or np.isnan(similarity[n]) else openings[n],
-            best_passage=_best_passage(search, slots[n]),
+            vector=openings[n] if openings is not None and has_vector[n] else None,
+            best_passage=search.vectors.best_passage(search.vector, slots[n])
+            if search.vectors
+            else 0,
         )
         for n, (document, parts, holds) in enumerate(
             zip(documents, table.T.tolist(), held.T.tolist(), strict=True)
         )
     ]
-
-
-def _best_passage(search: Search, slot: int) -> int:
-    vectors = search.index.vectors
-    return vectors.best_passage(search.vector, slot) if vectors and search.vector is not None else 0

@@ -111,38 +111,43 @@ class Recaller:
         engine, namespaces = self._engine, _namespaces(request)
         query = Query.parse(request.query, engine.clock.now(), zone_named(request.time_zone))
         query = replace(query, filter=Filter.parse(request.filter), as_of=as_of)
-        query, degraded = await self._with_vector(query, vector)
+        model, degraded = engine.model, ""
+        await model.settle()
+        if vector:
+            space, given = model.admit(vector)
+            unit = normalized(given)
+            query = replace(query, vector=lambda: unit, space=space)
+        elif model.embedder is None:
+            degraded = model.absence
+        else:
+            embedding = await model.embed_query(query.text)
+            try:
+                by_meaning = replace(query, vector=embedding.result, space=model.space)
+                return await self._search(namespaces, by_meaning, limit)
+            except Exception as error:
+                if not embedding.done() or embedding.exception() is not error:
+                    raise
+                degraded = f"Recall went by keyword only, as the model failed: {describe(error)}"
+        return replace(await self._search(namespaces, query, limit), degraded=degraded)
+
+    async def _search(self, namespaces: list[str], query: Query, limit: int) -> Results:
         hits: list[Found] = []
         pending = 0
         for namespace in namespaces:
-            await engine.backlog.catch_up(namespace)
-            found, waiting = await engine.indexes.search(
+            await self._engine.backlog.catch_up(namespace)
+            found, waiting = await self._engine.indexes.search(
                 namespace, MemoryIndex, partial(self._rank, query, limit + _SPARE_HITS)
             )
             hits += found
             pending += waiting
-        return Results(newer_first(hits, query)[:limit], degraded, pending)
-
-    async def _with_vector(self, query: Query, given: Sequence[float]) -> tuple[Query, str]:
-        """The query with its vector, or as it is and why."""
-        model = self._engine.model
-        await model.settle()
-        if given:
-            space, vector = model.admit(given)
-            return replace(query, vector=normalized(vector), space=space), ""
-        if (embedder := model.embedder) is None:
-            return query, model.absence
-        try:
-            vector = await model.run(lambda: embedder.query(query.text))
-        except Exception as error:
-            return query, f"Recall went by keyword only, as the model failed: {describe(error)}"
-        return replace(query, vector=vector, space=model.space), ""
+        return Results(newer_first(hits, query)[:limit], "", pending)
 
     def _rank(
         self, query: Query, count: int, view: View, index: MemoryIndex
     ) -> tuple[list[Found], int]:
         search = Search(view, index, query, self._decay)
-        return rank(view, search, count, self._settings), self._engine.backlog.pending(view)
+        pending = self._engine.backlog.pending(view)
+        return rank(view, search, count, self._settings), pending
 
     def _reply(self, results: Results) -> pb.RecallResponse:
         reply = pb.RecallResponse(degraded=results.degraded, pending=results.pending)
