@@ -63,6 +63,16 @@ class HookBus:
     def background(self) -> list[tuple[str, Callable[[], Awaitable[None]]]]:
         return [(f"the hook {name}", partial(self._follow, name)) for name in self.hooks]
 
+    async def start(self) -> None:
+        """A hook that is new to this file starts from the present."""
+
+        def enrol(tx: Transaction) -> None:
+            for name in self.hooks:
+                sql = "INSERT OR IGNORE INTO hooks (name, cursor) VALUES (:name, :head)"
+                tx.execute(sql, name=name, head=event_log.head(tx))
+
+        await self._store.write(EVERYWHERE, enrol)
+
     def state(self, view: View, name: str) -> HookRow:
         if name not in self.hooks:
             known = ", ".join(self.hooks)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -23,6 +24,8 @@ log = structlog.get_logger()
 
 # Documents that a worker embeds between two commits.
 _BATCH = 16
+# A worker waits for a lull this long in the writes, but not for ever.
+_LULL_SECONDS, _LONGEST_YIELD_SECONDS = 0.05, 2
 # A recall waits for its namespace's backlog if that is no longer than this, and for so long.
 _SMALL_BACKLOG = 200
 _CATCH_UP_SECONDS = 3
@@ -49,6 +52,7 @@ class Backlog:
         self._texts: dict[str, Callable[[View, int], str | None]] = {}
         self._claims: dict[int, asyncio.Task[None]] = {}
         self._arrived = asyncio.Event()
+        self._last_arrival = 0.0
         self._stopping = False
         self._workers = ThreadPoolExecutor(model.threads, "embedder")
         # Apart from the workers, so that a recall never queues behind another namespace's flood.
@@ -73,9 +77,17 @@ class Backlog:
     def _notice(self, changes: Changes) -> None:
         if changes.documents and changes.revision:
             self._arrived.set()
+            self._last_arrival = time.monotonic()
+
+    async def _yield_to_writers(self) -> None:
+        """Clients wait for their writes, and nobody for these, so a burst goes first."""
+        gives_up = time.monotonic() + _LONGEST_YIELD_SECONDS
+        while time.monotonic() < min(self._last_arrival + _LULL_SECONDS, gives_up):
+            await asyncio.sleep(_LULL_SECONDS)
 
     async def _work(self) -> None:
         await self._model.ready.wait()
+        await self._yield_to_writers()
         oldest = self._peek(EVERYWHERE, "NOT failed", _BATCH + len(self._claims))
         if free := [each for each in oldest if each.document not in self._claims][:_BATCH]:
             await self._claim(
