@@ -21,7 +21,7 @@ from hypnod_daemon.engine.store.transaction import Changes, View
 T = TypeVar("T")
 
 # For the Python objects and array headers of even the smallest index.
-_OVERHEAD_BYTES = 8 * limits.KIB
+_OVERHEAD_BYTES = 18 * limits.KIB
 
 
 @dataclass(frozen=True)
