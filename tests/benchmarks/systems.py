@@ -80,7 +80,8 @@ class LangGraph(Peer):
         self.known = {}
         connection = sqlite3.connect(place, 60, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA journal_mode = wal")
-        index = {"dims": 384, "embed": self.embed, "fields": ["text"]}
+        # Its docstring says "fields", which it ignores, embedding the whole value as JSON.
+        index = {"dims": 384, "embed": self.embed, "text_fields": ["text"]}
         self.store = SqliteStore(connection, index=index)
         self.store.setup()
 
