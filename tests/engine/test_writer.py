@@ -36,7 +36,8 @@ def test_a_full_queue_refuses_at_once(start):
             refusal = next(as_completed(writes)).exception()
         assert isinstance(refusal, hypnod.ResourceExhausted)
         assert (refusal.reason, refusal.may_have_applied) == ("QUEUE_FULL", False)
-    assert h.data.count() == 2
+    # The daemon's own writes share the queue, so more than one may have been refused.
+    assert h.data.count() == sum(write.exception() is None for write in writes)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")

@@ -13,13 +13,10 @@ from hypnod_daemon.subjects.memory.rows import Row
 
 
 class Selection:
-    """A condition on `memories m`, which may use `:today`.
-
-    It never takes in a cherished one, short of a belief that has outlived the `ttl` it was given.
-    """
+    """A condition on `memories m`, which may use `:today`. It never takes in a cherished one."""
 
     def __init__(self, condition: str, /, *, then: str = "ORDER BY m.seq", **values: Any) -> None:
-        self._condition = f"(NOT m.cherished OR m.expires_at <= :now) AND ({condition})"
+        self._condition = f"NOT m.cherished AND ({condition})"
         self._then = then
         self._values = values
 
