@@ -9,9 +9,11 @@ from hypnoctl.cli import Group
 from hypnoctl.commands import (
     data,
     events,
+    graph,
     identity,
     init,
     jobs,
+    lessons,
     memories,
     namespaces,
     notes,
@@ -32,9 +34,11 @@ def main() -> None:
 for module in (
     data,
     events,
+    graph,
     identity,
     init,
     jobs,
+    lessons,
     memories,
     namespaces,
     notes,

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from hypnod.admin import Status
     from hypnod.data import Datum
     from hypnod.events import Event
+    from hypnod.graph import Entity, Relation
+    from hypnod.lessons import Lesson, Suggestion
     from hypnod.proposals import Proposal
     from hypnod.sleep import SleepReport
 
@@ -34,6 +36,7 @@ __all__ = [
     "Context",
     "Datum",
     "DeadlineExceeded",
+    "Entity",
     "Erasure",
     "Error",
     "Event",
@@ -42,14 +45,17 @@ __all__ = [
     "Hits",
     "InvalidArgument",
     "Kind",
+    "Lesson",
     "Memory",
     "MemoryVersion",
     "NotFound",
     "Proposal",
+    "Relation",
     "ResourceExhausted",
     "SleepReport",
     "State",
     "Status",
+    "Suggestion",
     "Unavailable",
     "__version__",
     "lenses",
@@ -58,6 +64,10 @@ __all__ = [
 
 _MODULE_OF = {
     "Datum": "data",
+    "Suggestion": "lessons",
+    "Lesson": "lessons",
+    "Relation": "graph",
+    "Entity": "graph",
     "Event": "events",
     "Proposal": "proposals",
     "SleepReport": "sleep",

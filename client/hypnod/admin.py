@@ -25,6 +25,7 @@ class Status:
     states: dict[str, int]
     kinds: dict[str, int]
     data: int
+    records: dict[str, int]
     active_days: int
     proposals: int
     asleep: bool

@@ -16,6 +16,7 @@ from collections.abc import (
     Generator,
     Iterable,
     Iterator,
+    Mapping,
     Sequence,
 )
 from dataclasses import dataclass
@@ -82,6 +83,16 @@ def listed(items: Iterable[T]) -> list[T]:
     if isinstance(items, str | bytes):
         raise InvalidArgument("Expected a list, not a single string.", "BAD_VALUE")
     return list(items)
+
+
+def arguments_of(item: Mapping[str, Any]) -> Mapping[str, Any]:
+    """One item of a batch."""
+    if not isinstance(item, Mapping):
+        raise InvalidArgument(
+            f"Each item must be a dict of arguments, not a {type(item).__name__}.",
+            "BAD_VALUE",
+        )
+    return item
 
 
 def send(request: Message, reply_type: type[M]) -> Steps[M]:

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from hypnod.admin import Admin, Namespaces, Status
     from hypnod.data import Data
     from hypnod.events import Events
+    from hypnod.graph import Graph
     from hypnod.identity import Identity
     from hypnod.jobs import Jobs
+    from hypnod.lessons import Lessons
     from hypnod.notes import Notes
     from hypnod.proposals import Proposals
     from hypnod.sleep import SleepReport
@@ -119,6 +121,18 @@ class BaseClient(EverydayCalls[Mode]):
         from hypnod.proposals import Proposals
 
         return Proposals(self._scope)
+
+    @property
+    def lessons(self) -> Lessons[Mode]:
+        from hypnod.lessons import Lessons
+
+        return Lessons(self._scope)
+
+    @property
+    def graph(self) -> Graph[Mode]:
+        from hypnod.graph import Graph
+
+        return Graph(self._scope)
 
     @property
     def jobs(self) -> Jobs[Mode]:

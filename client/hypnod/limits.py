@@ -16,6 +16,16 @@ JSON_BYTES = 64 * KIB
 JSON_DEPTH = 16
 NAME_BYTES = 512
 VECTOR_DIMENSIONS = 8192
+OUTPUT_BYTES = 8 * MIB
+REMARK_BYTES = 16 * KIB
+
+# The fields of requests that hold free text. Any other string is a name.
+FREE_TEXT_BYTES = {
+    "text": TEXT_BYTES,
+    "query": QUERY_BYTES,
+    "error": OUTPUT_BYTES,
+    **dict.fromkeys(("fix", "attempted_fix", "description"), REMARK_BYTES),
+}
 
 
 def require_within(what: str, size: int, limit: int, unit: str = "bytes") -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from hypnod.calls import Calls, Feed, Mode, Steps, call, in_batches, listing, send
+from hypnod.calls import Calls, Feed, Mode, Steps, arguments_of, call, in_batches, listing, send
 from hypnod.errors import InvalidArgument
 from hypnod.records import Context, Erasure, Hit, Hits, Memory, MemoryVersion
 from hypnod.v1 import memory_pb2 as pb
@@ -68,7 +68,9 @@ class EverydayCalls(Calls[Mode]):
             reply = yield from send(request, pb.RememberManyResponse)
             return [read(Memory, memory) for memory in reply.memories]
 
-        return in_batches([_new_memory(item) for item in memories], request_id, write)
+        return in_batches(
+            [build(pb.NewMemory, **arguments_of(each)) for each in memories], request_id, write
+        )
 
     @call
     def recall(
@@ -229,15 +231,6 @@ def recall_with(request: pb.RecallRequest) -> Steps[Hits]:
 
 def _memory_from(request: Any) -> Steps[Memory]:
     return read(Memory, (yield request).memory)
-
-
-def _new_memory(item: Mapping[str, Any]) -> pb.NewMemory:
-    if not isinstance(item, Mapping):
-        raise InvalidArgument(
-            f'Each memory must be a dict such as {{"text": ...}}, not a {type(item).__name__}.',
-            "BAD_VALUE",
-        )
-    return build(pb.NewMemory, **item)
 
 
 def _filter(

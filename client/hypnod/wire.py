@@ -20,15 +20,13 @@ from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from hypnod.errors import InvalidArgument
+from hypnod.limits import FREE_TEXT_BYTES
 from hypnod.text import clean
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-# Names are refused when UTF-8 cannot carry them, since mending one would change what it names.
-_FREE_TEXT = frozenset({"text", "query"})
 
 
 def is_repeated(field: FieldDescriptor) -> bool:
@@ -82,7 +80,8 @@ def _encoder(field: FieldDescriptor) -> Callable[[Any, Any], None]:
         }
         convert = converters.get(field.message_type.name, lambda value: value)
         return lambda message, value: getattr(message, name).CopyFrom(convert(value))
-    if name in _FREE_TEXT:
+    # Names are refused when UTF-8 cannot carry them, since mending one would change what it names.
+    if name in FREE_TEXT_BYTES:
         return lambda message, value: setattr(message, name, clean(value))
     return lambda message, value: setattr(message, name, value)
 

@@ -8,6 +8,8 @@ from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.admin.subject import Admin
 from hypnod_daemon.subjects.data.subject import Data
 from hypnod_daemon.subjects.events.subject import Events
+from hypnod_daemon.subjects.graph.subject import Graph
+from hypnod_daemon.subjects.lessons.subject import Lessons
 from hypnod_daemon.subjects.memory.subject import Memory
 from hypnod_daemon.subjects.proposals.subject import Proposals
 
@@ -16,7 +18,9 @@ def build(engine: Engine) -> list[Subject]:
     """Lower layers first. Building reads settings and touches no file."""
     proposals = Proposals(engine)
     memory = Memory(engine, proposals)
-    subjects = [Events(engine), proposals, memory, Data(engine, memory)]
+    graph = Graph(engine, proposals, memory)
+    lessons = Lessons(engine, graph)
+    subjects = [Events(engine), proposals, memory, Data(engine, memory), graph, lessons]
     return [*subjects, Admin(engine, subjects)]
 
 

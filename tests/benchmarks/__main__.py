@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from . import corpus, plots, quality, scale, sleep, speed
+from . import corpus, knowledge, plots, quality, scale, sleep, speed
 
 PARTS = {
     "quality": quality.measure,
@@ -17,6 +17,8 @@ PARTS = {
     "namespaces": scale.namespaces,
     "cycle": sleep.cycle,
     "year": sleep.year,
+    "graph": knowledge.graph,
+    "lessons": knowledge.lessons,
 }
 
 

@@ -37,6 +37,8 @@ PANELS = {
         "32 writers, worst ms (less is better)": f["worst ms"],
     },
     "calls": lambda f: {"One call, median ms": f},
+    "graph": lambda f: {"100,000 entities and 500,000 relations, median ms": f},
+    "lessons": lambda f: {"Among 100,000, median ms": f},
     "agreement": lambda f: {"Top ten the same as scoring everything": f},
     "sizes": lambda f: {
         name: across(f, name) for name in ("recall ms", "resident MB", "first recall after s")

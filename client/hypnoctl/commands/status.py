@@ -26,6 +26,7 @@ def status() -> None:
             "  by state": _counts(now.states),
             "  by kind": _counts(now.kinds),
             "data": f"{now.data:,}",
+            "also": _counts(now.records).replace("_", " "),
             "sleep": _sleep(now),
             "proposals": f"{now.proposals:,} to review with `hypnoctl review`"
             if now.proposals

@@ -104,7 +104,7 @@ class Proposal(google.protobuf.message.Message):
     id: builtins.str
     namespace: builtins.str
     kind: builtins.str
-    """"duplicate" or "conflict"."""
+    """Such as "duplicate", "conflict" or "same_entity". docs/sleep.md lists them."""
     status: builtins.str
     """"pending", "approved", "rejected", "reverted", or "withdrawn" by the daemon."""
     confidence: builtins.float

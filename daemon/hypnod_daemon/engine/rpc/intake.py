@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -41,14 +41,15 @@ async def prepare(size: int, work: Callable[[], T]) -> T:
     return work() if size <= _INLINE_BYTES else await asyncio.to_thread(work)
 
 
-def each(items: Iterable[T], work: Callable[[T], U]) -> list[U]:
+def each(items: Collection[T], work: Callable[[T], U]) -> list[U]:
     """Work through a batch, so that an error says which item caused it."""
     results: list[U] = []
     try:
         for item in items:
             results.append(work(item))
     except Error as error:
-        error.extend(f"That is item {len(results)} of the batch, none of which was written.")
+        if len(items) > 1:
+            error.extend(f"That is item {len(results)} of the batch, none of which was written.")
         raise
     return results
 
@@ -71,6 +72,11 @@ def optional(message: Any, field: str, default: Any = None) -> Any:
     return getattr(message, field) if message.HasField(field) else default
 
 
+def limit_of(request: Any, default: int, most: int = limits.BATCH_ITEMS) -> int:
+    limits.require_within("limit", request.limit, most, "results")
+    return int(request.limit or default)
+
+
 def require_version(what: str, current: int, expected: int | None) -> None:
     """Compare-and-swap. Version zero is "absent"."""
     if expected is not None and expected != current:
@@ -82,9 +88,9 @@ def require_version(what: str, current: int, expected: int | None) -> None:
         )
 
 
-def metadata_of(message: Any, redactor: Redactor) -> str:
-    """The metadata as it is stored: redacted, in one spelling, and '' if there is none."""
-    metadata = redactor.value(parse_object("metadata", message.metadata_json))
+def metadata_of(message: Any, redactor: Redactor, field: str = "metadata") -> str:
+    """A JSON object as it is stored: redacted, in one spelling, and '' if there is none."""
+    metadata = redactor.value(parse_object(field, getattr(message, f"{field}_json")))
     return to_json(metadata) if metadata else ""
 
 

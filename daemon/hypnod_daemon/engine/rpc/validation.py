@@ -1,7 +1,7 @@
 """The limits that hold for every request, chosen by each field's type and name.
 
-A string is a name, of at most 512 bytes, unless it is listed here. So a new field has a limit
-before anyone has thought about it.
+A string is a name, of at most 512 bytes, unless `limits` lists it as free text. So a new field has
+a limit before anyone has thought about it.
 """
 
 from __future__ import annotations
@@ -20,11 +20,7 @@ from hypnod.wire import is_repeated
 
 Check = Callable[[str, Any], None]
 
-_FREE_TEXT_BYTES = {
-    "text": limits.TEXT_BYTES,
-    "query": limits.QUERY_BYTES,
-    "page_token": 4 * limits.KIB,
-}
+_FREE_TEXT_BYTES = limits.FREE_TEXT_BYTES | {"page_token": 4 * limits.KIB}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 # A day inside what Python's datetime can hold, so that any time zone can show it.

@@ -84,6 +84,13 @@ def add(
     return document
 
 
+def add_keywords(transaction: Transaction, corpus: str, terms: bytes) -> int:
+    """Add a document that never gets a vector."""
+    document = transaction.insert("documents", corpus=corpus, characters=0, terms=terms)
+    transaction.changes.documents.add(document)
+    return document
+
+
 def supplied_for(view: View, document: int) -> SuppliedVector | None:
     row = view.row("SELECT model, vector FROM supplied_vectors WHERE document = :id", id=document)
     return SuppliedVector.stored(*row) if row else None

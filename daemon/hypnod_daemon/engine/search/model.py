@@ -14,7 +14,7 @@ from typing import Literal, TypeVar
 import structlog
 
 from hypnod.errors import FailedPrecondition
-from hypnod_daemon.engine.health import Health
+from hypnod_daemon.engine.health import Health, describe
 from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.search.arrays import Floats
 from hypnod_daemon.engine.search.documents import Space
@@ -137,6 +137,16 @@ class Model:
             with contextlib.suppress(Exception):  # The caller meets it in the future.
                 await asyncio.wrap_future(embedding)
         return embedding
+
+    async def query_vector(self, text: str) -> tuple[Floats | None, str]:
+        """A query's vector, or else why there is none."""
+        await self.settle()
+        if self.embedder is None:
+            return None, self.absence
+        try:
+            return await asyncio.wrap_future(await self.embed_query(text)), ""
+        except Exception as error:
+            return None, f"The search went by keyword only, as the model failed: {describe(error)}"
 
     def admit(self, numbers: Sequence[float]) -> tuple[Space, Floats]:
         """A caller's own vector, checked against the model. Call `settle` first."""

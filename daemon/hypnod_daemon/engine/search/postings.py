@@ -44,6 +44,13 @@ class Postings:
             merged.sort()
             segments[-2:] = [merged]
 
+    def holding_all(self, hashes: Sequence[int]) -> Ints:
+        """The slots that have every one of some keywords, ascending."""
+        fewest, *others = sorted((slots for slots, _ in self.find(hashes)), key=len)
+        for slots in others:
+            fewest = fewest[slots.take(slots.searchsorted(fewest), mode="clip") == fewest]
+        return fewest
+
     def find(self, hashes: Sequence[int]) -> list[tuple[Ints, Ints]]:
         """For each keyword, the slots that hold it, ascending, and how often each does."""
         lowest = np.array(hashes, np.uint64) << 32

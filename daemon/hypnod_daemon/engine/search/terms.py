@@ -22,11 +22,11 @@ from hypnod_daemon.engine.search.english import BASE_FORMS, STOP_WORDS
 # Scripts that are written without spaces, or with endings joined on: Thai, Lao, Burmese, Khmer,
 # kana, Han and Hangul.
 _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-_UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\uac00-\ud7af{_HAN}"
+UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\uac00-\ud7af{_HAN}"
 # `\w` leaves out combining marks, which are the vowels of many scripts.
-_MARKS = "\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_WORD = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
-_TOKEN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|{_WORD}(?:[-_.+]{{1,2}}{_WORD})*+(?:\+\+|#)?")
+MARKS = "\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_WORD = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])++"
+_TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_WORD}(?:[-_.+]{{1,2}}{_WORD})*+(?:\+\+|#)?")
 _WORDS = re.compile(_WORD)
 _IS_HAN = re.compile(f"[{_HAN}]").match
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")

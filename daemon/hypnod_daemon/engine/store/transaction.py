@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import apsw
 
+T = TypeVar("T")
+
 DAEMON = "hypnod"
+
+
+def only(found: Iterable[T]) -> T | None:
+    """The first, if any. It reads to the end, so that no statement stays open."""
+    return next(iter(list(found)), None)
 
 
 class View:
@@ -88,6 +95,9 @@ class Transaction(View):
         self.connection.execute(
             f"UPDATE {table} SET {assignments} WHERE rowid = ?", (*values.values(), rowid)
         )
+
+    def delete(self, table: str, rowid: int) -> None:
+        self.connection.execute(f"DELETE FROM {table} WHERE rowid = ?", (rowid,))
 
     def set_meta(self, key: str, value: str | int) -> None:
         self.execute("REPLACE INTO meta VALUES (:key, :value)", key=key, value=value)

@@ -16,7 +16,7 @@ from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.rpc.validation import require
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.sleep.sleeper import SLEPT_AT
-from hypnod_daemon.engine.store import namespaces
+from hypnod_daemon.engine.store import namespaces, tallies
 from hypnod_daemon.engine.store.store import EVERYWHERE
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine, Subject
@@ -65,6 +65,7 @@ class AdminService(Service):
                     next_sleep_at=stamp(engine.sleep_schedule.next_sleep(view)),
                 )
             )
+            status.records.update(tallies.every(view))
             for subject in self._subjects:
                 subject.report(view, status)
 

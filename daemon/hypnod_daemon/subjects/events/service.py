@@ -18,7 +18,7 @@ from hypnod_daemon.engine.store.transaction import Changes, Transaction, View
 from hypnod_daemon.engine.subject import Engine
 
 # Hooks and watchers trust events under these names, so clients cannot publish them.
-_OWN_TYPES = ("data", "memory", "namespace", "proposal", "sleep")
+_OWN_TYPES = ("data", "entity", "lesson", "memory", "namespace", "proposal", "relation", "sleep")
 
 
 class EventService(Service):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from hypnod.errors import NotFound
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.search import documents
-from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.store.transaction import Transaction, View, only
 
 CORPUS = "memory"
 
@@ -86,10 +86,6 @@ def versions(view: View, condition: str, /, **values: Any) -> Iterator[Row]:
     """Like `current`, but going by versions, past ones too."""
     sql = f"{_ANY_VERSION} WHERE m.namespace = :namespace AND {condition}"
     return map(Row._make, view.scan(sql, **values))
-
-
-def only(found: Iterable[Row]) -> Row | None:
-    return next(iter(list(found)), None)
 
 
 def by_id(view: View, id: str) -> Row | None:

@@ -10,7 +10,7 @@ from hypnod.records import Kind
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import require_version
 from hypnod_daemon.engine.search import documents, terms
-from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.engine.store.transaction import Transaction, only
 from hypnod_daemon.subjects.memory import activity, rows
 from hypnod_daemon.subjects.memory.cues import cues_of
 from hypnod_daemon.subjects.memory.decay import Decay
@@ -133,8 +133,8 @@ class Writing:
 def _file_late_arrival(tx: Transaction, row: Row, draft: Draft, at: int) -> Row:
     """Put a version into the history, and leave the current text as it is."""
     in_order = "v.memory = :seq AND v.at {} :at ORDER BY v.at {order}, v.revision {order} LIMIT 1"
-    before = rows.only(rows.versions(tx, in_order.format("<=", order="DESC"), seq=row.seq, at=at))
-    after = rows.only(rows.versions(tx, in_order.format(">", order="ASC"), seq=row.seq, at=at))
+    before = only(rows.versions(tx, in_order.format("<=", order="DESC"), seq=row.seq, at=at))
+    after = only(rows.versions(tx, in_order.format(">", order="ASC"), seq=row.seq, at=at))
     if before and before.at == at and _says_the_same(before, draft):
         return row
     revision = tx.emit("memory.backdated", row.id, parent=draft.parent)
@@ -197,7 +197,7 @@ def _find_repeat(tx: Transaction, draft: Draft) -> Row | None:
     condition = f"m.fingerprint = :fingerprint AND m.kind = :kind AND {rows.VISIBLE}"
     wanted = fingerprint(tx.namespace, draft)
     alike = rows.current(tx, condition, fingerprint=wanted, kind=draft.kind)
-    return rows.only(row for row in alike if row.text == draft.text)
+    return only(row for row in alike if row.text == draft.text)
 
 
 def _says_the_same(row: Row, draft: Draft) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hypnod.errors import NotFound
-from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.store.transaction import Transaction, View, only
 
 PENDING, APPROVED, REJECTED, REVERTED, WITHDRAWN = STATUSES = (
     "pending",
@@ -42,7 +42,7 @@ def select(view: View, condition: str, /, **values: Any) -> Iterator[Row]:
 
 
 def by_id(view: View, id: str) -> Row | None:
-    return next(iter(list(select(view, "id = :id", id=id))), None)
+    return only(select(view, "id = :id", id=id))
 
 
 def require(view: View, id: str) -> Row:
@@ -70,7 +70,7 @@ def ranked(view: View, status: str, before: tuple[int, int] = (CERTAIN + 1, 0)) 
 def last_place(view: View, places: int) -> Row | None:
     """The least confident pending proposal, if there are at least `places`."""
     condition = "status = 'pending' ORDER BY confidence DESC, seq DESC LIMIT 1 OFFSET :skip"
-    return next(iter(list(select(view, condition, skip=places - 1))), None)
+    return only(select(view, condition, skip=places - 1))
 
 
 def evidence(view: View, row: Row) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc.intake import to_json
-from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.drafts import Draft
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
@@ -46,7 +46,7 @@ def notes(view: View, section: str = "", after: tuple[str, int] = START) -> Iter
 
 def any_is_a_note(view: View, ids: Sequence[str]) -> bool:
     condition = "m.id IN (SELECT value FROM json_each(:ids)) AND v.section != '' LIMIT 1"
-    return rows.only(rows.current(view, condition, ids=to_json(ids))) is not None
+    return only(rows.current(view, condition, ids=to_json(ids))) is not None
 
 
 @dataclass(frozen=True)

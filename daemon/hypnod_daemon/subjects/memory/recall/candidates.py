@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from hypnod_daemon.subjects.memory import activity
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.recall.index import KINDS, NOBODY, MemoryIndex
 from hypnod_daemon.subjects.memory.recall.keywords import Keywords
+from hypnod_daemon.subjects.memory.recall.leads import Lead, follow
 from hypnod_daemon.subjects.memory.recall.query import Query
 
 # The spread of a namespace's cosines is taken from about this many of them.
@@ -25,7 +27,9 @@ _PRIOR_COSINES, _USUAL_SPREAD = 20, 0.1
 class Search:
     """One query in one namespace."""
 
-    def __init__(self, view: View, index: MemoryIndex, query: Query, decay: Decay) -> None:
+    def __init__(
+        self, view: View, index: MemoryIndex, query: Query, decay: Decay, leads: Iterable[Lead]
+    ) -> None:
         self.index = index
         self.query = query
         self.decay = decay
@@ -33,6 +37,7 @@ class Search:
         self.visible = index.visible(view.now, query.as_of)
         self.allowed = index.passing(view, query.filter, self.visible.mask)
         self.keywords = Keywords(index, query, self.visible)
+        self.linked = follow(leads, index, self.visible)
         self.authors = index.authors.named_in(query.text)
         self.has_conversations = len(index.sessions.of) > 1
         # None if this search goes by keyword only.
@@ -95,6 +100,11 @@ class Slots:
 
     def __getitem__(self, column: str) -> Any:
         return self.index[column][self._selection]
+
+    @property
+    def linked(self) -> Floats | None:
+        linked = self.search.linked
+        return None if linked is None else linked[self._selection]
 
     @cached_property
     def has_vector(self) -> Mask:

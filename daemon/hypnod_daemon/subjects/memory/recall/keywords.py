@@ -21,6 +21,14 @@ _PRIOR_MEMORIES = 20
 _MOST_TERMS = 64
 
 
+def rarity_of(holders: Ints, memories: int) -> Floats:
+    """From 0, for a word that all memories hold, to 1."""
+    everyone = memories + _PRIOR_MEMORIES + 1
+    odds = np.log(everyone / (np.maximum(holders, 1) + 0.5), dtype=np.float32)
+    rarity: Floats = odds / math.log(everyone / 1.5)
+    return rarity
+
+
 class Keywords:
     def __init__(self, index: MemoryIndex, query: Query, visible: Visible) -> None:
         self._index = index
@@ -39,11 +47,8 @@ class Keywords:
 
         self.terms = [query.terms[position] for position in kept]
         self._found = [found[position] for position in kept]
-        # From 0 to 1, and so is each weight: a score means the same in a namespace of any size.
-        everyone = memories + _PRIOR_MEMORIES + 1
-        self.rarity: Floats = np.log(
-            everyone / (np.maximum(holders, 1) + 0.5), dtype=np.float32
-        ) / math.log(everyone / 1.5)
+        # Each weight is from 0 to 1, so a score means the same in a namespace of any size.
+        self.rarity = rarity_of(holders, memories)
         weights = self.rarity**_FAVOUR_RARE
         self._weights = weights / max(math.sqrt(np.linalg.norm(weights)), 1e-6)
         self.exactness = np.array([query.exactness(term) for term in self.terms], np.float32)

@@ -44,7 +44,7 @@ def rank(view: View, search: Search, count: int, settings: RecallSettings) -> li
     scores = table.sum(axis=0, dtype=np.float64)
 
     # Without a vector, a memory that shares nothing with the query is no hit at all.
-    has_evidence = c.has_vector | (parts["keywords"] > 0) | (parts["date"] > 0)
+    has_evidence = c.has_vector | (parts["keywords"] + parts["date"] + parts["graph"] > 0)
     eligible = np.flatnonzero(search.allowed[slots] & has_evidence)
     # A hair for being written later, so that ties always break the same way.
     chosen = eligible[best(scores[eligible] + slots[eligible] * 1e-13, count)]

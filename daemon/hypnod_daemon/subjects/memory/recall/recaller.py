@@ -27,6 +27,7 @@ from hypnod_daemon.subjects.memory.recall.context import Packer
 from hypnod_daemon.subjects.memory.recall.dates import zone_named
 from hypnod_daemon.subjects.memory.recall.found import Found
 from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
+from hypnod_daemon.subjects.memory.recall.leads import Guide
 from hypnod_daemon.subjects.memory.recall.query import Query
 from hypnod_daemon.subjects.memory.recall.ranking import RecallSettings, rank
 from hypnod_daemon.subjects.memory.recall.restatements import newer_first
@@ -57,6 +58,7 @@ class Recaller:
         self._decay = decay
         self._presenter = presenter
         self._settings = engine.config.section("recall", RecallSettings())
+        self.guides: list[Guide] = []
         self.touches = Touches(engine.store, engine.health, lifecycle)
 
     async def recall(self, request: pb.RecallRequest) -> pb.RecallResponse:
@@ -145,7 +147,8 @@ class Recaller:
     def _rank(
         self, query: Query, count: int, view: View, index: MemoryIndex
     ) -> tuple[list[Found], int]:
-        search = Search(view, index, query, self._decay)
+        leads = [lead for guide in self.guides for lead in guide(view, query)]
+        search = Search(view, index, query, self._decay, leads)
         pending = self._engine.backlog.pending(view)
         return rank(view, search, count, self._settings), pending
 

@@ -35,6 +35,7 @@ QUESTION = 0.6
 TELLS_WHEN = 1.5
 STANDALONE = 0.7
 FADED = 0.15
+GRAPH = 5.0
 
 # What a point of matching comes to in the end, with the context that it brings.
 MATCH_GAIN = 2.0
@@ -106,6 +107,12 @@ def author(c: Slots) -> Floats:
     return _where(c["author"] == min(named), AUTHOR) if len(named) == 1 else NOTHING
 
 
+def graph(c: Slots) -> Floats:
+    """Mentions an entity that the query names, or one that is related to it."""
+    linked = c.linked
+    return NOTHING if linked is None else GRAPH * linked
+
+
 def date(c: Slots) -> Floats:
     """Dates from a period that the query names, or from just after it."""
     boost = NOTHING
@@ -152,4 +159,4 @@ MATCH: list[Callable[[Candidates], Floats]] = [meaning, keywords]
 CONTEXT: list[Callable[[Candidates], Floats]] = [identifier, standalone, faded]
 CONVERSATION: list[Callable[[Candidates], Floats]] = [neighbours, session, reply]
 # Cheap enough to work out for every slot, so the shortlist can take them into account.
-PRIORS: list[Callable[[Slots], Floats]] = [author, date, tells_when, substance, question]
+PRIORS: list[Callable[[Slots], Floats]] = [author, graph, date, tells_when, substance, question]

@@ -20,6 +20,8 @@ _KEYWORDS_AS_CLOSENESS = 0.3
 _NEARLY_ALL_KEYWORDS = 0.75
 # Beside a named author's own name, this much of the query is enough.
 _SOME_KEYWORDS = 0.15
+# A link through the graph stands in for this much of the query.
+_LINK_AS_KEYWORDS = 0.35
 
 
 def is_supported(
@@ -29,6 +31,8 @@ def is_supported(
     hits = Slots(search, c.slots[chosen])
     topical = search.keywords.rarity * search.keywords.is_topical
     coverage = topical @ held / max(float(topical.sum()), 1e-6)
+    if (linked := hits.linked) is not None:
+        coverage = coverage + _LINK_AS_KEYWORDS * linked
 
     by_keywords = coverage >= np.where(signals.author(hits) > 0, _SOME_KEYWORDS, least_coverage)
     by_meaning = coverage >= _NEARLY_ALL_KEYWORDS

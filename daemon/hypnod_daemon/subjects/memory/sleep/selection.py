@@ -7,7 +7,7 @@ from typing import Any
 
 from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.sleep.steps import Cycle
-from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.memory import activity, rows
 from hypnod_daemon.subjects.memory.rows import Row
 
@@ -35,7 +35,7 @@ class Selection:
             f"m.seq = :seq AND m.version = :version AND m.used_at = :used_at AND {self._condition}"
         )
         values = {"seq": seq, "version": version, "used_at": used_at, **self._values}
-        return rows.only(rows.current(view, condition, today=activity.today(view), **values))
+        return only(rows.current(view, condition, today=activity.today(view), **values))
 
 
 async def change_each(

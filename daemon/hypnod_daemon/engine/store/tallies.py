@@ -1,0 +1,25 @@
+"""Counts of rows, for the tables whose triggers keep one."""
+
+from __future__ import annotations
+
+from hypnod.errors import ResourceExhausted
+from hypnod_daemon.engine.store.transaction import View
+
+
+def count(view: View, table: str) -> int:
+    sql = "SELECT count FROM tallies WHERE namespace = :namespace AND name = :table"
+    return view.value(sql, table=table) or 0
+
+
+def every(view: View) -> dict[str, int]:
+    return dict(view.rows("SELECT name, count FROM tallies WHERE namespace = :namespace AND count"))
+
+
+def require_within(view: View, table: str, most: int, setting: str) -> None:
+    """Call it after adding a row. The error rolls the request back."""
+    if count(view, table) > most:
+        raise ResourceExhausted(
+            f"This namespace has its limit of {most:,} {table.replace('_', ' ')}. Delete some, or "
+            f"raise {setting}.",
+            "NAMESPACE_FULL",
+        )

@@ -1,0 +1,1 @@
+"""Entities, the relations between them, and what sleep makes of both."""

@@ -1,0 +1,102 @@
+"""The links between memories and entities.
+
+None is stored. They are read from the memories' keyword index when they are needed, so they cost a
+write nothing, and it does not matter whether the memory or the entity came first.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from hypnod_daemon.engine.search.english import STOP_WORDS
+from hypnod_daemon.engine.search.terms import terms_of
+from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects.graph import entities, names, relations
+from hypnod_daemon.subjects.graph.relations import Relation
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
+from hypnod_daemon.subjects.memory.recall.leads import Lead
+from hypnod_daemon.subjects.memory.recall.query import Query
+from hypnod_daemon.subjects.memory.rows import Row
+
+_QUERY_WORDS = 64
+_MOST_NAMED = 4
+_RELATIONS_READ = 100
+_MOST_NEIGHBOURS = 12
+# Beside the 1 of an entity that the query names: a neighbour by a relation that the query names
+# too, as "manager" does "managed_by", and any other neighbour.
+_ASKED_FOR, _NEARBY = 1.4, 0.8
+_ROWS_AT_ONCE = 100
+
+
+def leads(view: View, query: Query) -> Iterator[Lead]:
+    """The names that a query points to: those of the entities in it, and of their neighbours."""
+    if not tallies.count(view, "entities"):
+        return
+    named = _named_in(view, query.text)
+    asked = {term.hash for term in query.terms}
+    at = view.now if query.as_of is None else query.as_of
+    for entity in named:
+        yield _lead(view, entity, 1)
+        around = islice(relations.around(view, entity, at), _RELATIONS_READ)
+        edges = [
+            each for each in around if not each.derived and each.other_than(entity) not in named
+        ]
+        types = {type for type in {each.type for each in edges} if _keywords(type) & asked}
+        wanted = [each for each in edges if each.type in types]
+        for edge in (wanted or edges)[:_MOST_NEIGHBOURS]:
+            strength = (_ASKED_FOR if wanted else _NEARBY) * _trust(edge, len(wanted or edges))
+            yield _lead(view, edge.other_than(entity), strength)
+
+
+def _trust(edge: Relation, rivals: int) -> float:
+    """Less for a weak relation, and for one of many."""
+    return float(min(2 * edge.weight, 1) * rivals**-0.1)
+
+
+def _named_in(view: View, text: str) -> list[int]:
+    """Longest name first. A name that is only part of a longer one in the text does not count."""
+    runs = set(names.runs_of(names.phrase(text).split()[:_QUERY_WORDS]))
+    runs -= STOP_WORDS - {word.lower() for word in text.split() if len(word) > 1 and word.isupper()}
+    found = view.rows(
+        "SELECT phrase, entity FROM entity_names WHERE namespace = :namespace "
+        "AND phrase IN (SELECT value FROM json_each(:runs)) ORDER BY length(phrase) DESC, seq",
+        runs=json.dumps(list(runs)),
+    )
+    whole = (
+        entity
+        for phrase, entity in found
+        if not any(f" {phrase} " in f" {other} " for other, _ in found if other != phrase)
+    )
+    return list(dict.fromkeys(whole))[:_MOST_NAMED]
+
+
+def _lead(view: View, entity: int, strength: float) -> Lead:
+    return Lead([_keywords(name) for name in entities.names_of(view, entity)], strength)
+
+
+def _keywords(text: str) -> frozenset[int]:
+    return frozenset(term.hash for term in terms_of(text))
+
+
+def memories_of(
+    view: View, index: MemoryIndex, entity: int, before: int, *, hidden_too: bool = False
+) -> Iterator[Row]:
+    """Those whose text or author has one of its names, last written first."""
+    known_as = entities.names_of(view, entity)
+    slots = Lead([_keywords(name) for name in known_as], 1).slots(index)
+    if not hidden_too:
+        slots = slots[index.visible(view.now).mask[slots]]
+    documents = index["document"][slots]
+    documents = np.flip(documents[documents < before]).tolist()
+    phrases = [phrase for name in known_as if (phrase := names.phrase(name))]
+    for first in range(0, len(documents), _ROWS_AT_ONCE):
+        found = rows.by_documents(view, documents[first : first + _ROWS_AT_ONCE])
+        for _, row in sorted(found.items(), reverse=True):
+            if names.mentions(rows.with_author(row.author, row.text), phrases):
+                yield row

@@ -1,0 +1,74 @@
+"""Makes one entity of two, in such a way that they can be parted again."""
+
+from __future__ import annotations
+
+import json
+
+from hypnod.errors import FailedPrecondition
+from hypnod_daemon.engine.rpc.intake import to_json
+from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.subjects.graph import entities, timeline
+from hypnod_daemon.subjects.graph.entities import Entity
+from hypnod_daemon.subjects.memory import activity
+
+_LENDABLE = ("type", "description")
+
+
+def merge(tx: Transaction, drop: Entity, keep: Entity) -> Entity:
+    if drop.seq == keep.seq:
+        raise FailedPrecondition("Both name the same entity already.", "SAME_ENTITY")
+    if drop.derived or keep.derived:
+        raise FailedPrecondition(
+            "A derived concept cannot be merged. Add it as an entity first.", "DERIVED"
+        )
+    own = json.loads(keep.properties or "{}")
+    fields = {name: getattr(drop, name) for name in _LENDABLE if not getattr(keep, name)}
+    properties = {k: v for k, v in json.loads(drop.properties or "{}").items() if k not in own}
+    revision = tx.emit("entity.merged", drop.id, parent=keep.id)
+    _move(tx, drop, drop.seq, keep.seq)
+    entities.update(
+        tx, drop, merged_into=keep.seq, lent=to_json([fields, properties]), changed=revision
+    )
+    timeline.reconcile(tx, keep.seq)
+    return entities.update(
+        tx, keep, properties=_stored(own | properties), changed=revision, **fields
+    )
+
+
+def split(tx: Transaction, merged: Entity) -> Entity:
+    """Take one that was merged away out again, with all that had been merged into it."""
+    assert merged.merged_into
+    host, root = entities.at(tx, merged.merged_into), entities.root_of(tx, merged)
+    revived = {"changed": tx.emit("entity.split", merged.id, parent=root.id)}
+    revived["linked_day"] = activity.today(tx)
+    _move(tx, merged, root.seq, merged.seq)
+    # What it lent goes back with it, unless a caller has changed that since.
+    fields, properties = json.loads(merged.lent)
+    returned = {name: "" for name, value in fields.items() if getattr(host, name) == value}
+    own = {k: v for k, v in json.loads(host.properties or "{}").items() if properties.get(k) != v}
+    entities.update(tx, host, properties=_stored(own), **returned)
+    entities.update(tx, entities.at(tx, root.seq), **revived)
+    for source in (root.seq, merged.seq):
+        timeline.reconcile(tx, source)
+    return entities.update(tx, merged, merged_into=None, lent="", **revived)
+
+
+def _move(tx: Transaction, family_head: Entity, old: int, new: int) -> None:
+    """Hand what was said of a family from one entity to another."""
+    family = str([member.seq for member in entities.family_of(tx, family_head)])
+    for table, column, stated in (
+        ("relations", "source", "stated_source"),
+        ("relations", "target", "stated_target"),
+        ("entity_names", "entity", "owner"),
+    ):
+        tx.execute(
+            f"UPDATE {table} SET {column} = :new "
+            f"WHERE {column} = :old AND {stated} IN (SELECT value FROM json_each(:family))",
+            old=old,
+            new=new,
+            family=family,
+        )
+
+
+def _stored(properties: dict[str, object]) -> str:
+    return to_json(properties) if properties else ""

@@ -1,0 +1,260 @@
+"""GraphService."""
+
+from __future__ import annotations
+
+from hypnod.errors import FailedPrecondition, InvalidArgument
+from hypnod.limits import require_within
+from hypnod.v1 import graph_pb2 as pb
+from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.rpc import paging
+from hypnod_daemon.engine.rpc.intake import each, limit_of, prepare, time_of
+from hypnod_daemon.engine.rpc.server import Service
+from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.sleep import journal
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.subject import Engine
+from hypnod_daemon.subjects.graph import (
+    entities,
+    mentions,
+    merging,
+    names,
+    relations,
+    replies,
+    walks,
+    writing,
+)
+from hypnod_daemon.subjects.graph.search import EntityIndex, search
+from hypnod_daemon.subjects.graph.sleep import dreaming
+from hypnod_daemon.subjects.graph.writing import Writing
+from hypnod_daemon.subjects.memory import activity
+from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
+from hypnod_daemon.subjects.memory.replies import Presenter
+
+_HITS, _NEIGHBOURS = 10, 20
+# Even the largest entities then fit in one reply.
+_MOST_ENTITIES = 200
+_DEPTH, _GREATEST_DEPTH = 2, 10
+
+
+class GraphService(Service):
+    proto = pb.DESCRIPTOR
+
+    def __init__(self, engine: Engine, writer: Writing, presenter: Presenter) -> None:
+        self._engine = engine
+        self._read = engine.store.read
+        self._write = engine.receipts.write
+        self._writer = writer
+        self._presenter = presenter
+
+    async def add_entities(self, request: pb.AddEntitiesRequest) -> pb.AddEntitiesResponse:
+        require(request, "entities")
+        redactor = self._engine.intake.redactor()
+        checked = await prepare(
+            request.ByteSize(),
+            lambda: each(request.entities, lambda new: writing.checked_entity(new, redactor)),
+        )
+
+        def add(tx: Transaction) -> pb.AddEntitiesResponse:
+            activity.start(tx)
+            added = each(checked, lambda new: replies.entity(tx, self._writer.add_entity(tx, new)))
+            return pb.AddEntitiesResponse(entities=added)
+
+        return await self._write(
+            request, add, lambda view, reply: replies.refill_entities(view, reply.entities)
+        )
+
+    async def relate(self, request: pb.RelateRequest) -> pb.RelateResponse:
+        require(request, "relations")
+        redactor = self._engine.intake.redactor()
+        checked = await prepare(
+            request.ByteSize(),
+            lambda: each(request.relations, lambda new: writing.checked_relation(new, redactor)),
+        )
+
+        def relate(tx: Transaction) -> pb.RelateResponse:
+            activity.start(tx)
+            stated = each(checked, lambda new: replies.relation(tx, self._writer.relate(tx, new)))
+            return pb.RelateResponse(relations=stated)
+
+        return await self._write(
+            request, relate, lambda view, reply: replies.refill_relations(view, reply.relations)
+        )
+
+    async def unrelate(self, request: pb.UnrelateRequest) -> pb.UnrelateResponse:
+        require(request, "source", "type", "target")
+
+        def unrelate(tx: Transaction) -> pb.UnrelateResponse:
+            source, target = entities.find(tx, request.source), entities.find(tx, request.target)
+            if not source or not target:
+                return pb.UnrelateResponse()
+            existed = writing.unrelate(tx, source.entity, names.tidy(request.type), target.entity)
+            return pb.UnrelateResponse(existed=existed)
+
+        return await self._write(request, unrelate)
+
+    async def delete_entity(self, request: pb.DeleteEntityRequest) -> pb.DeleteEntityResponse:
+        require(request, "entity")
+
+        def delete(tx: Transaction) -> pb.DeleteEntityResponse:
+            if named := entities.find(tx, request.entity):
+                writing.delete_entity(tx, named.entity)
+            # One that sleep pruned is still in the record that could bring it back.
+            return pb.DeleteEntityResponse(existed=bool(named) or journal.erase(tx, request.entity))
+
+        return await self._engine.finish_erasing(request.namespace, self._write(request, delete))
+
+    async def merge_entities(self, request: pb.MergeEntitiesRequest) -> pb.MergeEntitiesResponse:
+        require(request, "entity", "into")
+
+        def merge(tx: Transaction) -> pb.MergeEntitiesResponse:
+            drop, keep = (
+                entities.require(tx, name).entity for name in (request.entity, request.into)
+            )
+            return pb.MergeEntitiesResponse(
+                entity=replies.entity(tx, merging.merge(tx, drop, keep))
+            )
+
+        return await self._write(
+            request, merge, lambda view, reply: replies.refill_entities(view, [reply.entity])
+        )
+
+    async def split_entity(self, request: pb.SplitEntityRequest) -> pb.SplitEntityResponse:
+        require(request, "entity")
+
+        def split(tx: Transaction) -> pb.SplitEntityResponse:
+            root, owner = entities.require(tx, request.entity)
+            leaving = (
+                entities.absorbed_by(tx, owner) if owner == root.seq else [entities.at(tx, owner)]
+            )
+            if not leaving:
+                raise FailedPrecondition(f"Nothing was merged into {root.name!r}.", "NOT_MERGED")
+            parted = [merging.split(tx, entity) for entity in leaving]
+            everyone = [entities.at(tx, root.seq), *parted]
+            return pb.SplitEntityResponse(entities=[replies.entity(tx, row) for row in everyone])
+
+        return await self._write(
+            request, split, lambda view, reply: replies.refill_entities(view, reply.entities)
+        )
+
+    async def get_entity(self, request: pb.GetEntityRequest) -> pb.GetEntityResponse:
+        require(request, "entity")
+
+        def get(view: View) -> pb.GetEntityResponse:
+            named = entities.find(view, request.entity, request.type)
+            return pb.GetEntityResponse(
+                entity=replies.entity(view, named.entity) if named else None
+            )
+
+        return await self._read(request.namespace, get)
+
+    async def list_entities(self, request: pb.ListEntitiesRequest) -> pb.ListEntitiesResponse:
+        def list_page(view: View) -> pb.ListEntitiesResponse:
+            (before,) = paging.resume(request, (FOREVER,))
+            entries = (
+                ((row.seq,), replies.entity(view, row))
+                for row in entities.newest_first(view, request.type, before)
+            )
+            found, token = paging.page(request, entries)
+            return pb.ListEntitiesResponse(entities=found, next_page_token=token)
+
+        return await self._read(request.namespace, list_page)
+
+    async def search_entities(self, request: pb.SearchEntitiesRequest) -> pb.SearchEntitiesResponse:
+        if not request.query.strip():
+            raise InvalidArgument(
+                "The query is empty. To see entities, list them.", "MISSING_FIELD"
+            )
+        engine, limit = self._engine, limit_of(request, _HITS, _MOST_ENTITIES)
+        vector, degraded = await engine.model.query_vector(request.query)
+        await engine.backlog.catch_up(request.namespace)
+
+        def find(view: View, index: EntityIndex) -> pb.SearchEntitiesResponse:
+            hits = [
+                pb.EntityHit(entity=replies.entity(view, row), score=score)
+                for row, score in search(view, index, request.query, vector, request.type, limit)
+            ]
+            pending = engine.backlog.pending(view)
+            return pb.SearchEntitiesResponse(hits=hits, degraded=degraded, pending=pending)
+
+        return await engine.indexes.search(request.namespace, EntityIndex, find)
+
+    async def list_mentions(self, request: pb.ListMentionsRequest) -> pb.ListMentionsResponse:
+        def list_page(view: View, index: MemoryIndex) -> pb.ListMentionsResponse:
+            (before,) = paging.resume(request, (FOREVER,))
+            entity = entities.require(view, request.entity).entity
+            entries = (
+                ((row.document,), self._presenter.memory(row, view.now))
+                for row in mentions.memories_of(view, index, entity.seq, before)
+            )
+            memories, token = paging.page(request, entries)
+            return pb.ListMentionsResponse(memories=memories, next_page_token=token)
+
+        return await self._engine.indexes.search(request.namespace, MemoryIndex, list_page)
+
+    async def list_relations(self, request: pb.ListRelationsRequest) -> pb.ListRelationsResponse:
+        if request.history and request.HasField("as_of"):
+            raise InvalidArgument("Give either as_of or history.", "BAD_VALUE")
+
+        def list_page(view: View) -> pb.ListRelationsResponse:
+            ends: list[int | None] = []
+            for reference in (request.source, request.target):
+                named = entities.find(view, reference) if reference else None
+                if reference and not named:
+                    return pb.ListRelationsResponse()
+                ends.append(named.entity.seq if named else None)
+            at = None if request.history else _moment(view, request)
+            after = paging.resume(request, (-FOREVER, 0))
+            entries = (
+                ((row.valid_from, row.seq), replies.relation(view, row))
+                for row in relations.listed(
+                    view, ends[0], names.tidy(request.type), ends[1], at, after
+                )
+            )
+            found, token = paging.page(request, entries)
+            return pb.ListRelationsResponse(relations=found, next_page_token=token)
+
+        return await self._read(request.namespace, list_page)
+
+    async def find_neighbours(self, request: pb.FindNeighboursRequest) -> pb.FindNeighboursResponse:
+        limit, depth = limit_of(request, _NEIGHBOURS, _MOST_ENTITIES), request.depth or _DEPTH
+        require_within("depth", depth, _GREATEST_DEPTH, "steps")
+
+        def find(view: View) -> pb.FindNeighboursResponse:
+            start = entities.require(view, request.entity).entity
+            reply = pb.FindNeighboursResponse()
+            for found in walks.neighbours(view, start.seq, _moment(view, request), depth, limit):
+                reply.neighbours.add(
+                    entity=replies.entity(view, entities.at(view, found.entity)),
+                    distance=found.distance,
+                    relation=replies.relation(view, found.relation),
+                )
+            return reply
+
+        return await self._read(request.namespace, find)
+
+    async def find_path(self, request: pb.FindPathRequest) -> pb.FindPathResponse:
+        def find(view: View) -> pb.FindPathResponse:
+            source, target = (
+                entities.require(view, end).entity.seq for end in (request.source, request.target)
+            )
+            at = _moment(view, request)
+            path = walks.shortest_path(view, source, target, at, directed=request.directed)
+            steps = [replies.relation(view, step) for step in path or ()]
+            return pb.FindPathResponse(found=path is not None, relations=steps)
+
+        return await self._read(request.namespace, find)
+
+    async def list_dreams(self, request: pb.ListDreamsRequest) -> pb.ListDreamsResponse:
+        def list_page(view: View) -> pb.ListDreamsResponse:
+            (before,) = paging.resume(request, (FOREVER,))
+            dreams, token = paging.page(request, dreaming.log(view, before))
+            return pb.ListDreamsResponse(dreams=dreams, next_page_token=token)
+
+        return await self._read(request.namespace, list_page)
+
+
+def _moment(
+    view: View, request: pb.ListRelationsRequest | pb.FindNeighboursRequest | pb.FindPathRequest
+) -> int:
+    as_of = time_of(request, "as_of")
+    return view.now if as_of is None else as_of

@@ -1,0 +1,135 @@
+"""The step that dreams: it spreads activation from what changed, and proposes what it finds."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+
+from hypnod.v1 import graph_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import stamp
+from hypnod_daemon.engine.sleep.journal import Change
+from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.graph.relations import HOLDS
+from hypnod_daemon.subjects.graph.settings import DreamSettings
+from hypnod_daemon.subjects.graph.sleep import insights
+from hypnod_daemon.subjects.graph.sleep.spreading import Association, Spreading
+from hypnod_daemon.subjects.proposals.queue import Finding, Queue
+
+# Past this many edges a node's share for each is too small to matter, so they are not read.
+_HUB = 300
+# An edge carries a little less against its direction, so that a chain beats a fork.
+_AGAINST = 0.9
+# Reading a node's edges takes about as long as following this many.
+_WORK_TO_READ = 100
+_WORK_AT_ONCE = 100_000
+_DREAMS_KEPT = 1000
+
+_EDGES = f"""
+    SELECT target, weight FROM relations WHERE source = :node AND {HOLDS} UNION ALL
+    SELECT source, weight * {_AGAINST} FROM relations WHERE target = :node AND {HOLDS}
+    LIMIT {_HUB + 1}
+"""
+
+
+class _Dream:
+    def __init__(self, changed: list[int], settings: DreamSettings) -> None:
+        self.waiting = deque(changed)
+        self.spreading = Spreading(settings)
+        self._edges: dict[int, dict[int, float] | None] = {}
+
+    def go_on(self, view: View) -> None:
+        def edges(node: int) -> dict[int, float]:
+            if node not in self._edges:
+                self._edges[node] = _edges_of(view, node)
+                self.spreading.work += _WORK_TO_READ
+            return self._edges[node] or {}
+
+        def degree(node: int) -> int:
+            return len(edges(node)) or _HUB
+
+        pauses = self.spreading.work + _WORK_AT_ONCE
+        while self.waiting and self.spreading.work < pauses:
+            self.spreading.activate(self.waiting.popleft(), edges, degree)
+
+
+class Dreaming:
+    def __init__(self, queue: Queue, settings: DreamSettings) -> None:
+        self._queue = queue
+        self._settings = settings
+
+    def step(self) -> Step:
+        return Step("dream", Phase.DREAM, self._run, self._queue.undo)
+
+    async def _run(self, cycle: Cycle) -> None:
+        changed = await cycle.read(partial(_changed_after, await cycle.mark()))
+        if not changed:
+            return
+        dream = _Dream([seq for seq, _ in changed], self._settings)
+        while dream.waiting and dream.spreading.work < self._settings.max_work:
+            await cycle.read(dream.go_on)
+        found = await cycle.read(lambda _: dream.spreading.associations())
+        findings = await cycle.read(partial(self._new_findings, found))
+
+        def conclude(tx: Transaction, _: object) -> Iterator[Change]:
+            still_there = (each for each in findings if insights.all_exist(tx, each.plan))
+            changes = [change for each in still_there for change in self._queue.file(tx, each)]
+            _log(
+                tx,
+                activated=len(changed) - len(dream.waiting),
+                left_out=len(dream.waiting),
+                associations=len(found),
+                proposed=sum(change.action == "proposed" for change in changes),
+            )
+            yield from changes
+            if dream.waiting:
+                reason = f"dream.max_work left no room for {len(dream.waiting):,} changed entities"
+                yield Change("left out", "", reason)
+
+        await cycle.apply([None], conclude)
+        await cycle.set_mark(changed[0][1])
+
+    def _new_findings(self, found: list[Association], view: View) -> list[Finding]:
+        findings: list[Finding] = []
+        for association in found:
+            if finding := insights.finding_for(view, association):
+                findings.append(finding)
+                if len(findings) == self._settings.proposals:
+                    break
+        return findings
+
+
+def _changed_after(mark: int, view: View) -> list[tuple[int, int]]:
+    """Latest first."""
+    return view.rows(
+        "SELECT seq, changed FROM entities WHERE namespace = :namespace AND changed > :mark "
+        "ORDER BY changed DESC, seq DESC",
+        mark=mark,
+    )
+
+
+def _edges_of(view: View, node: int) -> dict[int, float] | None:
+    """None for a hub."""
+    rows = view.rows(_EDGES, node=node, at=view.now)
+    return dict(sorted(rows)) if len(rows) <= _HUB else None  # Sorted, so the strongest wins.
+
+
+def _log(tx: Transaction, **figures: int) -> None:
+    tx.insert("dreams", at=tx.now, outcome="completed", **figures)
+    tx.execute(
+        "DELETE FROM dreams WHERE seq IN (SELECT seq FROM dreams WHERE namespace = :namespace "
+        "ORDER BY seq DESC LIMIT -1 OFFSET :kept)",
+        kept=_DREAMS_KEPT,
+    )
+
+
+def log(view: View, before: int) -> Iterator[tuple[tuple[int], pb.Dream]]:
+    for seq, at, outcome, activated, left_out, associations, proposed in view.scan(
+        "SELECT seq, at, outcome, activated, left_out, associations, proposed FROM dreams "
+        "WHERE namespace = :namespace AND seq < :before ORDER BY seq DESC",
+        before=before,
+    ):
+        dream = pb.Dream(at=stamp(at), outcome=outcome, activated=activated, left_out=left_out)
+        dream.associations, dream.proposed = associations, proposed
+        yield (seq,), dream

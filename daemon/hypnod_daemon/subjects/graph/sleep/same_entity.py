@@ -1,0 +1,143 @@
+"""Proposes to merge entities whose names are alike.
+
+Each new name is compared only with its neighbours in two sorted orders, read forwards and
+backwards, and with its own short forms. A variant of a name keeps its start or its end.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from hypnod_daemon.engine.sleep.journal import Change
+from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.graph import entities, merging, names
+from hypnod_daemon.subjects.graph.entities import Entity
+from hypnod_daemon.subjects.graph.sleep.likeness import Likeness, likeness
+from hypnod_daemon.subjects.proposals.queue import Finding, Queue
+
+KIND = "same_entity"
+
+_WINDOW = 6
+_NAMES_AT_ONCE = 500
+_MOST_NAMES = 20_000
+_MOST_PROPOSALS = 100
+# A name that is like more than this many is no clue to any of them.
+_MOST_MATCHES = 3
+
+_NAMES = "SELECT phrase, entity FROM entity_names WHERE namespace = :namespace AND"
+_NEARBY = " UNION ".join(
+    [
+        f"SELECT * FROM ({_NAMES} {column} {side} :{column} AND {column} > '' "
+        f"ORDER BY {column} {order} LIMIT {_WINDOW})"
+        for column in ("phrase", "backwards")
+        for side, order in ((">=", "ASC"), ("<", "DESC"))
+    ]
+    + [f"{_NAMES} phrase IN (SELECT value FROM json_each(:short_forms))"]
+)
+
+
+class SameEntity:
+    action = "Merge the first into the second, with its names and relations."
+
+    def __init__(self, queue: Queue) -> None:
+        self._queue = queue
+
+    def step(self) -> Step:
+        return Step("same entity", Phase.MERGE, self._run, self._queue.undo)
+
+    async def _run(self, cycle: Cycle) -> None:
+        new = await cycle.read(partial(_names_after, await cycle.mark()))
+        if not new:
+            return
+        findings: dict[str, Finding] = {}
+        for first in range(0, min(len(new), _MOST_NAMES), _NAMES_AT_ONCE):
+            some = new[first : first + _NAMES_AT_ONCE]
+            findings |= await cycle.read(partial(_findings, some))
+        ranked = sorted(findings.values(), key=lambda finding: -finding.confidence)
+        await cycle.apply(ranked[:_MOST_PROPOSALS], self._file)
+        if len(new) > _MOST_NAMES or len(ranked) > _MOST_PROPOSALS:
+            reason = "there were too many new or similar names to propose every likely match"
+            await cycle.apply([new[0]], lambda tx, name: [Change("left out", name[3], reason)])
+        await cycle.set_mark(new[0][0])
+
+    def _file(self, tx: Transaction, finding: Finding) -> Iterator[Change]:
+        if self.still_holds(tx, finding.plan):
+            yield from self._queue.file(tx, finding)
+
+    def quote(self, view: View, subject: str) -> str:
+        entity = entities.by_id(view, subject)
+        return entities.text_of(view, entity) if entity else ""
+
+    def still_holds(self, view: View, plan: Any) -> bool:
+        drop, keep = (entities.by_id(view, id) for id in plan)
+        return bool(drop and keep and _may_merge(drop, keep))
+
+    def apply(self, tx: Transaction, plan: Any) -> Any:
+        merging.merge(tx, *(entities.require(tx, id).entity for id in plan))
+        return plan
+
+    def revert(self, tx: Transaction, undo: Any) -> bool:
+        drop, keep = (entities.by_id(tx, id) for id in undo)
+        if not drop or not keep or drop.merged_into != keep.seq:
+            return False
+        merging.split(tx, drop)
+        return True
+
+
+def _names_after(mark: int, view: View) -> list[tuple[int, str, int, str]]:
+    """Newest first."""
+    return view.rows(
+        "SELECT n.seq, phrase, entity, e.id FROM entity_names n CROSS JOIN entities e "
+        "ON e.seq = entity WHERE n.seq > :mark AND +n.namespace = :namespace AND phrase != '' "
+        "ORDER BY n.seq DESC LIMIT :limit",
+        mark=mark,
+        limit=_MOST_NAMES + 1,
+    )
+
+
+def _findings(new: list[tuple[int, str, int, str]], view: View) -> dict[str, Finding]:
+    findings = {}
+    for _, phrase, seq, id in new:
+        words = phrase.split()
+        short_forms = [words[:1], words[-1:], words[:2], words[-2:], [words[0], words[-1]]]
+        nearby = view.rows(
+            _NEARBY,
+            phrase=phrase,
+            backwards=phrase[::-1],
+            short_forms=json.dumps([" ".join(form) for form in short_forms]),
+        )
+        alike = {
+            other: (its, how)
+            for its, other in nearby
+            if other != seq and (how := likeness(phrase, its))
+        }
+        if 0 < len(alike) <= _MOST_MATCHES and (entity := entities.by_id(view, id)):
+            for other_seq, (its, how) in alike.items():
+                other = entities.at(view, other_seq)
+                if _may_merge(entity, other):
+                    # The fuller name stays; of two as full, the one that came first.
+                    sizes = {entity: len(words), other: len(its.split())}
+                    drop, keep = sorted(sizes, key=lambda each: (sizes[each], -each.seq))
+                    finding = _finding(drop, keep, how)
+                    findings[finding.signature] = finding
+    return findings
+
+
+def _finding(drop: Entity, keep: Entity, how: Likeness) -> Finding:
+    return Finding(
+        kind=KIND,
+        signature=f"{KIND} {' '.join(sorted((drop.id, keep.id)))}",
+        confidence=how.confidence,
+        summary=f"Two entities may be one: {how.reason}.",
+        evidence=[drop.id, keep.id],
+        plan=[drop.id, keep.id],
+    )
+
+
+def _may_merge(one: Entity, other: Entity) -> bool:
+    types = {names.fold(each.type) for each in (one, other)} - {""}
+    return len(types) <= 1 and not one.merged_into and not other.merged_into

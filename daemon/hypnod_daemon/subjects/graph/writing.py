@@ -1,0 +1,190 @@
+"""What callers add to the graph and take from it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from hypnod import limits
+from hypnod.errors import InvalidArgument
+from hypnod.redaction import Redactor
+from hypnod.v1 import graph_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import metadata_of, optional, time_of, to_json
+from hypnod_daemon.engine.sleep import journal
+from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.subjects.graph import entities, names, relations, timeline
+from hypnod_daemon.subjects.graph.entities import Entity, Named
+from hypnod_daemon.subjects.graph.relations import Relation
+from hypnod_daemon.subjects.graph.settings import GraphSettings
+from hypnod_daemon.subjects.graph.timeline import Statement
+from hypnod_daemon.subjects.proposals.rows import erase_citing
+
+_MOST_ALIASES = 100
+
+
+def checked_entity(given: pb.NewEntity, redactor: Redactor) -> pb.NewEntity:
+    return pb.NewEntity(
+        name=_name("name", given.name, redactor),
+        type=names.tidy(given.type),
+        description=redactor.text(given.description),
+        properties_json=metadata_of(given, redactor, "properties"),
+        aliases=[_name("An alias", alias, redactor) for alias in given.aliases],
+    )
+
+
+def checked_relation(given: pb.NewRelation, redactor: Redactor) -> pb.NewRelation:
+    if not 0 < optional(given, "weight", 1) <= 1:
+        raise InvalidArgument("weight must be above 0 and at most 1.", "BAD_VALUE")
+    new = pb.NewRelation()
+    new.CopyFrom(given)
+    new.source = _name("source", given.source, redactor)
+    new.type = _name("type", given.type, redactor)
+    new.target = _name("target", given.target, redactor)
+    new.source_type, new.target_type = names.tidy(given.source_type), names.tidy(given.target_type)
+    return new
+
+
+def _name(what: str, given: str, redactor: Redactor) -> str:
+    if not (name := names.tidy(given)):
+        raise InvalidArgument(f"{what} is empty.", "MISSING_FIELD")
+    if redactor.text(name) != name:
+        # Redacting it would make one entity of all that have such a name.
+        raise InvalidArgument(f"{what} holds private text or a secret; names cannot.", "BAD_VALUE")
+    return name
+
+
+class Writing:
+    def __init__(self, settings: GraphSettings) -> None:
+        self._settings = settings
+
+    def add_entity(self, tx: Transaction, new: pb.NewEntity) -> Entity:
+        named = entities.find(tx, new.name, new.type)
+        if named and (new.type or not named.entity.derived):
+            entity = named.entity
+        else:
+            entity = self._create(tx, new.name, new.type)
+        if entity.derived:
+            entity = _adopt(tx, entity)
+        wanted = {
+            "type": entity.type or new.type,
+            "description": new.description or entity.description,
+            "properties": _merged(entity.properties, new.properties_json),
+        }
+        changes: dict[str, Any] = {k: v for k, v in wanted.items() if v != getattr(entity, k)}
+        has_new_names = _add_aliases(tx, entity, new.aliases)
+        if entity.document is None:
+            return entities.update(tx, entity, **changes)
+        if changes or has_new_names:
+            return entities.update(
+                tx, entity, changed=tx.emit("entity.updated", entity.id), **changes
+            )
+        return entity
+
+    def relate(self, tx: Transaction, new: pb.NewRelation) -> Relation:
+        start, until = time_of(new, "valid_from"), time_of(new, "valid_until")
+        source = self._end(tx, new.source, new.source_type)
+        target = self._end(tx, new.target, new.target_type)
+        if start is None:
+            start = self._implied_start(tx, source, new.type, target, until)
+        if until is not None and until <= start:
+            raise InvalidArgument(
+                "valid_until must be after valid_from, which is now unless it is given.",
+                "BAD_VALUE",
+            )
+        weight = optional(new, "weight")
+        span = self.state(
+            tx, Statement(source, new.type, target, start, until, new.exclusive, weight)
+        )
+        if span.evidence == 1:
+            most = self._settings.max_relations
+            tallies.require_within(tx, "relations", most, "graph.max_relations")
+        return span
+
+    def state(self, tx: Transaction, said: Statement) -> Relation:
+        source, target = said.source.entity, said.target.entity
+        tx.emit("relation.stated", source.id, parent=target.id)
+        entities.note_linked(tx, source.seq, target.seq)
+        return timeline.record(tx, said, self._settings)
+
+    def _implied_start(
+        self, tx: Transaction, source: Named, type: str, target: Named, until: int | None
+    ) -> int:
+        """Now; but an end in the past is about the span that held then."""
+        if until is not None and until <= tx.now:
+            for span in relations.between(tx, source.entity.seq, type, target.entity.seq):
+                if span.valid_from < until <= span.valid_until:
+                    return span.valid_from
+        return tx.now
+
+    def _end(self, tx: Transaction, reference: str, type: str) -> Named:
+        named = entities.find(tx, reference, type)
+        if named is None:
+            entity = entities.update(tx, self._create(tx, reference, type))
+            return Named(entity, entity.seq)
+        if type and not named.entity.type:
+            revision = tx.emit("entity.updated", named.entity.id)
+            return Named(
+                entities.update(tx, named.entity, type=type, changed=revision), named.owner
+            )
+        return named
+
+    def _create(self, tx: Transaction, name: str, type: str) -> Entity:
+        entity = entities.create(tx, name, type)
+        tallies.require_within(tx, "entities", self._settings.max_entities, "graph.max_entities")
+        return entity
+
+
+def _adopt(tx: Transaction, concept: Entity) -> Entity:
+    """A caller has named a derived concept, so it is theirs from now on."""
+    entity = concept._replace(derived=False)
+    tx.execute("DELETE FROM entity_names WHERE entity = :seq", seq=entity.seq)
+    entities.add_name(tx, entity, entity.name)
+    return entities.update(tx, entity, derived=False, changed=tx.emit("entity.updated", entity.id))
+
+
+def _merged(stored: str, given: str) -> str:
+    if not given:
+        return stored
+    both = json.loads(stored or "{}") | json.loads(given)
+    kept = {name: value for name, value in both.items() if value is not None}
+    merged = to_json(kept) if kept else ""
+    limits.require_within("The entity's properties", len(merged.encode()), limits.JSON_BYTES)
+    return merged
+
+
+def _add_aliases(tx: Transaction, entity: Entity, aliases: Sequence[str]) -> bool:
+    if not aliases:
+        return False
+    known = set(map(names.fold, entities.names_of(tx, entity.seq)))
+    new = {folded: alias for alias in aliases if (folded := names.fold(alias)) not in known}
+    if new:
+        limits.require_within("The entity", len(known) + len(new) - 1, _MOST_ALIASES, "aliases")
+    for alias in new.values():
+        entities.add_name(tx, entity, alias)
+    return bool(new)
+
+
+def unrelate(tx: Transaction, source: Entity, type: str, target: Entity) -> bool:
+    spans = relations.between(tx, source.seq, type, target.seq)
+    if spans:
+        tx.emit("relation.deleted", source.id, parent=target.id)
+    for span in spans:
+        remove_relation(tx, span)
+    return bool(spans)
+
+
+def remove_relation(tx: Transaction, span: Relation) -> None:
+    tx.delete("relations", span.seq)
+    entities.note_linked(tx, span.source, span.target)
+
+
+def delete_entity(tx: Transaction, entity: Entity) -> None:
+    tx.emit("entity.deleted", entity.id)
+    for span in relations.touching(tx, entity.seq):
+        remove_relation(tx, span)
+    for member in entities.family_of(tx, entity):
+        entities.delete(tx, member)
+        journal.erase(tx, member.id)
+        erase_citing(tx, member.id)

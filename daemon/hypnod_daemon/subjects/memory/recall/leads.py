@@ -1,0 +1,42 @@
+"""How a subject above tells recall what else a query is about."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from hypnod_daemon.engine.search.arrays import Floats, Ints
+from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects.memory.recall.index import MemoryIndex, Visible
+from hypnod_daemon.subjects.memory.recall.keywords import rarity_of
+from hypnod_daemon.subjects.memory.recall.query import Query
+
+
+@dataclass(frozen=True)
+class Lead:
+    # The keywords of each name of one thing. A memory mentions it if it has all of some name's.
+    names: Sequence[frozenset[int]]
+    # 1 is as good as being named in the query.
+    strength: float
+
+    def slots(self, index: MemoryIndex) -> Ints:
+        found = [index.postings.holding_all(list(name)) for name in self.names if name]
+        return reduce(np.union1d, found) if found else np.zeros(0, np.int64)
+
+
+Guide = Callable[[View, Query], Iterable[Lead]]
+
+
+def follow(leads: Iterable[Lead], index: MemoryIndex, visible: Visible) -> Floats | None:
+    """For each slot, its best lead, weighted by how much that narrows down. None without any."""
+    linked = None
+    for lead in leads:
+        slots = lead.slots(index)
+        if holders := np.count_nonzero(visible.mask[slots]):
+            linked = np.zeros(index.size, np.float32) if linked is None else linked
+            worth = lead.strength * rarity_of(np.array(holders), visible.count)
+            linked[slots] = np.maximum(linked[slots], worth)
+    return linked
