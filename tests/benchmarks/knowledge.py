@@ -93,7 +93,7 @@ def lessons(_options):
         stage.daemon_in(filled("lessons", fill_lessons), NO_MODEL) as taught,
         stage.daemon_in(stage.filled("hypnod", 100_000)) as remembering,
     ):
-        h, other = taught.client(), remembering.client()
+        h, other = taught.client(), remembering.client("bench")
         return in_turns(
             {
                 "suggest, a known error": lambda n: h.lessons.suggest(output_of(n * 313)),

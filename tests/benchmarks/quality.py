@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from pathlib import Path
 from statistics import mean
 
@@ -53,12 +54,28 @@ def measure(options):
             h = daemon.client(timeout=600)
             results[label] = on_notes(h)
             if options.locomo:
-                results[label] |= on_conversations(h, locomo.read(options.locomo))
+                conversations = locomo.read(options.locomo)
+                results[label] |= on_conversations(h, conversations)
+                results[label] |= with_a_graph(h, conversations)
     return results
 
 
 def all_weak(h, queries):
     return [all(hit.weak for hit in h.recall(query, touch=False)) for query in queries]
+
+
+def with_a_graph(h, conversations):
+    """As a simple extractor would fill it: speakers, related to each name that they say."""
+    shares = []
+    for conversation in conversations:
+        here = h.scoped(conversation.name)
+        here.graph.relate_many(
+            {"source": turn["author"], "type": "knows", "target": name}
+            for turn in conversation.turns
+            for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*", turn["text"])
+        )
+        shares += locomo.recall_at(10, here, conversation.questions)
+    return {"conversations with a graph, recall@10": mean(shares)}
 
 
 def on_notes(h):

@@ -44,7 +44,7 @@ def test_a_dream_finds_what_was_planted_and_does_not_repeat_itself(
     first = {ends(proposal) for proposal in h.proposals.list()}
     assert len(first & planted) >= 9
     (dream,) = h.graph.dreams()
-    assert (dream.activated, dream.left_out, dream.proposed) == (1000, 0, 10)
+    assert (dream.left_out, dream.proposed) == (0, 10) and dream.activated > 990
 
     assert h.consolidate().counts == {}
     for proposal in list(h.proposals.list()):

@@ -1,8 +1,8 @@
 """The one thread that writes.
 
-It takes whatever is waiting, runs each request in a savepoint of one transaction, and replies
-after the commit. There is no timer: a lone write goes at once, and under load a group is whatever
-arrived during the last sync.
+It takes whatever is waiting, runs it in one transaction in which each request can fail alone, and
+replies after the commit. There is no timer: a lone write goes at once, and under load a group is
+whatever arrived during the last sync.
 """
 
 from __future__ import annotations
@@ -27,6 +27,7 @@ from hypnod_daemon.engine.store.transaction import Changes, Transaction
 
 # A group closes after this much work, so that its first request is not kept waiting by the rest.
 _GROUP_SECONDS = 0.01
+_LARGE_REQUEST_BYTES = 8 * limits.KIB
 _STEPS_PER_HEARTBEAT = 200_000
 
 
@@ -48,6 +49,14 @@ class Job:
     result: Any = None
     error: BaseException | None = None
     changes: Changes | None = None
+
+    @property
+    def may_follow(self) -> bool:
+        """The first of a group needs no savepoint, and a large request must do without one.
+
+        SQLite walks a savepoint's journal after each statement, so the time would be quadratic.
+        """
+        return self.transactional and self.size <= _LARGE_REQUEST_BYTES
 
 
 class Writer:
@@ -127,10 +136,12 @@ class Writer:
                 return group, None
             self._connection.execute("BEGIN IMMEDIATE")
             closes = time.monotonic() + _GROUP_SECONDS
-            self._apply(group[0])
-            while self._queue and self._queue[0].transactional and time.monotonic() < closes:
+            self._apply(group[0], undo="ROLLBACK; BEGIN IMMEDIATE")
+            while self._queue and self._queue[0].may_follow and time.monotonic() < closes:
                 group.append(self._queue.popleft())
-                self._apply(group[-1])
+                self._connection.execute("SAVEPOINT request")
+                self._apply(group[-1], undo="ROLLBACK TO request")
+                self._connection.execute("RELEASE request")
             committing = True
             self._connection.execute("COMMIT")
         except Exception as error:
@@ -143,9 +154,8 @@ class Writer:
             return group, failure
         return group, None
 
-    def _apply(self, job: Job) -> None:
+    def _apply(self, job: Job, undo: str) -> None:
         transaction = self._transaction(job)
-        self._connection.execute("SAVEPOINT request")
         try:
             job.result = job.work(transaction)
             job.changes = self.unannounced[id(job)] = transaction.changes
@@ -153,8 +163,7 @@ class Writer:
             if not self._connection.in_transaction:
                 raise  # A full disk rolls back the whole group, savepoints and all.
             job.error = explain(error, self._path)
-            self._connection.execute("ROLLBACK TO request")
-        self._connection.execute("RELEASE request")
+            self._connection.execute(undo)
 
     def _transaction(self, job: Job) -> Transaction:
         return Transaction(self._connection, job.namespace, self._clock.now(), job.agent)

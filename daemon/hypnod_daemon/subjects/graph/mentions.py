@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -27,10 +28,12 @@ from hypnod_daemon.subjects.memory.rows import Row
 _QUERY_WORDS = 64
 _MOST_NAMED = 4
 _RELATIONS_READ = 100
+# More than this point nowhere in particular.
 _MOST_NEIGHBOURS = 12
-# Beside the 1 of an entity that the query names: a neighbour by a relation that the query names
-# too, as "manager" does "managed_by", and any other neighbour.
-_ASKED_FOR, _NEARBY = 1.4, 0.8
+# How much a name counts: one that is in the query, where it has its keywords' score already;
+# another name of that entity; a neighbour's by a relation that the query asks for, as
+# "manager" does "managed_by"; and any other neighbour's.
+_LITERAL, _ALIAS, _ASKED_FOR, _NEARBY = 0.3, 1.3, 1.8, 0.9
 _ROWS_AT_ONCE = 100
 
 
@@ -42,21 +45,29 @@ def leads(view: View, query: Query) -> Iterator[Lead]:
     asked = {term.hash for term in query.terms}
     at = view.now if query.as_of is None else query.as_of
     for entity in named:
-        yield _lead(view, entity, 1)
+        itself = _lead(view, entity, 1)
+        for name in itself.names:
+            yield Lead([name], _LITERAL if name <= asked else _ALIAS)
         around = islice(relations.around(view, entity, at), _RELATIONS_READ)
         edges = [
             each for each in around if not each.derived and each.other_than(entity) not in named
         ]
         types = {type for type in {each.type for each in edges} if _keywords(type) & asked}
         wanted = [each for each in edges if each.type in types]
-        for edge in (wanted or edges)[:_MOST_NEIGHBOURS]:
-            strength = (_ASKED_FOR if wanted else _NEARBY) * _trust(edge, len(wanted or edges))
-            yield _lead(view, edge.other_than(entity), strength)
+        strength, edges = (_ASKED_FOR, wanted) if wanted else (_NEARBY, edges)
+        if len(edges) <= _MOST_NEIGHBOURS:
+            for edge in edges:
+                lead = _lead(view, edge.other_than(entity), strength * _trust(edge, len(edges)))
+                yield lead if wanted else replace(lead, instead_of=itself)
+
+
+def _lead(view: View, entity: int, strength: float) -> Lead:
+    return Lead(list(map(_keywords, entities.names_of(view, entity))), strength)
 
 
 def _trust(edge: Relation, rivals: int) -> float:
-    """Less for a weak relation, and for one of many."""
-    return float(min(2 * edge.weight, 1) * rivals**-0.1)
+    """Less for a weak relation, and for one of several."""
+    return float(min(2 * edge.weight, 1) * min(2 / rivals, 1) ** 0.5)
 
 
 def _named_in(view: View, text: str) -> list[int]:
@@ -76,10 +87,6 @@ def _named_in(view: View, text: str) -> list[int]:
     return list(dict.fromkeys(whole))[:_MOST_NAMED]
 
 
-def _lead(view: View, entity: int, strength: float) -> Lead:
-    return Lead([_keywords(name) for name in entities.names_of(view, entity)], strength)
-
-
 def _keywords(text: str) -> frozenset[int]:
     return frozenset(term.hash for term in terms_of(text))
 
@@ -88,13 +95,12 @@ def memories_of(
     view: View, index: MemoryIndex, entity: int, before: int, *, hidden_too: bool = False
 ) -> Iterator[Row]:
     """Those whose text or author has one of its names, last written first."""
-    known_as = entities.names_of(view, entity)
-    slots = Lead([_keywords(name) for name in known_as], 1).slots(index)
+    slots = _lead(view, entity, 1).slots(index)
     if not hidden_too:
         slots = slots[index.visible(view.now).mask[slots]]
     documents = index["document"][slots]
     documents = np.flip(documents[documents < before]).tolist()
-    phrases = [phrase for name in known_as if (phrase := names.phrase(name))]
+    phrases = [phrase for name in entities.names_of(view, entity) if (phrase := names.phrase(name))]
     for first in range(0, len(documents), _ROWS_AT_ONCE):
         found = rows.by_documents(view, documents[first : first + _ROWS_AT_ONCE])
         for _, row in sorted(found.items(), reverse=True):

@@ -20,6 +20,7 @@ _MOST_UNMARKED = 6
 
 _STATUS = re.compile(r"(?i)(?:exit (?:status|code):?|\] error) (\d+)")
 _BARE_ASSERTION = re.compile(r"AssertionError(?:: \w+ is not \w+)?$|^E +assert ")
+_DIFFERENCE = re.compile(r"\s*[-+] ?[^\s-]")
 _SAYS_NOTHING = re.compile(
     r"\s*(?:location:|= (?:note|help)|[-*] \S*/\S*$|\W*$|\+ +(?:where|and) )"
 )
@@ -62,7 +63,7 @@ class _Log:
 
     def _heads_a_trace(self, n: int) -> bool:
         """An exception may have any name, so it is known by standing next to its frames."""
-        if self[n][0].isspace():
+        if not self[n][0].isalnum():
             return False
         if self[n - 1].startswith("  ") and any('  File "' in self[n - k] for k in (1, 2, 3)):
             return True
@@ -88,16 +89,21 @@ class _Log:
             if FRAME.match(line) or line.startswith("help:") or found == _MOST_DETAILS:
                 return
             is_announced = head.endswith(":") and not found
-            if LABEL.match(line):
+            if LABEL.match(line) or ("Assertion" in head and _DIFFERENCE.match(line)):
                 yield k
             elif not line and not head.endswith((":", "|-")):
                 return
             elif line and not self._is_scaffolding(k):
-                if not (is_announced or _indent(line) > _indent(head)):
+                if not (is_announced or _indent(line) > _indent(head) or self._is_a_field(k, n)):
                     return
                 if not (_SAYS_NOTHING.match(line) or HARMLESS.search(line) or SUMMARY.search(line)):
                     found += 1
                     yield k
+
+    def _is_a_field(self, k: int, head: int) -> bool:
+        """A lone name with its complaint indented under it, as validators list them."""
+        is_alone = " " not in self[k].strip() and _indent(self[k]) == _indent(self[head])
+        return is_alone and _indent(self[k + 1]) > _indent(self[k]) and not FRAME.match(self[k + 1])
 
     def unusual(self) -> list[int]:
         """For output without a word of trouble: its last lines that are not routine."""

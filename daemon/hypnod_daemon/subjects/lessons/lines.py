@@ -12,6 +12,8 @@ _LONGEST = 600
 _ESCAPES = re.compile(
     r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\(B)"
 )
+# A long run of punctuation says no more than a short one, and makes expressions backtrack.
+_RULED = re.compile(r"(?<!\W)(\W{20})\W*(?=\W{4})")
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?: ?[AP]M| ?UTC|Z| ?[+-]\d\d:?\d\d)?"
 TIME = (
     rf"(?:\d{{4}}[-/]\d\d[-/]\d\d(?:[T _]{_CLOCK})?|{_CLOCK}"
@@ -85,6 +87,7 @@ def split(output: str) -> list[str]:
 
 def _bare(line: str) -> str:
     line = line.rstrip().rpartition("\r")[2]  # A progress bar draws over itself.
+    line = _RULED.sub(r"\1", line)
     if len(line) > _LONGEST:
         trouble = _NAMED_ERROR.search(line) or _TROUBLE.search(line)
         start = trouble.start() if trouble and trouble.start() > _LONGEST // 2 else 0

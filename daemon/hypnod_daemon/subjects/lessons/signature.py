@@ -27,12 +27,8 @@ _CODE = re.compile(
     r"(?i)(?:code|status|errno|error|exit|signal|returned|sqlstate|version|line)\W{1,3}-?$|[=<>]=$"
 )
 _SOURCE_FILES = "py|[cm]?[jt]sx?|c|cc|cpp|rs|go|java|kt|cs|rb|pl|php|lua|tcl|awk|sh|swift|o"
-_IS_ABOUT_A_FILE = re.compile(
-    r"(?i)no such|not found|no rule|missing|exist|denied|command|pathspec|conflict|import '"
-    r"|(?:can ?not|can't|could ?n.t|unable to|failed to) (?:find|open|locate|load|read|resolv|stat)"
-)
 _IS_A_FOLDER = re.compile(
-    r"(?i)(?:\b(?:in|at|from|under|inside|of|directory|folder|path|location|cwd:?) |\()\W?$"
+    r"(?i)(?:\b(?:in|at|from|under|inside|of|(?<!create )(?<!remove )directory|folder|path|location|cwd:?) |\()\W?$"
 )
 
 
@@ -43,13 +39,8 @@ def _path(found: re.Match[str]) -> str:
     is_rooted = bool(folders) and re.fullmatch(r"\.{0,2}|~|\w+:", folders[0])
     if not is_rooted and (not has_extension or name.endswith((".h", ".hpp"))):
         return found[0]  # A name such as @babel/core, origin/main or openssl/ssl.h.
-    before = found.string[max(found.start() - 12, 0) : found.start()]
+    before = found.string[max(found.start() - 20, 0) : found.start()]
     return re.sub(r"\d{3,}", "#", name) if has_extension or not _IS_A_FOLDER.search(before) else ""
-
-
-def _source_file(found: re.Match[str]) -> str:
-    """Mostly it is where the fault showed, and only sometimes what the fault is about."""
-    return found[0] if _IS_ABOUT_A_FILE.search(found.string) else "#"
 
 
 def _address(found: re.Match[str]) -> str:
@@ -89,11 +80,11 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\b(?:tmp[\w.-]?(?=\w*[\d_A-Z]|[a-z]{8}\b)\w{6,12}|cc\w{6}(?=\.\w))\b", "#"),
     (r"\b(?:https?|wss?|ftp)://[^\s'<>)]+", _address),
     (rf"(?<![\w.@/\\-])(?<!:(?=//))(?:file://|[A-Za-z]:)?{_PATH}", _path),
-    (rf"(?<![\w.-])[\w.-]+\.(?:{_SOURCE_FILES})\b(?![.-]\w)", _source_file),
+    (rf"(\b(?:from|in|by|at|of) '?|\()[\w.-]+\.(?:{_SOURCE_FILES})\b(?![.-]\w)", r"\1#"),
     # Ids, hashes and addresses. A Windows status code only looks like one.
     (r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "#"),
     (r"\b0x(?![8C]0[0-9A-F]{6}\b)[0-9a-fA-F]+\b|(?<=@)[0-9a-f]{6,8}\b", "#"),
-    (r"(?<![A-Za-z0-9])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b", "#"),
+    (r"(?<![A-Za-z0-9])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b|\b[0-9A-F]{12,}\b", "#"),
     (r"\b\d{1,3}(?:\.\d{1,3}){3}\b", "#"),
     # Positions, durations, sizes and counts.
     (rf"(?i)\b({_POSITIONS}|size|[pt]id|fd|attempt|retry)(\W{{1,3}}| is )\d+(?:[-/]\d+)?", r"\1 #"),
@@ -134,4 +125,4 @@ class Failure:
 def _steady(line: str) -> str:
     for pattern, replacement in _COMPILED:
         line = pattern.sub(replacement, line)
-    return " ".join(line.split())
+    return " ".join(line.split()).lstrip(":- ")

@@ -14,6 +14,8 @@ from hypnod_daemon.subjects.memory.recall.index import MemoryIndex, Visible
 from hypnod_daemon.subjects.memory.recall.keywords import rarity_of
 from hypnod_daemon.subjects.memory.recall.query import Query
 
+_FEW_MENTIONS = 25
+
 
 @dataclass(frozen=True)
 class Lead:
@@ -21,6 +23,9 @@ class Lead:
     names: Sequence[frozenset[int]]
     # 1 is as good as being named in the query.
     strength: float
+    # What the query names, if this is only related to it. The more that memories say of that, the
+    # less a question needs the detour.
+    instead_of: Lead | None = None
 
     def slots(self, index: MemoryIndex) -> Ints:
         found = [index.postings.holding_all(list(name)) for name in self.names if name]
@@ -37,6 +42,8 @@ def follow(leads: Iterable[Lead], index: MemoryIndex, visible: Visible) -> Float
         slots = lead.slots(index)
         if holders := np.count_nonzero(visible.mask[slots]):
             linked = np.zeros(index.size, np.float32) if linked is None else linked
-            worth = lead.strength * rarity_of(np.array(holders), visible.count)
+            worth = lead.strength * rarity_of(np.array(holders), visible.count) ** 2
+            if lead.instead_of:
+                worth *= _FEW_MENTIONS / max(len(lead.instead_of.slots(index)), _FEW_MENTIONS)
             linked[slots] = np.maximum(linked[slots], worth)
     return linked

@@ -21,7 +21,7 @@ _NEARLY_ALL_KEYWORDS = 0.75
 # Beside a named author's own name, this much of the query is enough.
 _SOME_KEYWORDS = 0.15
 # A link through the graph stands in for this much of the query.
-_LINK_AS_KEYWORDS = 0.35
+_LINK_AS_KEYWORDS = 0.4
 
 
 def is_supported(
@@ -43,6 +43,8 @@ def is_supported(
         )
     supported: Mask = np.where(hits.has_vector, by_meaning, by_keywords)
     supported |= search.exactness @ held >= 0.5
+    if linked is not None:
+        supported |= linked >= 1
     if search.query.periods and np.count_nonzero(topical) <= 1:
         supported |= signals.date(hits) >= signals.DATE  # As in "what happened yesterday?"
     return supported
