@@ -65,6 +65,7 @@ class _Parsed(click.ParamType):  # type: ignore[type-arg]
 DURATION = _Parsed("duration", duration)
 WHEN = _Parsed("when", when)
 JSON = _Parsed("json", json_value)
+TEXT_OR_JSON = _Parsed("text", lambda text: json_value(text) if text[:1] in ("{", "[") else text)
 
 
 def piped(limit: int) -> bytes:

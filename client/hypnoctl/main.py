@@ -7,16 +7,21 @@ import click
 import hypnod
 from hypnoctl.cli import Group
 from hypnoctl.commands import (
+    agents,
     data,
     events,
     graph,
+    hints,
     identity,
     init,
     jobs,
+    learning,
     lessons,
     memories,
     namespaces,
     notes,
+    patterns,
+    planner,
     proposals,
     recall,
     service,
@@ -32,16 +37,21 @@ def main() -> None:
 
 
 for module in (
+    agents,
     data,
     events,
     graph,
+    hints,
     identity,
     init,
     jobs,
+    learning,
     lessons,
     memories,
     namespaces,
     notes,
+    patterns,
+    planner,
     proposals,
     recall,
     service,

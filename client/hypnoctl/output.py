@@ -135,3 +135,13 @@ def first(items: Iterable[T], limit: int) -> list[T]:
 def erased(erasure: Erasure, what: str) -> None:
     still = "".join(f"\nThis backup still holds it: {backup}" for backup in erasure.backups)
     result(erasure, f"Erased {what}.{still}")
+
+
+def found(record: T | None, what: str) -> T:
+    if record is None:
+        raise click.ClickException(f"There is no {what}.")
+    return record
+
+
+def deleted(existed: bool, what: str) -> None:
+    result({"deleted": found(existed or None, what)}, "Deleted.")

@@ -25,7 +25,10 @@ if TYPE_CHECKING:
     from hypnod.data import Datum
     from hypnod.events import Event
     from hypnod.graph import Entity, Relation
+    from hypnod.learning import Experience
     from hypnod.lessons import Lesson, Suggestion
+    from hypnod.patterns import Pattern
+    from hypnod.planner import Plan
     from hypnod.proposals import Proposal
     from hypnod.sleep import SleepReport
 
@@ -40,6 +43,7 @@ __all__ = [
     "Erasure",
     "Error",
     "Event",
+    "Experience",
     "FailedPrecondition",
     "Hit",
     "Hits",
@@ -49,6 +53,8 @@ __all__ = [
     "Memory",
     "MemoryVersion",
     "NotFound",
+    "Pattern",
+    "Plan",
     "Proposal",
     "Relation",
     "ResourceExhausted",
@@ -64,6 +70,9 @@ __all__ = [
 
 _MODULE_OF = {
     "Datum": "data",
+    "Experience": "learning",
+    "Plan": "planner",
+    "Pattern": "patterns",
     "Suggestion": "lessons",
     "Lesson": "lessons",
     "Relation": "graph",

@@ -17,13 +17,18 @@ from hypnod.transport import BlockingTransport, Transport
 # Each group is imported on first use, so that a short-lived process pays only for what it calls.
 if TYPE_CHECKING:
     from hypnod.admin import Admin, Namespaces, Status
+    from hypnod.agents import Agents
     from hypnod.data import Data
     from hypnod.events import Events
     from hypnod.graph import Graph
+    from hypnod.hints import Hints
     from hypnod.identity import Identity
     from hypnod.jobs import Jobs
+    from hypnod.learning import Learning
     from hypnod.lessons import Lessons
     from hypnod.notes import Notes
+    from hypnod.patterns import Patterns
+    from hypnod.planner import Planner
     from hypnod.proposals import Proposals
     from hypnod.sleep import SleepReport
 
@@ -133,6 +138,36 @@ class BaseClient(EverydayCalls[Mode]):
         from hypnod.graph import Graph
 
         return Graph(self._scope)
+
+    @property
+    def learning(self) -> Learning[Mode]:
+        from hypnod.learning import Learning
+
+        return Learning(self._scope)
+
+    @property
+    def patterns(self) -> Patterns[Mode]:
+        from hypnod.patterns import Patterns
+
+        return Patterns(self._scope)
+
+    @property
+    def planner(self) -> Planner[Mode]:
+        from hypnod.planner import Planner
+
+        return Planner(self._scope)
+
+    @property
+    def agents(self) -> Agents[Mode]:
+        from hypnod.agents import Agents
+
+        return Agents(self._scope)
+
+    @property
+    def hints(self) -> Hints[Mode]:
+        from hypnod.hints import Hints
+
+        return Hints(self._scope)
 
     @property
     def jobs(self) -> Jobs[Mode]:

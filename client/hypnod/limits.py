@@ -25,6 +25,7 @@ FREE_TEXT_BYTES = {
     "query": QUERY_BYTES,
     "error": OUTPUT_BYTES,
     **dict.fromkeys(("fix", "attempted_fix", "description"), REMARK_BYTES),
+    **dict.fromkeys(("decisions", "errors", "conditions", "actions"), REMARK_BYTES),
 }
 
 

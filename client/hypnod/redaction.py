@@ -83,13 +83,15 @@ class Redactor:
                     self.count += found
         return text
 
-    def value(self, value: Any) -> Any:
-        """Redact every string in a JSON value."""
+    def value(self, value: Any, *, by_field: bool = True) -> Any:
+        """Redact every string in a JSON value, and `by_field` whatever is named like a secret."""
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, list):
-            return [self.value(item) for item in value]
+            return [self.value(item, by_field=by_field) for item in value]
         if isinstance(value, dict):
+            if not by_field:
+                return {self.text(k): self.value(v, by_field=False) for k, v in value.items()}
             return {self.text(name): self._field(name, item) for name, item in value.items()}
         return value
 

@@ -71,8 +71,9 @@ def address_to(scope: Scope, request: Any) -> None:
     try:
         if "namespace" in fields:
             request.namespace = scope.project.namespace
-        if "request_id" in fields:
+        if "agent" in fields:
             request.agent = scope.agent
+        if "request_id" in fields:
             request.request_id = request.request_id or new_request_id()
             limits.require_within("The request", request.ByteSize(), limits.REQUEST_BYTES)
     except (TypeError, ValueError) as error:

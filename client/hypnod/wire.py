@@ -69,8 +69,15 @@ def _encoders(descriptor: Any) -> dict[str, Callable[[Any, Any], None]]:
 
 def _encoder(field: FieldDescriptor) -> Callable[[Any, Any], None]:
     name = field.name
-    if name.endswith("_json"):
-        return lambda message, value: setattr(message, name, _to_json(value))
+    # Names are refused when UTF-8 cannot carry them, since mending one would change what it names.
+    is_text = name in FREE_TEXT_BYTES and field.type == field.TYPE_STRING
+    spell: Callable[[Any], str] | None = (
+        _to_json if name.endswith("_json") else clean if is_text else None
+    )
+    if spell and is_repeated(field):
+        return lambda message, value: getattr(message, name).extend(map(spell, _to_list(value)))
+    if spell:
+        return lambda message, value: setattr(message, name, spell(value))
     if is_repeated(field):
         return lambda message, value: getattr(message, name).extend(_to_list(value))
     if field.message_type is not None:
@@ -80,16 +87,21 @@ def _encoder(field: FieldDescriptor) -> Callable[[Any, Any], None]:
         }
         convert = converters.get(field.message_type.name, lambda value: value)
         return lambda message, value: getattr(message, name).CopyFrom(convert(value))
-    # Names are refused when UTF-8 cannot carry them, since mending one would change what it names.
-    if name in FREE_TEXT_BYTES:
-        return lambda message, value: setattr(message, name, clean(value))
     return lambda message, value: setattr(message, name, value)
 
 
 def _to_json(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    text = json.dumps(
+        value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_from_numpy
+    )
     # Half an emoji travels as its escape, so that a payload comes back exactly as given.
     return text.encode(errors="backslashreplace").decode()
+
+
+def _from_numpy(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"JSON has no {type(value).__name__}")
 
 
 def _to_list(value: Any) -> Any:

@@ -6,11 +6,14 @@ from hypnod.places import Places
 from hypnod_daemon.engine import daemon
 from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.admin.subject import Admin
+from hypnod_daemon.subjects.agents.subject import Agents
 from hypnod_daemon.subjects.data.subject import Data
 from hypnod_daemon.subjects.events.subject import Events
 from hypnod_daemon.subjects.graph.subject import Graph
+from hypnod_daemon.subjects.learning.subject import Learning
 from hypnod_daemon.subjects.lessons.subject import Lessons
 from hypnod_daemon.subjects.memory.subject import Memory
+from hypnod_daemon.subjects.planning.subject import Planning
 from hypnod_daemon.subjects.proposals.subject import Proposals
 
 
@@ -20,7 +23,17 @@ def build(engine: Engine) -> list[Subject]:
     memory = Memory(engine, proposals)
     graph = Graph(engine, proposals, memory)
     lessons = Lessons(engine, graph)
-    subjects = [Events(engine), proposals, memory, Data(engine, memory), graph, lessons]
+    subjects = [
+        Events(engine),
+        proposals,
+        Agents(engine),
+        memory,
+        Data(engine, memory),
+        graph,
+        lessons,
+        Learning(engine, memory, graph),
+        Planning(engine),
+    ]
     return [*subjects, Admin(engine, subjects)]
 
 

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from . import corpus, knowledge, plots, quality, scale, sleep, speed
+from . import corpus, knowledge, learning, plots, quality, scale, sleep, speed
 
 PARTS = {
     "quality": quality.measure,
@@ -19,6 +19,8 @@ PARTS = {
     "year": sleep.year,
     "graph": knowledge.graph,
     "lessons": knowledge.lessons,
+    "cliff": learning.cliff_walking,
+    "planner": learning.hopeless_search,
 }
 
 

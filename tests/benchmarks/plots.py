@@ -39,6 +39,8 @@ PANELS = {
     "calls": lambda f: {"One call, median ms": f},
     "graph": lambda f: {"100,000 entities and 500,000 relations, median ms": f},
     "lessons": lambda f: {"Among 100,000, median ms": f},
+    "cliff": lambda f: {"Episodes to the best path (less is better)": f},
+    "planner": lambda f: {"Clients' p99, ms": f["p99 ms"]},
     "agreement": lambda f: {"Top ten the same as scoring everything": f},
     "sizes": lambda f: {
         name: across(f, name) for name in ("recall ms", "resident MB", "first recall after s")

@@ -72,9 +72,7 @@ def relate(**details: Any) -> None:
 @click.argument("target")
 def unrelate(source: str, type: str, target: str) -> None:
     """Delete a relation with its history."""
-    if not client().graph.unrelate(source, type, target):
-        raise click.ClickException("There is no such relation.")
-    output.result({"deleted": True}, "Deleted.")
+    output.deleted(client().graph.unrelate(source, type, target), "such relation")
 
 
 @graph.command()
@@ -103,9 +101,7 @@ def relations(limit: int, **filters: Any) -> None:
 @of_type
 def get(entity: str, type: str | None) -> None:
     """Show an entity."""
-    if not (found := client().graph.get(entity, type)):
-        raise click.ClickException(f"There is no entity {entity!r}.")
-    output.details(found)
+    output.details(output.found(client().graph.get(entity, type), f"entity {entity!r}"))
 
 
 @graph.command("list")
@@ -193,9 +189,7 @@ def split(entity: str) -> None:
 def delete(entity: str, yes: bool) -> None:
     """Take an entity and its relations off the disk."""
     confirm(f"Delete {entity} and its relations for good?", yes=yes)
-    if not client().graph.delete(entity):
-        raise click.ClickException(f"There is no entity {entity!r}.")
-    output.result({"deleted": entity}, "Deleted.")
+    output.deleted(client().graph.delete(entity), f"entity {entity!r}")
 
 
 @graph.command()

@@ -148,9 +148,7 @@ def list_lessons(error_type: str | None, limit: int) -> None:
 @click.argument("id")
 def get(id: str) -> None:
     """Show a lesson and every fix that was tried."""
-    lesson = client().lessons.get(id)
-    if lesson is None:
-        raise click.ClickException(f"There is no lesson {id!r}.")
+    lesson = output.found(client().lessons.get(id), f"lesson {id!r}")
     fixes = "\n".join(f"{fix.text}  ({_record_of(fix)})" for fix in lesson.fixes)
     output.details(lesson, output.fields_of(lesson) | {"fixes": fixes})
 
@@ -160,9 +158,8 @@ def get(id: str) -> None:
 @click.option("--fix", help="Delete only this fix.")
 def delete(id: str, fix: str | None) -> None:
     """Take a lesson, or one of its fixes, off the disk."""
-    if not client().lessons.delete(id, fix=fix):
-        raise click.ClickException(f"There is no {'such fix in the ' if fix else ''}lesson {id!r}.")
-    output.result({"deleted": id}, "Deleted.")
+    what = f"such fix in the lesson {id!r}" if fix else f"lesson {id!r}"
+    output.deleted(client().lessons.delete(id, fix=fix), what)
 
 
 COMMANDS = [lessons]

@@ -406,6 +406,7 @@ class RecallRequest(google.protobuf.message.Message):
     TOUCH_FIELD_NUMBER: builtins.int
     TIME_ZONE_FIELD_NUMBER: builtins.int
     VECTOR_FIELD_NUMBER: builtins.int
+    AGENT_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     query: builtins.str
     """Plain text, never syntax."""
@@ -415,6 +416,7 @@ class RecallRequest(google.protobuf.message.Message):
     """False leaves no trace. Unset counts as true: the hits regain some relevance."""
     time_zone: builtins.str
     """For dates in the query: an IANA name, or an offset such as "+13:00". Empty is the daemon's."""
+    agent: builtins.str
     @property
     def filter(self) -> global___Filter: ...
     @property
@@ -441,9 +443,10 @@ class RecallRequest(google.protobuf.message.Message):
         touch: builtins.bool | None = ...,
         time_zone: builtins.str = ...,
         vector: collections.abc.Iterable[builtins.float] | None = ...,
+        agent: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_touch", b"_touch", "as_of", b"as_of", "filter", b"filter", "touch", b"touch"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_touch", b"_touch", "also", b"also", "as_of", b"as_of", "filter", b"filter", "limit", b"limit", "namespace", b"namespace", "query", b"query", "time_zone", b"time_zone", "touch", b"touch", "vector", b"vector"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_touch", b"_touch", "agent", b"agent", "also", b"also", "as_of", b"as_of", "filter", b"filter", "limit", b"limit", "namespace", b"namespace", "query", b"query", "time_zone", b"time_zone", "touch", b"touch", "vector", b"vector"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_touch", b"_touch"]) -> typing.Literal["touch"] | None: ...
 
 global___RecallRequest = RecallRequest
@@ -542,12 +545,14 @@ class BuildContextRequest(google.protobuf.message.Message):
     ALSO_FIELD_NUMBER: builtins.int
     TOUCH_FIELD_NUMBER: builtins.int
     TIME_ZONE_FIELD_NUMBER: builtins.int
+    AGENT_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     query: builtins.str
     budget: builtins.int
     """In tokens, estimated on the safe side. Zero is 1,000."""
     touch: builtins.bool
     time_zone: builtins.str
+    agent: builtins.str
     @property
     def filter(self) -> global___Filter: ...
     @property
@@ -562,9 +567,10 @@ class BuildContextRequest(google.protobuf.message.Message):
         also: collections.abc.Iterable[builtins.str] | None = ...,
         touch: builtins.bool | None = ...,
         time_zone: builtins.str = ...,
+        agent: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_touch", b"_touch", "filter", b"filter", "touch", b"touch"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_touch", b"_touch", "also", b"also", "budget", b"budget", "filter", b"filter", "namespace", b"namespace", "query", b"query", "time_zone", b"time_zone", "touch", b"touch"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_touch", b"_touch", "agent", b"agent", "also", b"also", "budget", b"budget", "filter", b"filter", "namespace", b"namespace", "query", b"query", "time_zone", b"time_zone", "touch", b"touch"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_touch", b"_touch"]) -> typing.Literal["touch"] | None: ...
 
 global___BuildContextRequest = BuildContextRequest

@@ -61,7 +61,9 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
     await engine.store.checkpoint()  # A crash may have come between an erase and its scrub.
     await engine.sleeper.start()
     await engine.hooks.start()
-    server = Server(engine.store, [service for each in subjects for service in each.services])
+    server = Server(
+        engine.store, [service for each in subjects for service in each.services], engine.on_call
+    )
     await server.start(engine.places)
     steps = [*engine.backlog.background, *engine.hooks.background]
     tasks = [

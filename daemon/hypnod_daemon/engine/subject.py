@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+from dataclasses import dataclass
+from random import Random
+from typing import Any, TypeVar
 
 from hypnod.places import Places
 from hypnod.v1.admin_pb2 import GetStatusResponse
@@ -33,6 +35,11 @@ from hypnod_daemon.engine.store.writer import WriterSettings
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class RandomSettings:
+    seed: int | None = None
+
+
 class Engine:
     """The shared parts, built from the settings. None has opened a file yet."""
 
@@ -42,6 +49,7 @@ class Engine:
         self.log_settings = config.section("log", LogSettings())
         self.retention = config.section("retention", RetentionSettings())
         self.clock = TestClock(places.test_clock) if test_clock else Clock()
+        self.random = Random(config.section("random", RandomSettings()).seed)
         self.health = Health()
         self.store = Store(
             places, self.clock, self.health, config.section("writer", WriterSettings())
@@ -66,6 +74,8 @@ class Engine:
         self.scheduler.add(Job("prune", int(jobs.prune_hours * HOUR), self.housekeeping.run))
         if self.sleep_schedule.is_on:
             self.scheduler.add(Job("sleep", 0, self.sleep_schedule.run_due))
+        # Each sees every valid request, on the event loop, before it is answered.
+        self.on_call: list[Callable[[Any], None]] = []
         # Each brings the files that are generated from a namespace up to date.
         self.after_erasing: list[Callable[[str], Awaitable[object]]] = []
 

@@ -190,6 +190,8 @@ def test_memories_are_linked_whichever_came_first(h):
     h.remember("NYC's subway is loud")
     h.remember("我住在纽约附近")
     assert texts(h.graph.memories("nyc")) == ["我住在纽约附近", "NYC's subway is loud", early.text]
+    h.remember("github is down")
+    assert texts(h.graph.memories(h.graph.add_entity("GitHub"))) == ["github is down"]
     h.forget(early.id)
     assert len(list(h.graph.memories("New York"))) == 2
 
@@ -273,3 +275,57 @@ def test_bounds_and_bad_input(start):
         with pytest.raises(hypnod.InvalidArgument):
             h.graph.relate(**{"source": "a", "type": "to", "target": "new"} | bad)
     assert h.status().records == {"entities": 2, "relations": 1}
+
+
+NAMED_FACTS = st.tuples(st.integers(0, 9), st.sampled_from(["Jo", "Joanna"]), st.sampled_from("AB"))
+
+
+@given(st.lists(NAMED_FACTS, max_size=7, unique_by=lambda fact: fact[0]), st.integers(0, 7))
+def test_merged_histories_give_one_value_and_part_again(fresh, facts, before_the_merge):
+    def state(some):
+        h.graph.relate_many(
+            {"source": who, "type": "in", "target": city, "valid_from": day(n), "exclusive": True}
+            for n, who, city in some
+        )
+
+    def check(name, its_facts):
+        history = list(h.graph.relations(name, history=True))
+        assert sum(each.evidence for each in history) == len(its_facts)
+        for n, _, city in its_facts:
+            holding = (r for r in history if r.valid_from <= day(n) < (r.valid_until or day(99)))
+            assert [each.target for each in holding] == [city]
+        spans = [(each.valid_from, each.valid_until) for each in history]
+        assert [end for _, end in spans] == [*(start for start, _ in spans[1:]), None][: len(spans)]
+
+    h = fresh()
+    h.graph.add_entities([{"name": "Jo"}, {"name": "Joanna"}])
+    state(facts[:before_the_merge])
+    h.graph.merge("Jo", "Joanna")
+    state(facts[before_the_merge:])
+    check("Joanna", facts)
+    h.graph.split("Jo")
+    for name in ("Jo", "Joanna"):
+        check(name, [fact for fact in facts if fact[1] == name])
+
+
+def test_twin_relations_stay_two_and_end_together(h):
+    for name in ("Jo", "Joanna"):
+        h.graph.relate(name, "works_at", "Acme", day(0))
+    h.graph.merge("Jo", "Joanna")
+    h.graph.relate("Joanna", "works_at", "Acme", valid_until=day(3))
+    assert list(h.graph.relations("Jo")) == []
+    assert len(list(h.graph.relations("Jo", as_of=day(1)))) == 2
+
+
+def test_deleting_a_mistake_revives_what_it_ended(h):
+    for n, city in enumerate(("Oslo", "Rome")):
+        h.graph.relate("Ann", "lives_in", city, day(n), exclusive=True)
+    h.graph.unrelate("Ann", "lives_in", "Rome")
+    assert [each.target for each in h.graph.relations("Ann")] == ["Oslo"]
+
+
+def test_a_deleted_entity_does_not_come_back_under_its_id(h):
+    ann = h.graph.add_entity("Ann")
+    h.graph.delete(ann)
+    with pytest.raises(hypnod.NotFound):
+        h.graph.relate(ann, "knows", "Bob")

@@ -51,6 +51,8 @@ def test_how_it_was_captured_does_not_matter(wrap):
         ("connect ECONNREFUSED 10.0.0.1:5432", "connect ECONNREFUSED 10.0.0.1:6379"),
         ("No module named 'shard_1234'", "No module named 'shard_1235'"),
         ("ORA-00942: error", "ORA-00001: error"),
+        ("$ make\nChecking config failed: no host", "$ make\nDownloading model failed: 403"),
+        ("Cannot find module './db/index.js'", "Cannot find module './auth/index.js'"),
         ("the build is flaky", "the cache is cold"),
         ("找不到模块", "连接被拒绝"),
     ],

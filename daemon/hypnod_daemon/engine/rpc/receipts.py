@@ -24,7 +24,7 @@ Reply = TypeVar("Reply", bound=Message)
 _REFERENCES = frozenset(
     {"id", "memory_id", "removed_ids", "parent", "subject", "namespace", "agent"}
     | {"source_id", "target_id", "merged_ids"}
-    | {"kind", "type", "tier", "hidden", "status"}
+    | {"kind", "tier", "hidden", "status"}
 )
 
 
@@ -100,6 +100,13 @@ class Receipts:
                 "REQUEST_ID_REUSED",
             )
         return kept
+
+
+def restore_content(kept: Any, current: Message) -> None:
+    """For a `refill`: put a record's texts back into its receipt, which has the figures."""
+    for name in _layout(kept.DESCRIPTOR)[0]:
+        value = getattr(current, name)
+        kept.MergeFrom(type(kept)(**{name: value}))
 
 
 def _digest(*parts: bytes) -> bytes:

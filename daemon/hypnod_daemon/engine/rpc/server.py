@@ -46,9 +46,12 @@ class Service:
 
 
 class Server:
-    def __init__(self, store: Store, services: Sequence[Service]) -> None:
+    def __init__(
+        self, store: Store, services: Sequence[Service], observers: Sequence[Callable[[Any], None]]
+    ) -> None:
         self._store = store
         self._services = services
+        self._observers = observers
         self._health = health.aio.HealthServicer()
         self._server = grpc.aio.server(
             options=[
@@ -104,7 +107,10 @@ class Server:
             started = time.perf_counter()
             revision = self._store.revision
             try:
-                reply = await answer(_parse(request_type, raw, context))
+                request = _parse(request_type, raw, context)
+                for observe in self._observers:
+                    observe(request)
+                reply = await answer(request)
             except Exception as error:
                 await _abort(context, method.name, error)
             reply.revision = reply.revision or revision

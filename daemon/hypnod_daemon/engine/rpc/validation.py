@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
@@ -21,6 +21,7 @@ from hypnod.wire import is_repeated
 Check = Callable[[str, Any], None]
 
 _FREE_TEXT_BYTES = limits.FREE_TEXT_BYTES | {"page_token": 4 * limits.KIB}
+_MAY_BE_NEGATIVE = {"reward"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 # A day inside what Python's datetime can hold, so that any time zone can show it.
@@ -37,7 +38,13 @@ def validate(request: Any) -> None:
 def require(request: Any, *fields: str) -> None:
     for field in fields:
         if not getattr(request, field):
-            raise InvalidArgument(f"{field} is empty.", "MISSING_FIELD")
+            raise InvalidArgument(f"{field.removesuffix('_json')} is empty.", "MISSING_FIELD")
+
+
+def require_among(field: str, value: str, choices: Collection[str]) -> None:
+    """Empty passes: it stands for the default."""
+    if value and value not in choices:
+        raise InvalidArgument(f"{field} must be one of {', '.join(choices)}.", "BAD_VALUE")
 
 
 def _check_message(path: str, message: Any) -> None:
@@ -71,7 +78,7 @@ def _check_for_one(field: Any) -> Check:
     if field.type == field.TYPE_BYTES:
         return lambda path, value: require_within(path, len(value), limits.DATUM_BYTES)
     if field.type != field.TYPE_STRING:
-        return _check_number
+        return _check_finite if field.name in _MAY_BE_NEGATIVE else _check_number
     limit = limits.JSON_BYTES if field.name.endswith("_json") else _FREE_TEXT_BYTES.get(field.name)
     if limit is None:
         return _check_name
@@ -89,6 +96,11 @@ def _check_name(path: str, name: str) -> None:
 def _check_number(path: str, number: float) -> None:
     if not 0 <= number < math.inf:
         raise InvalidArgument(f"{path} is {number}; it must be zero or more.", "BAD_VALUE")
+
+
+def _check_finite(path: str, number: float) -> None:
+    if not math.isfinite(number):
+        raise InvalidArgument(f"{path} is {number}; it must be a finite number.", "BAD_VALUE")
 
 
 def _check_timestamp(path: str, stamp: Any) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hypnod.errors import ResourceExhausted
-from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.engine.store.transaction import Transaction, View
 
 
 def count(view: View, table: str) -> int:
@@ -22,4 +22,14 @@ def require_within(view: View, table: str, most: int, setting: str) -> None:
             f"This namespace has its limit of {most:,} {table.replace('_', ' ')}. Delete some, or "
             f"raise {setting}.",
             "NAMESPACE_FULL",
+        )
+
+
+def drop_surplus(tx: Transaction, table: str, most: int, *, first: str) -> None:
+    """Delete some rows past a bound, lowest in the column `first` first."""
+    if (surplus := count(tx, table) - most) > 0:
+        tx.execute(
+            f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} "
+            f"WHERE namespace = :namespace ORDER BY {first} LIMIT :surplus)",
+            surplus=min(surplus, 100),
         )

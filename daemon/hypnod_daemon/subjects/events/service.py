@@ -18,7 +18,21 @@ from hypnod_daemon.engine.store.transaction import Changes, Transaction, View
 from hypnod_daemon.engine.subject import Engine
 
 # Hooks and watchers trust events under these names, so clients cannot publish them.
-_OWN_TYPES = ("data", "entity", "lesson", "memory", "namespace", "proposal", "relation", "sleep")
+_OWN_TYPES = (
+    "agent",
+    "data",
+    "entity",
+    "hint",
+    "learning",
+    "lesson",
+    "memory",
+    "namespace",
+    "pattern",
+    "planner",
+    "proposal",
+    "relation",
+    "sleep",
+)
 
 
 class EventService(Service):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -39,9 +40,12 @@ class Concept(NamedTuple):
 
     @property
     def name(self) -> str:
-        words = self.text[: 4 * _NAME_CHARACTERS].split()
+        words = self.text[:_NAME_CHARACTERS].split()
         name = " ".join("".join(filter(str.isprintable, word)) for word in words)
-        return name if len(name) <= _NAME_CHARACTERS else name[: _NAME_CHARACTERS - 1] + "…"
+        if len(self.text) <= _NAME_CHARACTERS:
+            return name
+        # Texts that start alike must not become one node.
+        return f"{name[: _NAME_CHARACTERS - 10]}… {zlib.crc32(self.text.encode()):08x}"
 
 
 class Concepts:
@@ -61,8 +65,13 @@ class Concepts:
                     self._keep_strongest(tx, end.entity.seq)
 
     def forget(self, tx: Transaction, concept: Concept) -> None:
-        if (named := _find(tx, concept)) and named.entity.derived:
-            writing.delete_entity(tx, named.entity)
+        """Remove a concept, and those that were tied to nothing else."""
+        if (named := _find(tx, concept)) and (entity := named.entity).derived:
+            others = {edge.other_than(entity.seq) for edge in relations.touching(tx, entity.seq)}
+            writing.delete_entity(tx, entity)
+            for other in (entities.at(tx, seq) for seq in others - {entity.seq}):
+                if other.derived and not relations.touching(tx, other.seq):
+                    writing.delete_entity(tx, other)
 
     def retract(self, tx: Transaction, one: Concept, link: Link, other: Concept) -> None:
         """Remove an edge, and the first concept with it if that was its last."""

@@ -52,7 +52,11 @@ def leads(view: View, query: Query) -> Iterator[Lead]:
         edges = [
             each for each in around if not each.derived and each.other_than(entity) not in named
         ]
-        types = {type for type in {each.type for each in edges} if _keywords(type) & asked}
+        types = {
+            type
+            for type in {each.type for each in edges}
+            if asked & {t.hash for t in terms_of(type)}
+        }
         wanted = [each for each in edges if each.type in types]
         strength, edges = (_ASKED_FOR, wanted) if wanted else (_NEARBY, edges)
         if len(edges) <= _MOST_NEIGHBOURS:
@@ -88,7 +92,8 @@ def _named_in(view: View, text: str) -> list[int]:
 
 
 def _keywords(text: str) -> frozenset[int]:
-    return frozenset(term.hash for term in terms_of(text))
+    """In lower case, since "GitHub" would ask for "git" and "hub" too, which "github" lacks."""
+    return frozenset(term.hash for term in terms_of(text.lower()))
 
 
 def memories_of(

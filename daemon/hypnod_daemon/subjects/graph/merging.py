@@ -27,7 +27,11 @@ def merge(tx: Transaction, drop: Entity, keep: Entity) -> Entity:
     revision = tx.emit("entity.merged", drop.id, parent=keep.id)
     _move(tx, drop, drop.seq, keep.seq)
     entities.update(
-        tx, drop, merged_into=keep.seq, lent=to_json([fields, properties]), changed=revision
+        tx,
+        drop,
+        merged_into=keep.seq,
+        lent=to_json([list(fields), list(properties)]),
+        changed=revision,
     )
     timeline.reconcile(tx, keep.seq)
     return entities.update(
@@ -37,20 +41,27 @@ def merge(tx: Transaction, drop: Entity, keep: Entity) -> Entity:
 
 def split(tx: Transaction, merged: Entity) -> Entity:
     """Take one that was merged away out again, with all that had been merged into it."""
-    assert merged.merged_into
-    host, root = entities.at(tx, merged.merged_into), entities.root_of(tx, merged)
+    root = entities.root_of(tx, merged)
     revived = {"changed": tx.emit("entity.split", merged.id, parent=root.id)}
     revived["linked_day"] = activity.today(tx)
     _move(tx, merged, root.seq, merged.seq)
-    # What it lent goes back with it, unless a caller has changed that since.
-    fields, properties = json.loads(merged.lent)
-    returned = {name: "" for name, value in fields.items() if getattr(host, name) == value}
-    own = {k: v for k, v in json.loads(host.properties or "{}").items() if properties.get(k) != v}
-    entities.update(tx, host, properties=_stored(own), **returned)
+    _take_back_loans(tx, merged)
     entities.update(tx, entities.at(tx, root.seq), **revived)
     for source in (root.seq, merged.seq):
         timeline.reconcile(tx, source)
     return entities.update(tx, merged, merged_into=None, lent="", **revived)
+
+
+def _take_back_loans(tx: Transaction, lender: Entity) -> None:
+    """From each entity up the chain, unless a caller has changed the value since."""
+    fields, keys = json.loads(lender.lent)
+    lent = {k: v for k, v in json.loads(lender.properties or "{}").items() if k in keys}
+    host = lender
+    while host.merged_into:
+        host = entities.at(tx, host.merged_into)
+        returned = {name: "" for name in fields if getattr(host, name) == getattr(lender, name)}
+        own = {k: v for k, v in json.loads(host.properties or "{}").items() if lent.get(k) != v}
+        entities.update(tx, host, properties=_stored(own), **returned)
 
 
 def _move(tx: Transaction, family_head: Entity, old: int, new: int) -> None:

@@ -6,6 +6,7 @@ import heapq
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.store.transaction import View
 
 HOLDS = "valid_from <= :at AND valid_until > :at"
@@ -28,6 +29,17 @@ class Relation(NamedTuple):
     exclusive: bool
     derived: bool
     agent: str
+
+    @property
+    def stated_ends(self) -> tuple[int, int]:
+        return self.stated_source, self.stated_target
+
+    @property
+    def stated_until(self) -> int:
+        return self.valid_until if self.own_until is None else self.own_until
+
+    def ending(self, at: int, stated: int) -> Relation:
+        return self._replace(valid_until=at, own_until=None if at == stated else stated)
 
     def other_than(self, entity: int) -> int:
         return self.target if self.source == entity else self.source
@@ -52,11 +64,14 @@ def touching(view: View, entity: int) -> list[Relation]:
     return list(select(view, "source = :entity OR target = :entity", entity=entity))
 
 
-def between(view: View, source: int, type: str, target: int) -> list[Relation]:
-    """Earliest first."""
+def between(
+    view: View, source: int, type: str, target: int, after: int = -FOREVER
+) -> list[Relation]:
+    """Those that end after a time, earliest first."""
     # The plus keeps SQLite from an index that would read all of a hub's relations of this type.
-    condition = "source = :source AND target = :target AND +type = :type ORDER BY valid_from, seq"
-    return list(select(view, condition, source=source, type=type, target=target))
+    condition = "source = :source AND target = :target AND valid_until > :after AND +type = :type"
+    found = select(view, condition, source=source, type=type, target=target, after=after)
+    return sorted(found, key=lambda span: (span.valid_from, span.seq))
 
 
 def listed(

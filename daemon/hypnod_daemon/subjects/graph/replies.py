@@ -57,9 +57,3 @@ def refill_entities(view: View, kept: Iterable[pb.Entity]) -> None:
     for each in kept:
         if row := entities.by_id(view, each.id):
             each.CopyFrom(entity(view, row))
-
-
-def refill_relations(view: View, kept: Iterable[pb.Relation]) -> None:
-    for each in kept:
-        ends = (entities.by_id(view, id) for id in (each.source_id, each.target_id))
-        each.source, each.target = (end.name if end else "" for end in ends)

@@ -76,9 +76,13 @@ class GraphService(Service):
             stated = each(checked, lambda new: replies.relation(tx, self._writer.relate(tx, new)))
             return pb.RelateResponse(relations=stated)
 
-        return await self._write(
-            request, relate, lambda view, reply: replies.refill_relations(view, reply.relations)
-        )
+        def refill(view: View, reply: pb.RelateResponse) -> None:
+            for kept, new in zip(reply.relations, checked, strict=True):
+                ends = (entities.by_id(view, id) for id in (kept.source_id, kept.target_id))
+                kept.source, kept.target = (end.name if end else "" for end in ends)
+                kept.type = new.type
+
+        return await self._write(request, relate, refill)
 
     async def unrelate(self, request: pb.UnrelateRequest) -> pb.UnrelateResponse:
         require(request, "source", "type", "target")

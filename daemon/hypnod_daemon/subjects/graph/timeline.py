@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import heapq
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -15,7 +17,11 @@ from hypnod_daemon.subjects.graph.relations import HOLDS, Relation
 from hypnod_daemon.subjects.graph.settings import GraphSettings
 
 _REPEATS_KEPT = 100
-_RIVALS = "source = :source AND type = :type AND +target != :target"
+# By the ends as they were named: what was said of two merged entities must stay apart.
+_RIVALS = (
+    "source = :source AND type = :type "
+    "AND (stated_source, stated_target) != (:stated_source, :stated_target)"
+)
 
 
 @dataclass(frozen=True)
@@ -37,19 +43,30 @@ class Statement:
             "target": self.target.entity.seq,
         }
 
+    @property
+    def stated_ends(self) -> dict[str, Any]:
+        return {"stated_source": self.source.owner, "stated_target": self.target.owner}
+
 
 def record(tx: Transaction, said: Statement, settings: GraphSettings) -> Relation:
     if said.exclusive:
         rivals = f"{_RIVALS} AND exclusive IN (0, 1) AND {HOLDS}"
-        for rival in list(relations.select(tx, rivals, at=said.at, **said.ends)):
+        for rival in list(
+            relations.select(tx, rivals, at=said.at, **said.ends, **said.stated_ends)
+        ):
             _cut(tx, rival, said.at)
-    spans = [span for span in relations.between(tx, **said.ends) if span.valid_until > said.at]
+    spans = []
+    for span in relations.between(tx, **said.ends, after=said.at):
+        if span.stated_ends == (said.source.owner, said.target.owner):
+            spans.append(span)
+        elif said.until is not None and span.valid_from < said.until < span.valid_until:
+            _cut(tx, span, said.until, for_good=True)  # Its twin from before a merge ends too.
     if spans and spans[0].valid_from <= said.at:
         span = _repeated(spans.pop(0), said, settings)
         if said.until is not None and said.until < span.valid_until:
-            span = _cut(tx, span, said.until)
+            span = _cut(tx, span, said.until, for_good=True)[0]
         elif said.until is not None:
-            span = span._replace(valid_until=_end_of(tx, said), own_until=None)
+            span = span.ending(_end_of(tx, said), said.until)
     else:
         span = _add(tx, _first(tx, said, settings))
         if not spans:
@@ -65,19 +82,18 @@ def _first(tx: Transaction, said: Statement, settings: GraphSettings) -> Relatio
     return Relation(
         seq=0,
         namespace=tx.namespace,
-        stated_source=said.source.owner,
-        stated_target=said.target.owner,
         weight=said.weight or settings.first_weight,
         evidence=1,
         valid_from=said.at,
-        valid_until=_end_of(tx, said),
+        valid_until=FOREVER,
         own_until=None,
         repeats="[]",
         exclusive=said.exclusive,
         derived=said.derived,
         agent=tx.agent,
         **said.ends,
-    )
+        **said.stated_ends,
+    ).ending(_end_of(tx, said), FOREVER if said.until is None else said.until)
 
 
 def _repeated(span: Relation, said: Statement, settings: GraphSettings) -> Relation:
@@ -99,6 +115,7 @@ def _joined(span: Relation, later: Relation) -> Relation:
         evidence=span.evidence + later.evidence,
         # The later statement knows better when it ends.
         valid_until=later.valid_until,
+        own_until=later.own_until,
         repeats=_packed(times, span.valid_from),
         exclusive=span.exclusive or later.exclusive,
     )
@@ -110,48 +127,58 @@ def _end_of(view: View, said: Statement) -> int:
     successors = f"{_RIVALS} AND exclusive = 1 AND valid_until > :at ORDER BY valid_until LIMIT 2"
     times = [
         time
-        for rival in relations.select(view, successors, at=said.at, **said.ends)
+        for rival in relations.select(view, successors, at=said.at, **said.ends, **said.stated_ends)
         for time in (rival.valid_from, *json.loads(rival.repeats))
         if time > said.at
     ]
     return min([FOREVER if said.until is None else said.until, *times])
 
 
-def _cut(tx: Transaction, span: Relation, at: int) -> Relation:
-    """End a span. If it was said again later, it resumes then."""
+def _cut(tx: Transaction, span: Relation, at: int, *, for_good: bool = False) -> list[Relation]:
+    """End a span. If it was said again later it resumes then, and both parts are returned."""
     times = json.loads(span.repeats)
-    if later := [time for time in times if time > at]:
-        resumed = span._replace(valid_from=later[0], repeats=_packed(later, later[0]))
-        _add(tx, resumed._replace(evidence=len(later)))
-    ended = span._replace(
-        valid_until=at,
-        own_until=None,
+    later = [time for time in times if time > at]
+    resumed = []
+    if later:
+        rest = span._replace(valid_from=later[0], repeats=_packed(later, later[0]))
+        resumed.append(_add(tx, rest._replace(evidence=len(later))))
+    ended = span.ending(at, at if for_good else min([*later, span.stated_until]))._replace(
         evidence=span.evidence - len(later),
         repeats=_packed([time for time in times if time <= at], span.valid_from),
     )
-    return _save(tx, ended)
+    return [_save(tx, ended), *resumed]
 
 
 def reconcile(tx: Transaction, source: int) -> None:
-    """After a merge or a split: let each exclusive relation end just those now before it."""
-    tx.execute(
-        "UPDATE relations SET valid_until = own_until, own_until = NULL "
-        "WHERE source = :source AND own_until IS NOT NULL",
-        source=source,
-    )
-    in_order = relations.select(
-        tx, "source = :source ORDER BY type, valid_from, seq", source=source
-    )
-    for _, spans in groupby(list(in_order), lambda span: span.type):
+    """Work a source's history out again, after a merge, a split or a deletion."""
+    by_type = "source = :source ORDER BY type, valid_from, seq"
+    for _, group in groupby(list(relations.select(tx, by_type, source=source)), lambda r: r.type):
+        waiting = [(span.valid_from, span.seq, span) for span in _as_stated(tx, group)]
         running: list[Relation] = []
-        for span in spans:
-            if span.exclusive and span.valid_from < span.valid_until:
+        while waiting:
+            start, _, span = heapq.heappop(waiting)
+            if span.exclusive:
                 for earlier in running:
-                    if earlier.valid_until > span.valid_from:
-                        ended = {"valid_until": span.valid_from, "own_until": earlier.valid_until}
-                        tx.update("relations", earlier.seq, **ended)
+                    for rest in _cut(tx, earlier, start)[1:] if earlier.valid_until > start else ():
+                        heapq.heappush(waiting, (rest.valid_from, rest.seq, rest))
                 running = []
             running.append(span)
+
+
+def _as_stated(tx: Transaction, in_order: Iterable[Relation]) -> list[Relation]:
+    """Take back all that successors did to some spans."""
+    whole: list[Relation] = []
+    latest: dict[tuple[int, int], int] = {}
+    for stored in in_order:
+        span = stored.ending(stored.stated_until, stored.stated_until)
+        place = latest.get(span.stated_ends)
+        if place is not None and span.valid_from <= whole[place].valid_until:
+            whole[place] = _save(tx, _joined(whole[place], span))
+            tx.delete("relations", span.seq)
+        else:
+            latest[span.stated_ends] = len(whole)
+            whole.append(span if span == stored else _save(tx, span))
+    return whole
 
 
 def _packed(times: list[int], start: int) -> str:

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from hypnod import limits
-from hypnod.errors import InvalidArgument
+from hypnod.errors import InvalidArgument, NotFound
 from hypnod.redaction import Redactor
 from hypnod.v1 import graph_pb2 as pb
+from hypnod_daemon.engine.ids import is_id
 from hypnod_daemon.engine.rpc.intake import metadata_of, optional, time_of, to_json
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store import tallies
@@ -27,7 +28,7 @@ _MOST_ALIASES = 100
 def checked_entity(given: pb.NewEntity, redactor: Redactor) -> pb.NewEntity:
     return pb.NewEntity(
         name=_name("name", given.name, redactor),
-        type=names.tidy(given.type),
+        type=_type(given.type, redactor),
         description=redactor.text(given.description),
         properties_json=metadata_of(given, redactor, "properties"),
         aliases=[_name("An alias", alias, redactor) for alias in given.aliases],
@@ -42,8 +43,13 @@ def checked_relation(given: pb.NewRelation, redactor: Redactor) -> pb.NewRelatio
     new.source = _name("source", given.source, redactor)
     new.type = _name("type", given.type, redactor)
     new.target = _name("target", given.target, redactor)
-    new.source_type, new.target_type = names.tidy(given.source_type), names.tidy(given.target_type)
+    new.source_type = _type(given.source_type, redactor)
+    new.target_type = _type(given.target_type, redactor)
     return new
+
+
+def _type(given: str, redactor: Redactor) -> str:
+    return given.strip() and _name("type", given, redactor)
 
 
 def _name(what: str, given: str, redactor: Redactor) -> str:
@@ -113,13 +119,21 @@ class Writing:
     ) -> int:
         """Now; but an end in the past is about the span that held then."""
         if until is not None and until <= tx.now:
-            for span in relations.between(tx, source.entity.seq, type, target.entity.seq):
-                if span.valid_from < until <= span.valid_until:
+            for span in relations.between(
+                tx, source.entity.seq, type, target.entity.seq, until - 1
+            ):
+                if span.valid_from < until:
                     return span.valid_from
         return tx.now
 
     def _end(self, tx: Transaction, reference: str, type: str) -> Named:
         named = entities.find(tx, reference, type)
+        if named is None and is_id(reference):
+            raise NotFound(
+                f"There is no {type or 'entity'} with the id {reference}. To use that as a name, "
+                "add the entity first.",
+                "NO_ENTITY",
+            )
         if named is None:
             entity = entities.update(tx, self._create(tx, reference, type))
             return Named(entity, entity.seq)
@@ -172,6 +186,8 @@ def unrelate(tx: Transaction, source: Entity, type: str, target: Entity) -> bool
         tx.emit("relation.deleted", source.id, parent=target.id)
     for span in spans:
         remove_relation(tx, span)
+    if any(span.exclusive for span in spans):
+        timeline.reconcile(tx, source.seq)
     return bool(spans)
 
 

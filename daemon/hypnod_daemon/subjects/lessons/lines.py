@@ -46,9 +46,10 @@ _DIAGNOSTIC = re.compile(
 )
 HARMLESS = re.compile(
     r"^\W{0,4}(?:\S*[^\s:] +){0,2}?\W{0,2}(?:INFO|DEBUG|TRACE|NOTICE|WARN|WARNING|npm warn)\b"
-    r"|^(?:\S+:? )?\W{0,4}(?i:warning|note|help|hint|info|debug)(?:\[[\w-]+\])?:|\wWarning: "
+    r"|^(?:\S+:? )?\W{0,4}(?i:warning|note|help|hint|info|debug)(?:\[[\w-]+\])?:|\d\W+\w+Warning: "
     r"|level\W{1,3}(?:info|debug|warn)|\bPASS(?:ED)?\b|^\W*(?:ok\b|[✓✔√])|\.\.\. ?(?:ok|skipped)\b"
     r"|^\W*(?:Compiling|Downloading|Downloaded|Collecting|Checking|Building|Running|Using cached)\b"
+    r"(?!.*(?:failed|: ))"
     r"|^-- |^\+ |^# Subtest|^=== RUN|\b(?:0|no) (?:errors?|fail\w+)\b(?!.*[1-9]\d* (?:err|fail))"
 )
 FRAME = re.compile(

@@ -125,10 +125,7 @@ class Recording:
         """Also one that was pruned, whose text is kept for as long as that can be undone."""
         if lesson := rows.by_id(tx, id):
             tx.emit("lesson.deleted", id)
-            error = concept_of(lesson)
-            for fix in rows.fixes_of(tx, lesson):
-                self._concepts.retract(tx, Concept(Sort.TECHNIQUE, fix.text), Link.FIXES, error)
-            self._concepts.forget(tx, error)
+            self._concepts.forget(tx, concept_of(lesson))
             rows.delete(tx, lesson)
         return journal.erase(tx, id) or lesson is not None
 

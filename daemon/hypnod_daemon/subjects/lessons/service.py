@@ -47,7 +47,7 @@ class LessonService(Service):
             await self._failure(request),
             succeeded=reply_type is pb.RecordSuccessResponse,
             fix=redactor.text(fix).strip(),
-            error_type=request.error_type,
+            error_type=redactor.text(request.error_type),
             context=metadata_of(request, redactor, "context"),
             at=time_of(request, "at"),
         )

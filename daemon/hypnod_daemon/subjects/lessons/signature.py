@@ -28,7 +28,8 @@ _CODE = re.compile(
 )
 _SOURCE_FILES = "py|[cm]?[jt]sx?|c|cc|cpp|rs|go|java|kt|cs|rb|pl|php|lua|tcl|awk|sh|swift|o"
 _IS_A_FOLDER = re.compile(
-    r"(?i)(?:\b(?:in|at|from|under|inside|of|(?<!create )(?<!remove )directory|folder|path|location|cwd:?) |\()\W?$"
+    r"(?i)(?:\b(?:in|at|from|under|inside|of"
+    r"|(?<!create )(?<!remove )directory|folder|path|location|cwd:?) |\()\W?$"
 )
 
 
@@ -39,6 +40,8 @@ def _path(found: re.Match[str]) -> str:
     is_rooted = bool(folders) and re.fullmatch(r"\.{0,2}|~|\w+:", folders[0])
     if not is_rooted and (not has_extension or name.endswith((".h", ".hpp"))):
         return found[0]  # A name such as @babel/core, origin/main or openssl/ssl.h.
+    if folders and name.startswith(("index.", "__init__.", "mod.")):
+        return f"{folders[-1]}/{name}"  # Such a file is known by its folder.
     before = found.string[max(found.start() - 20, 0) : found.start()]
     return re.sub(r"\d{3,}", "#", name) if has_extension or not _IS_A_FOLDER.search(before) else ""
 

@@ -86,6 +86,7 @@ class LessonSteps:
                     "fixes": [fix._asdict() for fix in rows.fixes_of(tx, lesson)],
                 }
                 rows.delete(tx, lesson)
+                self._concepts.forget(tx, concept_of(lesson))
                 tx.emit("lesson.pruned", lesson.id)
                 reason = f"it has no working fix, and was not seen for {days} active days"
                 yield Change("lesson pruned", lesson.id, reason, record)

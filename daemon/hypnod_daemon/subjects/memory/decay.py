@@ -28,7 +28,7 @@ class Decay:
     kinds: Mapping[str, KindSettings]
 
     def relevance(self, row: Row) -> float:
-        if row.cherished:
+        if row.cherished or row.lasting:
             return row.relevance
         half_lives = (row.today - row.anchor_day) / self.kinds[row.kind].half_life_days
         return float(row.relevance * 0.5**half_lives)
@@ -40,7 +40,7 @@ class Decay:
             f"WHEN '{name}' THEN {1 / kind.half_life_days}" for name, kind in self.kinds.items()
         )
         half_lives = f"(:today - m.anchor_day) * CASE m.kind {' '.join(rates)} END"
-        return f"m.relevance * iif(m.cherished, 1, pow(0.5, {half_lives}))"
+        return f"m.relevance * iif(m.cherished OR m.lasting, 1, pow(0.5, {half_lives}))"
 
     def resolution(self, row: Row) -> float:
         if row.composted_day is None:

@@ -34,6 +34,7 @@ class Row(NamedTuple):
     used_at: int
     uses: int
     fresh_uses: int
+    lasting: bool
 
     document: int
     at: int

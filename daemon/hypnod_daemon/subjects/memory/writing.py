@@ -70,10 +70,12 @@ class Writing:
         )
         return self.supersede(tx, row, revised)
 
-    def create(self, tx: Transaction, draft: Draft, *, mergeable: bool) -> Row:
+    def create(
+        self, tx: Transaction, draft: Draft, *, mergeable: bool, in_sleep: bool = False
+    ) -> Row:
         """A new memory. One that is not mergeable has an identity beyond its text."""
         id = new_id(tx.now)
-        today = activity.start(tx)
+        today = activity.today(tx) if in_sleep else activity.start(tx)
         at = tx.now if draft.at is None else draft.at
         revision = tx.emit("memory.remembered", id, parent=draft.parent)
         document = documents.add(tx, rows.CORPUS, draft.text, draft.terms, draft.supplied)
@@ -93,6 +95,7 @@ class Writing:
             "used_at": tx.now,
             "uses": 0,
             "fresh_uses": 0,
+            "lasting": False,
         }
         seq = tx.insert("memories", document=document, **memory)
         version = _add_version(tx, seq, draft, revision, at, document=document)

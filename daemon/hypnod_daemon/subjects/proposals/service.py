@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 from hypnod.errors import InvalidArgument
 from hypnod.v1 import proposals_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import stamp
 from hypnod_daemon.engine.rpc.server import Service
+from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.proposals import rows
@@ -32,8 +31,8 @@ class ProposalService(Service):
         self._queue = queue
 
     async def list_proposals(self, request: pb.ListProposalsRequest) -> pb.ListProposalsResponse:
-        _require_among("status", request.status, rows.STATUSES)
-        _require_among("kind", request.kind, self._queue.kinds)
+        require_among("status", request.status, rows.STATUSES)
+        require_among("kind", request.kind, self._queue.kinds)
         status = request.status or rows.PENDING
 
         def list_page(view: View) -> pb.ListProposalsResponse:
@@ -96,8 +95,3 @@ class ProposalService(Service):
         proposal.summary, proposal.action = row.summary, kind.action
         for evidence in proposal.evidence:
             evidence.text = kind.quote(view, evidence.id)[:_QUOTED_CHARACTERS]
-
-
-def _require_among(field: str, value: str, choices: Collection[str]) -> None:
-    if value and value not in choices:
-        raise InvalidArgument(f"{field} must be one of {', '.join(choices)}.", "BAD_VALUE")

@@ -8,8 +8,8 @@ CREATE TABLE entities (
     properties  TEXT NOT NULL,
     -- A concept that the daemon drew from lessons, experience or sessions.
     derived     INTEGER NOT NULL,
-    -- One that was merged away stays, so that it can be split off again. `lent` is then the JSON
-    -- of the fields that it filled in for the other.
+    -- One that was merged away stays, so that it can be split off again. `lent` then names, in JSON,
+    -- the fields and properties that it filled in for the other.
     merged_into INTEGER,
     lent        TEXT NOT NULL,
     document    INTEGER,
@@ -60,7 +60,7 @@ CREATE TABLE relations (
     valid_from    INTEGER NOT NULL,
     -- 2^62 while it has no end.
     valid_until   INTEGER NOT NULL,
-    -- What valid_until was before a merge brought it a successor, or NULL.
+    -- What valid_until was before a successor ended it, or NULL.
     own_until     INTEGER,
     -- A JSON list of later times at which it was said to hold. If a rival arrives late, the span
     -- resumes at the next of them.
@@ -71,7 +71,7 @@ CREATE TABLE relations (
 ) STRICT;
 CREATE INDEX relations_out ON relations (source, weight);
 CREATE INDEX relations_in ON relations (target, weight);
-CREATE INDEX relations_by_pair ON relations (source, target);
+CREATE INDEX relations_by_pair ON relations (source, target, valid_until);
 CREATE INDEX relations_by_end ON relations (source, type, exclusive, valid_until);
 CREATE INDEX relations_by_start ON relations (namespace, valid_from);
 

@@ -31,7 +31,7 @@ _SELECT = f"""
     SELECT d.id, d.terms, iif(d.model = :model, d.vectors, NULL), v.at, v.author,
         iif(m.kind = 'message', v.session, ''), v.cues, m.kind, coalesce(v.until, {FOREVER}),
         iif(m.hidden = '', coalesce(m.expires_at, {FOREVER}), -{FOREVER}),
-        m.relevance, iif(m.cherished, -1, m.anchor_day)
+        m.relevance, iif(m.cherished OR m.lasting, -1, m.anchor_day)
     FROM documents d
     CROSS JOIN memory_versions v ON v.document = d.id
     CROSS JOIN memories m ON m.seq = v.memory
@@ -53,7 +53,7 @@ _COLUMNS = {
     "cues": np.uint8,
     "kind": np.int8,
     "relevance": np.float32,
-    # Negative for a cherished memory, which does not fade.
+    # Negative for a memory that does not fade.
     "anchor_day": np.int32,
 }
 

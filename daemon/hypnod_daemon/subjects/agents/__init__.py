@@ -1,0 +1,1 @@
+"""Who works in a namespace, and the hints that they leave each other."""

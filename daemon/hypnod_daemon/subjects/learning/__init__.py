@@ -1,0 +1,1 @@
+"""Experience, and the Q-values and patterns that are learned from it."""

@@ -1,0 +1,69 @@
+"""The SQL of how each decision has fared in each type of task."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from hypnod_daemon.engine.rpc.intake import to_json
+from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.subjects.learning.keys import key_of
+
+_EVIDENCE_KEPT = 100
+
+
+class Record(NamedTuple):
+    seq: int
+    namespace: str
+    key: bytes
+    task_type: str
+    decision: str
+    seen: int
+    successes: int
+    evidence: str
+    changed: int
+    verdict: str
+    pattern: str
+
+    def share(self, *, succeeded: bool) -> float:
+        """Of its experiences that ended so, less while there are few."""
+        return (self.successes if succeeded else self.seen - self.successes) / (self.seen + 2)
+
+
+def select(view: View, condition: str, /, **values: Any) -> Iterator[Record]:
+    sql = f"SELECT * FROM decision_records WHERE namespace = :namespace AND {condition}"
+    return map(Record._make, view.scan(sql, **values))
+
+
+def by_key(view: View, key: bytes) -> Record | None:
+    return only(select(view, "key = :key", key=key))
+
+
+def evidence_for(view: View, pattern: str) -> list[str]:
+    sql = "SELECT evidence FROM decision_records WHERE pattern = :id AND pattern != ''"
+    cited: list[str] = json.loads(view.value(sql, id=pattern) or "[]")
+    return cited
+
+
+def note(
+    tx: Transaction, task_type: str, decision: str, experience: str, *, succeeded: bool, most: int
+) -> Record:
+    key = key_of(to_json([" ".join(text.casefold().split()) for text in (task_type, decision)]))
+    record = by_key(tx, key) or Record(
+        0, tx.namespace, key, task_type, decision, 0, 0, "[]", 0, "", ""
+    )
+    changes: dict[str, Any] = {
+        "seen": record.seen + 1,
+        "successes": record.successes + succeeded,
+        "evidence": to_json([*json.loads(record.evidence), experience][-_EVIDENCE_KEPT:]),
+        "changed": tx.changes.revision,
+    }
+    record = record._replace(**changes)
+    if record.seq:
+        tx.update("decision_records", record.seq, **changes)
+    else:
+        tx.insert("decision_records", **record._asdict() | {"seq": None})
+        tallies.drop_surplus(tx, "decision_records", most, first="changed")
+    return record

@@ -1,0 +1,171 @@
+"""One step of experience: checked from a request, stored, and read back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hypnod import limits
+from hypnod.errors import InvalidArgument
+from hypnod.redaction import Redactor
+from hypnod.v1 import learning_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import metadata_of, optional, stamp, time_of, to_json
+from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.learning.keys import Keyed
+from hypnod_daemon.subjects.learning.q_values import Table
+
+# Sums of rewards stay finite and keep their precision within this.
+_LARGEST_REWARD = 1e12
+_MOST_LISTED = 100
+_ANY_TASK = "general"
+
+
+@dataclass(frozen=True)
+class Step:
+    state: Keyed
+    action: Keyed
+    reward: float
+    next_state: Keyed | None
+    done: bool
+    succeeded: bool
+    task_type: str
+    episode: str
+    decisions: list[str]
+    patterns: list[str]
+    errors: list[str]
+    quality: float | None
+    metadata: str
+    at: int | None
+
+    @classmethod
+    def of(cls, request: pb.RecordExperienceRequest, redactor: Redactor) -> Step:
+        if abs(request.reward) > _LARGEST_REWARD:
+            raise InvalidArgument(
+                f"reward must be within {_LARGEST_REWARD:g} of zero.", "BAD_VALUE"
+            )
+        if request.quality > 1:
+            raise InvalidArgument("quality must be from 0 to 1.", "BAD_VALUE")
+        state = Keyed.of("state", request.state_json, redactor)
+        leads_on = bool(request.next_state_json)
+        task_type = request.task_type
+        if not task_type and not leads_on and isinstance(state.value, str):
+            task_type = " ".join(state.value.split())[:120]
+        return cls(
+            state=state,
+            action=Keyed.of("action", request.action_json, redactor),
+            reward=request.reward,
+            next_state=Keyed.of("next_state", request.next_state_json, redactor)
+            if leads_on
+            else None,
+            done=request.done or not leads_on,
+            succeeded=optional(request, "succeeded", request.reward > 0),
+            task_type=task_type or (_ANY_TASK if request.decisions or request.errors else ""),
+            episode=request.episode,
+            decisions=_texts("decisions", request.decisions, redactor),
+            patterns=_texts("patterns", request.patterns, redactor),
+            errors=_texts("errors", request.errors, redactor),
+            quality=optional(request, "quality"),
+            metadata=metadata_of(request, redactor),
+            at=time_of(request, "at"),
+        )
+
+    @property
+    def next_key(self) -> bytes | None:
+        return self.next_state.key if self.next_state and not self.done else None
+
+    @property
+    def choices(self) -> list[str]:
+        """What sleep may draw a pattern from."""
+        action = self.action.value
+        is_nameable = (
+            isinstance(action, str) and action.strip() and len(action) <= limits.NAME_BYTES
+        )
+        return self.decisions or ([action] if self.task_type and is_nameable else [])
+
+
+def _texts(what: str, given: Sequence[str], redactor: Redactor) -> list[str]:
+    limits.require_within(what, len(given), _MOST_LISTED, "items")
+    limits.require_within(what, sum(len(text.encode()) for text in given), limits.JSON_BYTES)
+    return list(dict.fromkeys(redactor.text(text).strip() for text in given if text.strip()))
+
+
+def add(tx: Transaction, id: str, table: Table, step: Step, most: int) -> None:
+    """Past the bound the oldest gives way. What it taught is in the Q-values and the patterns."""
+    tx.insert(
+        "experiences",
+        id=id,
+        q_table=table.seq,
+        number=table.experiences,
+        state_key=step.state.key,
+        action_key=step.action.key,
+        reward=step.reward,
+        next_key=step.next_key,
+        succeeded=step.succeeded,
+        task_type=step.task_type,
+        episode=step.episode,
+        agent=tx.agent,
+        at=tx.now if step.at is None else step.at,
+        quality=step.quality,
+        state=step.state.json,
+        action=step.action.json,
+        next_state=step.next_state.json if step.next_state else "",
+        decisions=to_json(step.decisions),
+        patterns=to_json(step.patterns),
+        errors=to_json(step.errors),
+        metadata=step.metadata,
+    )
+    tallies.drop_surplus(tx, "experiences", most, first="seq")
+
+
+def listed(
+    view: View, request: pb.ListExperiencesRequest, last: int
+) -> Iterator[tuple[tuple[int], pb.Experience]]:
+    """`last` is the position of the last one seen, or zero."""
+    is_in_order = bool(request.episode)
+    conditions = {
+        "e.namespace = :namespace": True,
+        "t.name = :table": request.table,
+        "task_type = :task_type": request.task_type,
+        "episode = :episode AND episode != ''": request.episode,
+        "id IN (SELECT value FROM json_each(:ids))": request.ids,
+        f"e.seq {'>' if is_in_order else '<'} :last": last,
+    }
+    for row in view.scan(
+        "SELECT e.seq, at, decisions, patterns, errors, id, agent, t.name, task_type, state, "
+        "action, reward, next_state, next_key IS NULL, succeeded, episode, quality, metadata "
+        "FROM experiences e CROSS JOIN q_tables t ON t.seq = q_table "
+        f"WHERE {' AND '.join(sql for sql, wanted in conditions.items() if wanted)} "
+        f"ORDER BY e.seq {'ASC' if is_in_order else 'DESC'}",
+        table=request.table,
+        task_type=request.task_type,
+        episode=request.episode,
+        ids=to_json(list(request.ids)),
+        last=last,
+    ):
+        seq, at, decisions, patterns, errors, id, agent, table, task_type, *rest = row
+        state, action, reward, next_state, done, succeeded, episode, quality, metadata = rest
+        yield (
+            (seq,),
+            pb.Experience(
+                id=id,
+                namespace=view.namespace,
+                agent=agent,
+                table=table,
+                task_type=task_type,
+                state_json=state,
+                action_json=action,
+                reward=reward,
+                next_state_json=next_state,
+                done=bool(done),
+                succeeded=bool(succeeded),
+                episode=episode,
+                decisions=json.loads(decisions),
+                patterns=json.loads(patterns),
+                errors=json.loads(errors),
+                quality=quality,
+                metadata_json=metadata,
+                at=stamp(at),
+            ),
+        )

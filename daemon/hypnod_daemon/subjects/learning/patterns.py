@@ -1,0 +1,171 @@
+"""Patterns: memories of that kind, and the record of their use."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hypnod.errors import FailedPrecondition
+from hypnod.records import Kind
+from hypnod.redaction import Redactor
+from hypnod.v1 import patterns_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import to_json
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.learning import decisions
+from hypnod_daemon.subjects.learning.settings import PatternSettings
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.drafts import Draft
+from hypnod_daemon.subjects.memory.lifecycle import Lifecycle, require_visible
+from hypnod_daemon.subjects.memory.rows import Row
+
+LOWEST_CONFIDENCE = 0.1
+_USES_FOR_FULL_CREDIT = 100
+# A quality as a page token holds it.
+QUALITY_STEPS = 10**9
+
+
+class Use(NamedTuple):
+    confidence: float = 0.5
+    uses: int = 0
+    successes: int = 0
+
+    @property
+    def success_rate(self) -> float:
+        return self.successes / max(self.uses, 1)
+
+    @property
+    def quality(self) -> float:
+        experience = min(self.uses / _USES_FOR_FULL_CREDIT, 1)
+        return round(0.3 * self.confidence + 0.2 * experience + 0.5 * self.success_rate, 9)
+
+    def after(self, settings: PatternSettings, *, succeeded: bool) -> Use:
+        moved = self.confidence + (settings.success_adds if succeeded else -settings.failure_takes)
+        confidence = min(max(round(moved, 9), LOWEST_CONFIDENCE), 1)
+        return Use(confidence, self.uses + 1, self.successes + succeeded)
+
+    def is_proven(self, settings: PatternSettings) -> bool:
+        return (
+            self.successes >= settings.long_term_successes
+            and self.success_rate >= settings.long_term_rate
+            and self.confidence >= settings.long_term_confidence
+        )
+
+
+def draft_of(
+    text: str,
+    redactor: Redactor,
+    domain: str,
+    conditions: Sequence[str],
+    actions: Sequence[str],
+    *,
+    avoid: bool,
+) -> Draft:
+    described = {
+        "domain": domain,
+        "conditions": list(conditions),
+        "actions": list(actions),
+        "avoid": avoid,
+    }
+    metadata = redactor.value({name: value for name, value in described.items() if value})
+    return Draft.of(
+        text, redactor, kind=Kind.PATTERN.value, metadata=to_json(metadata) if metadata else ""
+    )
+
+
+def use_of(view: View, id: str) -> Use | None:
+    row = view.row("SELECT confidence, uses, successes FROM pattern_records WHERE id = :id", id=id)
+    return Use(*row) if row else None
+
+
+def save(tx: Transaction, id: str, use: Use) -> None:
+    tx.connection.execute(
+        "REPLACE INTO pattern_records VALUES (?, ?, ?, ?, ?)", (id, tx.namespace, *use)
+    )
+
+
+def record_use(
+    tx: Transaction, id: str, lifecycle: Lifecycle, settings: PatternSettings, *, succeeded: bool
+) -> Row:
+    row = rows.require(tx, id)
+    if row.kind != Kind.PATTERN:
+        raise FailedPrecondition(f"Memory {id} is a {row.kind}, not a pattern.", "WRONG_KIND")
+    require_visible(tx, row)
+    use = (use_of(tx, id) or Use()).after(settings, succeeded=succeeded)
+    save(tx, id, use)
+    tx.emit("pattern.used", id)
+    if not succeeded:
+        return row
+    if use.is_proven(settings) and not row.lasting:
+        tx.emit("pattern.promoted", id)
+        return lifecycle.reinforce(tx, row, lasting=True)
+    return lifecycle.reinforce(tx, row)
+
+
+def erase_traces(tx: Transaction, id: str) -> bool:
+    """A synthesized pattern's decision is its text, so its record goes too."""
+    here = "namespace = :namespace"
+    removed = tx.execute(f"DELETE FROM pattern_records WHERE id = :id AND {here}", id=id)
+    tx.execute(
+        f"DELETE FROM decision_records WHERE pattern = :id AND pattern != '' AND {here}", id=id
+    )
+    return removed > 0
+
+
+def prune(tx: Transaction) -> int:
+    """Remove some records whose memories were pruned, and can no longer come back."""
+    return tx.execute(
+        "DELETE FROM pattern_records WHERE id IN (SELECT id FROM pattern_records r "
+        "WHERE NOT EXISTS (SELECT 1 FROM memories WHERE id = r.id) "
+        "AND NOT EXISTS (SELECT 1 FROM sleep_changes WHERE subject = r.id AND undo IS NOT NULL) "
+        "LIMIT 100)"
+    )
+
+
+def get(view: View, id: str) -> pb.Pattern | None:
+    row = rows.by_id(view, id)
+    is_there = row and row.kind == Kind.PATTERN and not row.hidden_at(view.now)
+    return present(view, row) if row and is_there else None
+
+
+def best_first(
+    view: View, domain: str, before: tuple[int, int]
+) -> Iterator[tuple[tuple[int, int], pb.Pattern]]:
+    found = view.scan(
+        "SELECT m.seq, m.id, r.confidence, r.uses, r.successes FROM memories m "
+        "LEFT JOIN pattern_records r ON r.id = m.id "
+        f"WHERE m.namespace = :namespace AND m.kind = 'pattern' AND {rows.VISIBLE}"
+    )
+    places = {
+        (round((Use(*use) if use[0] else Use()).quality * QUALITY_STEPS), seq): id
+        for seq, id, *use in found
+    }
+    for place in sorted((place for place in places if place < before), reverse=True):
+        pattern = present(view, rows.require(view, places[place]))
+        if domain in ("", pattern.domain):
+            yield place, pattern
+
+
+def present(view: View, row: Row) -> pb.Pattern:
+    use, metadata = use_of(view, row.id) or Use(), json.loads(row.metadata or "{}")
+    return pb.Pattern(
+        id=row.id,
+        namespace=row.namespace,
+        text=row.text,
+        domain="".join(_strings(metadata.get("domain"))[:1]),
+        conditions=_strings(metadata.get("conditions")),
+        actions=_strings(metadata.get("actions")),
+        avoid=metadata.get("avoid") is True,
+        success_rate=use.success_rate,
+        quality=use.quality,
+        long_term=bool(row.lasting),
+        evidence=decisions.evidence_for(view, row.id),
+        **use._asdict(),
+    )
+
+
+def _strings(value: Any) -> list[str]:
+    """`remember` can make a pattern with any metadata at all."""
+    return [
+        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
+    ]

@@ -1,0 +1,89 @@
+"""All that follows from one step of experience, in its transaction."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from hypnod.v1 import learning_pb2 as pb
+from hypnod_daemon.engine.ids import new_id
+from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.subjects.agents import registry
+from hypnod_daemon.subjects.graph.concepts import Concept, Concepts, Link, Sort
+from hypnod_daemon.subjects.learning import decisions, experiences, patterns
+from hypnod_daemon.subjects.learning.decisions import Record
+from hypnod_daemon.subjects.learning.experiences import Step
+from hypnod_daemon.subjects.learning.q_values import QLearning
+from hypnod_daemon.subjects.learning.settings import LearningSettings, PatternSettings
+from hypnod_daemon.subjects.memory import activity, rows
+from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
+
+# Of a step's decisions, patterns and errors, this many each become concepts.
+_CONCEPTS_EACH = 5
+# An edge that only says "belongs to". No dream spreads along it.
+_LIGHT = 0.2
+
+
+class Recording:
+    def __init__(
+        self,
+        q_learning: QLearning,
+        concepts: Concepts,
+        lifecycle: Lifecycle,
+        settings: LearningSettings,
+        pattern_settings: PatternSettings,
+    ) -> None:
+        self._q_learning = q_learning
+        self._concepts = concepts
+        self._lifecycle = lifecycle
+        self._settings = settings
+        self._pattern_settings = pattern_settings
+
+    def record(self, tx: Transaction, table_name: str, step: Step) -> pb.RecordExperienceResponse:
+        id, q_learning = new_id(tx.now), self._q_learning
+        activity.start(tx)
+        tx.emit("learning.recorded", id)
+        table = q_learning.count_step(tx, table_name, done=step.done)
+        experiences.add(tx, id, table, step, self._settings.max_experiences)
+        value, visits = q_learning.learn(
+            tx, table, step.state, step.action, step.reward, step.next_key
+        )
+        if step.done or step.task_type:
+            registry.note_task(tx, succeeded=step.succeeded)
+        most = self._pattern_settings.max_decisions
+        records = [
+            decisions.note(tx, step.task_type, choice, id, succeeded=step.succeeded, most=most)
+            for choice in step.choices
+        ]
+        used = [self._use(tx, pattern, step) for pattern in step.patterns]
+        if step.task_type:
+            self._add_concepts(tx, step, records[:_CONCEPTS_EACH], used[:_CONCEPTS_EACH])
+        replayed = q_learning.replay_after_episode(tx, table) if step.done else 0
+        return pb.RecordExperienceResponse(id=id, value=value, visits=visits, replayed=replayed)
+
+    def _use(self, tx: Transaction, pattern: str, step: Step) -> str:
+        """Return its text. What is not the id of a pattern in use is taken as a pattern's name."""
+        if not patterns.get(tx, pattern):
+            return "" if rows.by_id(tx, pattern) else pattern
+        settings = self._pattern_settings
+        return patterns.record_use(
+            tx, pattern, self._lifecycle, settings, succeeded=step.succeeded
+        ).text
+
+    def _add_concepts(
+        self, tx: Transaction, step: Step, records: list[Record], used: list[str]
+    ) -> None:
+        link, domain = self._concepts.link, Concept(Sort.DOMAIN, step.task_type)
+        ending = "success" if step.succeeded else "failure"
+        outcome = Concept(Sort.OUTCOME, f"{ending} at {step.task_type}")
+        link(tx, domain, Link.CAUSES, outcome, _LIGHT)
+        techniques = [Concept(Sort.TECHNIQUE, record.decision) for record in records]
+        for technique, record in zip(techniques, records, strict=True):
+            link(tx, technique, Link.CAUSES, outcome, record.share(succeeded=step.succeeded))
+            link(tx, technique, Link.OCCURS_WITH, domain, max(record.share(succeeded=True), _LIGHT))
+        for earlier, later in pairwise(techniques):
+            link(tx, earlier, Link.PRECEDES, later)
+        for other in techniques[:1] or [domain]:
+            for text in used:
+                link(tx, Concept(Sort.PATTERN, text), Link.OCCURS_WITH, other)
+            for error in step.errors[:_CONCEPTS_EACH]:
+                link(tx, other, Link.CAUSES, Concept(Sort.ERROR, error))

@@ -1,0 +1,112 @@
+"""The step of sleep that turns decisions with a clear record into patterns."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from hypnod.redaction import Redactor
+from hypnod_daemon.engine.sleep.journal import Change
+from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.subjects.learning import decisions, patterns
+from hypnod_daemon.subjects.learning.decisions import Record
+from hypnod_daemon.subjects.learning.settings import PatternSettings
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.sleep import edits
+from hypnod_daemon.subjects.memory.writing import Writing
+
+REPEAT, AVOID = "repeat", "avoid"
+
+_WORDING = {
+    REPEAT: "For {} tasks, this has usually succeeded, so repeat it: {}",
+    AVOID: "For {} tasks, this has usually failed, so avoid it: {}",
+}
+
+
+class Synthesis:
+    def __init__(self, writing: Writing, settings: PatternSettings) -> None:
+        self._writing = writing
+        self._settings = settings
+
+    def step(self) -> Step:
+        return Step("synthesize", Phase.STRENGTHEN, self._run, _undo)
+
+    async def _run(self, cycle: Cycle) -> None:
+        mark = await cycle.mark()
+        changed = await cycle.read(
+            lambda view: list(
+                decisions.select(view, "changed > :mark ORDER BY changed, seq", mark=mark)
+            )
+        )
+        await cycle.apply(
+            [each.key for each in changed if self._verdict(each) != each.verdict], self._conclude
+        )
+        if changed:
+            await cycle.set_mark(changed[-1].changed)
+
+    def _verdict(self, record: Record) -> str:
+        settings, rate = self._settings, record.successes / record.seen
+        if record.seen < settings.least_experiences:
+            return ""
+        return (
+            REPEAT if rate > settings.repeat_above else AVOID if rate < settings.avoid_below else ""
+        )
+
+    def _conclude(self, tx: Transaction, key: bytes) -> Iterator[Change]:
+        record = decisions.by_key(tx, key)
+        if record is None or (verdict := self._verdict(record)) == record.verdict:
+            return
+        tally = f"{record.successes:,} of {record.seen:,} experiences succeeded"
+        undo: dict[str, Any] = {"key": key.hex(), "was": [record.verdict, record.pattern]}
+        earlier = rows.by_id(tx, record.pattern)
+        # One that a caller has cherished, reworded or proved is theirs now.
+        is_theirs = earlier and (
+            earlier.cherished or earlier.lasting or earlier.text != _text(record, record.verdict)
+        )
+        if earlier and not earlier.hidden and not is_theirs:
+            hidden = [edits.hide(tx, earlier, "forgotten")]
+            yield Change("pattern retired", earlier.id, tally, undo | {"hidden": hidden})
+        id = self._write(tx, record, verdict) if verdict else ""
+        tx.update("decision_records", record.seq, verdict=verdict, pattern=id)
+        if verdict:
+            # A report names the evidence, since the pattern's own id would differ in a dry run.
+            latest = json.loads(record.evidence)[-1]
+            yield Change(
+                "synthesized", latest, f"something to {verdict}: {tally}", undo | {"made": id}
+            )
+
+    def _write(self, tx: Transaction, record: Record, verdict: str) -> str:
+        draft = patterns.draft_of(
+            _text(record, verdict),
+            Redactor(secrets=False),
+            record.task_type,
+            [f"the task is {record.task_type}"],
+            [record.decision],
+            avoid=verdict == AVOID,
+        )
+        id = self._writing.create(tx, draft, mergeable=False, in_sleep=True).id
+        confidence = max(record.share(succeeded=verdict == REPEAT), patterns.LOWEST_CONFIDENCE)
+        patterns.save(tx, id, patterns.Use(round(confidence, 2)))
+        return id
+
+
+def _text(record: Record, verdict: str) -> str:
+    return _WORDING[verdict].format(record.task_type, record.decision)
+
+
+def _undo(tx: Transaction, change: Any) -> bool:
+    if "hidden" in change:
+        if not edits.take_back(tx, change["hidden"]):
+            return False
+    elif (
+        (made := rows.by_id(tx, change["made"])) and not made.uses and made.version == made.revision
+    ):
+        edits.remove(tx, made)
+    else:
+        return False
+    if record := decisions.by_key(tx, bytes.fromhex(change["key"])):
+        verdict, pattern = change["was"]
+        tx.update("decision_records", record.seq, verdict=verdict, pattern=pattern)
+    return True

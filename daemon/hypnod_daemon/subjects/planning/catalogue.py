@@ -1,0 +1,135 @@
+"""The actions that plans are made of."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hypnod import limits
+from hypnod.errors import InvalidArgument, NotFound
+from hypnod.redaction import Redactor
+from hypnod.v1 import planner_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import optional, parse_object, to_json
+from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.planning import rules
+
+# An action that keeps failing gets dear, but never out of reach.
+_LOWEST_RATE = 0.01
+_HIGHEST_COST = 1e12
+_RULE_BYTES = 8 * limits.KIB
+
+
+class Action(NamedTuple):
+    seq: int
+    namespace: str
+    name: str
+    description: str
+    preconditions: str
+    effects: str
+    cost: float
+    success_rate: float
+    runs: int
+    agent: str
+
+    def message(self) -> pb.Action:
+        return pb.Action(
+            id=self.name,
+            description=self.description,
+            preconditions_json=self.preconditions,
+            effects_json=self.effects,
+            cost=self.cost,
+            success_rate=self.success_rate,
+            runs=self.runs,
+        )
+
+
+def clauses_of(
+    what: str, written: str, operators: tuple[str, ...], redactor: Redactor
+) -> dict[str, Any]:
+    """Checked. A path such as "has_token" is no secret, so only texts are redacted."""
+    given: dict[str, Any] = redactor.value(parse_object(what, written), by_field=False)
+    try:
+        rules.clauses(what, given, operators)
+    except ValueError as error:
+        raise InvalidArgument(f"{error}.", "BAD_VALUE") from None
+    return given
+
+
+def checked(given: pb.Action, redactor: Redactor) -> dict[str, Any]:
+    """The columns that it sets."""
+    require(given, "id")
+    if not _LOWEST_RATE <= optional(given, "success_rate", 1) <= 1:
+        raise InvalidArgument(f"success_rate must be from {_LOWEST_RATE} to 1.", "BAD_VALUE")
+    if given.cost > _HIGHEST_COST:
+        raise InvalidArgument(f"cost must be at most {_HIGHEST_COST:g}.", "BAD_VALUE")
+    size = len((given.preconditions_json + given.effects_json).encode())
+    limits.require_within("preconditions with effects", size, _RULE_BYTES)
+    if not (effects := clauses_of("effects", given.effects_json, rules.EFFECTS, redactor)):
+        raise InvalidArgument("effects is empty. An action must change something.", "MISSING_FIELD")
+    columns = {
+        "name": given.id,
+        "description": redactor.text(given.description),
+        "preconditions": to_json(
+            clauses_of("preconditions", given.preconditions_json, rules.CONDITIONS, redactor)
+        ),
+        # Not sorted, since effects apply in the order given.
+        "effects": json.dumps(effects, ensure_ascii=False),
+        "cost": optional(given, "cost", 1.0),
+    }
+    return columns | ({"success_rate": given.success_rate} if given.success_rate else {})
+
+
+def by_name(view: View, name: str) -> Action | None:
+    row = view.row("SELECT * FROM actions WHERE namespace = :namespace AND name = :name", name=name)
+    return Action._make(row) if row else None
+
+
+def require_action(view: View, name: str) -> Action:
+    if action := by_name(view, name):
+        return action
+    raise NotFound(f"There is no action {name!r} in the namespace {view.namespace!r}.", "NO_ACTION")
+
+
+def after(view: View, name: str = "") -> Iterator[Action]:
+    sql = "SELECT * FROM actions WHERE namespace = :namespace AND name > :name ORDER BY name"
+    return map(Action._make, view.scan(sql, name=name))
+
+
+def for_search(view: View, only: Sequence[str]) -> list[dict[str, Any]]:
+    actions = [require_action(view, name) for name in sorted(set(only))] or after(view)
+    return [
+        {
+            "name": action.name,
+            "cost": action.cost / action.success_rate,
+            "preconditions": json.loads(action.preconditions),
+            "effects": json.loads(action.effects),
+        }
+        for action in actions
+    ]
+
+
+def put(tx: Transaction, columns: dict[str, Any], most: int) -> Action:
+    tx.emit("planner.action_added", columns["name"])
+    if known := by_name(tx, columns["name"]):
+        tx.update("actions", known.seq, agent=tx.agent, **columns)
+    else:
+        tx.insert("actions", agent=tx.agent, runs=0, **{"success_rate": 1.0} | columns)
+        tallies.require_within(tx, "actions", most, "planner.max_actions")
+    return require_action(tx, columns["name"])
+
+
+def delete(tx: Transaction, name: str) -> bool:
+    if action := by_name(tx, name):
+        tx.emit("planner.action_deleted", name)
+        tx.delete("actions", action.seq)
+    return action is not None
+
+
+def note_run(tx: Transaction, action: Action, learning_rate: float, *, succeeded: bool) -> Action:
+    moved = action.success_rate + learning_rate * (succeeded - action.success_rate)
+    action = action._replace(success_rate=max(moved, _LOWEST_RATE), runs=action.runs + 1)
+    tx.update("actions", action.seq, success_rate=action.success_rate, runs=action.runs)
+    return action
