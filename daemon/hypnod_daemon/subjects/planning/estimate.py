@@ -20,23 +20,28 @@ class Estimate:
     def __init__(self, problem: Problem) -> None:
         self._actions = problem.actions
         self._goal = problem.goal
+        self._needed_by = [{each.key for each in action.conditions} for action in self._actions]
         self._helpers: dict[tuple[int, str], list[int]] = {}
         self._needs: dict[tuple[int, str], list[Condition]] = {}
         pending = list(problem.goal)
         for condition in pending:
             if condition.key not in self._helpers:
                 helpers = [n for n, a in enumerate(self._actions) if a.may_turn(condition, True)]
-                keys = [{each.key for each in self._actions[n].conditions} for n in helpers]
+                keys = [self._needed_by[n] for n in helpers]
                 first = self._actions[helpers[0]].conditions if helpers else []
                 needs = [each for each in first if all(each.key in some for some in keys)]
                 self._helpers[condition.key], self._needs[condition.key] = helpers, needs
                 pending += needs
         self._seen_by = itemgetter(*{place for place, _ in self._helpers})
+        # Once one of these is false it stays so, and the actions that need it are out.
+        helping = {n for helpers in self._helpers.values() for n in helpers}
+        wanted = {c.key: c for n in helping for c in self._actions[n].conditions}.values()
+        self._final = [c for c in wanted if not any(a.may_turn(c, True) for a in self._actions)]
         self._known: dict[object, float] = {}
 
     def __call__(self, state: State) -> float:
         """Infinite if the goal is out of reach."""
-        relevant = self._seen_by(state)
+        relevant = self._seen_by(state), *[each[state[each.place]] for each in self._final]
         if relevant not in self._known:
             if len(self._known) == _MOST_REMEMBERED:
                 self._known.clear()
@@ -45,6 +50,7 @@ class Estimate:
 
     def _work_out(self, state: State) -> float:
         landmarks, seen = list(self._goal), set()
+        lost = {each.key for each in self._final if not each[state[each.place]]}
         left: dict[int, float] = {}
         total = 0.0
         for condition in landmarks:
@@ -54,7 +60,9 @@ class Estimate:
             landmarks += self._needs[condition.key]
             value = condition.variable.values[state[condition.place]]
             shares = {
-                n: _share(self._actions[n], condition, value) for n in self._helpers[condition.key]
+                n: _share(self._actions[n], condition, value)
+                for n in self._helpers[condition.key]
+                if lost.isdisjoint(self._needed_by[n])
             }
             prices = [
                 left.setdefault(n, self._actions[n].cost) / share

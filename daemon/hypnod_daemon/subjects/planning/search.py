@@ -1,6 +1,6 @@
 """The search for a plan. It runs as a process of its own: a question on stdin, an answer on stdout.
 
-It is pure Python, which in the daemon would hold up every other call. A hasty pass finds some plan,
+It is pure Python, which in the daemon would hold up every other call. Hasty passes find some plan,
 and A* then finds the cheapest or runs out of time.
 """
 
@@ -20,8 +20,8 @@ from hypnod_daemon.subjects.planning.problem import Problem, State
 
 FOUND, IMPOSSIBLE, TOO_LONG, GAVE_UP = "found", "impossible", "too_long", "gave_up"
 
-# For each pass: how far it trusts the estimate, and the share of the time by which it ends.
-_PASSES = ((4.0, 0.2), (1.5, 0.35), (1.0, 1.0))
+# For each pass: how far it trusts the estimate, and its share of the time that is left.
+_PASSES = ((4.0, 0.6), (1.5, 0.25), (1.0, 1.0))
 _ROUNDING = 1e-9
 _BYTES_PER_STATE, _BYTES_PER_VARIABLE = 480, 8
 
@@ -106,11 +106,11 @@ def _steps_of(trail: Trail) -> tuple[str, ...]:
 def solve(
     state: Any, goal: Any, actions: Any, max_steps: int, max_bytes: int, seconds: float
 ) -> dict[str, Any]:
-    began = time.monotonic()
+    ends = time.monotonic() + seconds
     search = Search(Problem(state, goal, actions), max_steps, max_bytes)
     best = Result(GAVE_UP)
     for trust, share in _PASSES:
-        result = search.run(trust, best.cost, began + share * seconds)
+        result = search.run(trust, best.cost, ends - (1 - share) * (ends - time.monotonic()))
         is_settled = result.status in (IMPOSSIBLE, TOO_LONG) or (result.status, trust) == (FOUND, 1)
         if result.status == FOUND or best.status != FOUND:
             best = result
