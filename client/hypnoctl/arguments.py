@@ -76,14 +76,15 @@ def piped(limit: int) -> bytes:
     return raw
 
 
-def text_from(words: tuple[str, ...]) -> str:
+def text_from(words: tuple[str, ...], *, as_it_is: bool = False) -> str:
     """The arguments as one text; standard input for "-" or for none."""
     if words and words != ("-",):
         return " ".join(words)
     if not words and sys.stdin.isatty():
         raise click.UsageError("Give the text, or pipe it in.")
     try:
-        return decode(piped(4 * limits.TEXT_BYTES)).strip("\n")  # UTF-32 may still fit.
+        text = decode(piped(4 * limits.TEXT_BYTES))  # UTF-32 may still fit.
+        return text if as_it_is else text.strip("\n")
     except ValueError as error:
         raise click.ClickException(f"Cannot read the input: {error}.") from None
 

@@ -8,8 +8,11 @@ import hypnod
 from hypnoctl.cli import Group
 from hypnoctl.commands import (
     agents,
+    analytics,
+    branches,
     data,
     events,
+    evolution,
     graph,
     hints,
     identity,
@@ -20,13 +23,18 @@ from hypnoctl.commands import (
     memories,
     namespaces,
     notes,
+    observations,
     patterns,
+    permanent,
     planner,
     proposals,
     recall,
     service,
+    sessions,
     sleep,
     status,
+    style,
+    workflows,
 )
 
 
@@ -38,8 +46,11 @@ def main() -> None:
 
 for module in (
     agents,
+    analytics,
+    branches,
     data,
     events,
+    evolution,
     graph,
     hints,
     identity,
@@ -50,13 +61,18 @@ for module in (
     memories,
     namespaces,
     notes,
+    observations,
     patterns,
+    permanent,
     planner,
     proposals,
     recall,
     service,
+    sessions,
     sleep,
     status,
+    style,
+    workflows,
 ):
     for command in module.COMMANDS:
         main.add_command(command)

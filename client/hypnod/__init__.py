@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from hypnod.patterns import Pattern
     from hypnod.planner import Plan
     from hypnod.proposals import Proposal
+    from hypnod.session import Session
     from hypnod.sleep import SleepReport
 
 __all__ = [
@@ -58,6 +59,7 @@ __all__ = [
     "Proposal",
     "Relation",
     "ResourceExhausted",
+    "Session",
     "SleepReport",
     "State",
     "Status",
@@ -70,6 +72,7 @@ __all__ = [
 
 _MODULE_OF = {
     "Datum": "data",
+    "Session": "session",
     "Experience": "learning",
     "Plan": "planner",
     "Pattern": "patterns",

@@ -18,8 +18,11 @@ from hypnod.transport import BlockingTransport, Transport
 if TYPE_CHECKING:
     from hypnod.admin import Admin, Namespaces, Status
     from hypnod.agents import Agents
+    from hypnod.analytics import Analytics
+    from hypnod.branches import Branches
     from hypnod.data import Data
     from hypnod.events import Events
+    from hypnod.evolution import Evolution
     from hypnod.graph import Graph
     from hypnod.hints import Hints
     from hypnod.identity import Identity
@@ -30,7 +33,10 @@ if TYPE_CHECKING:
     from hypnod.patterns import Patterns
     from hypnod.planner import Planner
     from hypnod.proposals import Proposals
+    from hypnod.sessions import Sessions
     from hypnod.sleep import SleepReport
+    from hypnod.style import Style
+    from hypnod.workflows import Workflows
 
 
 class BaseClient(EverydayCalls[Mode]):
@@ -168,6 +174,42 @@ class BaseClient(EverydayCalls[Mode]):
         from hypnod.hints import Hints
 
         return Hints(self._scope)
+
+    @property
+    def sessions(self) -> Sessions[Mode]:
+        from hypnod.sessions import Sessions
+
+        return Sessions(self._scope)
+
+    @property
+    def branches(self) -> Branches[Mode]:
+        from hypnod.branches import Branches
+
+        return Branches(self._scope)
+
+    @property
+    def workflows(self) -> Workflows[Mode]:
+        from hypnod.workflows import Workflows
+
+        return Workflows(self._scope)
+
+    @property
+    def style(self) -> Style[Mode]:
+        from hypnod.style import Style
+
+        return Style(self._scope)
+
+    @property
+    def evolution(self) -> Evolution[Mode]:
+        from hypnod.evolution import Evolution
+
+        return Evolution(self._scope)
+
+    @property
+    def analytics(self) -> Analytics[Mode]:
+        from hypnod.analytics import Analytics
+
+        return Analytics(self._scope)
 
     @property
     def jobs(self) -> Jobs[Mode]:

@@ -18,13 +18,18 @@ NAME_BYTES = 512
 VECTOR_DIMENSIONS = 8192
 OUTPUT_BYTES = 8 * MIB
 REMARK_BYTES = 16 * KIB
+PAYLOAD_BYTES = 4 * MIB
 
 # The fields of requests that hold free text. Any other string is a name.
 FREE_TEXT_BYTES = {
     "text": TEXT_BYTES,
+    "original": TEXT_BYTES,
     "query": QUERY_BYTES,
     "error": OUTPUT_BYTES,
     **dict.fromkeys(("fix", "attempted_fix", "description"), REMARK_BYTES),
+    **dict.fromkeys(("title", "hint", "reasoning", "alternatives", "cause"), REMARK_BYTES),
+    **dict.fromkeys(("prevention", "example", "rationale", "facts", "notes"), REMARK_BYTES),
+    **dict.fromkeys(("feature", "plan", "tasks", "completed", "files"), REMARK_BYTES),
     **dict.fromkeys(("decisions", "errors", "conditions", "actions"), REMARK_BYTES),
 }
 

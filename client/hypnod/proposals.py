@@ -7,6 +7,9 @@ from datetime import datetime
 from enum import StrEnum
 
 from hypnod.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod.drafts import Draft
+from hypnod.errors import FailedPrecondition
+from hypnod.places import PathLike
 from hypnod.v1 import proposals_pb2 as pb
 from hypnod.wire import build, read
 
@@ -40,6 +43,8 @@ class Proposal:
     action: str
     evidence: list[Evidence]
     decisions: list[Decision]
+    model: str
+    draft: Draft | None
     created_at: datetime
     namespace: str
 
@@ -53,13 +58,32 @@ class Proposals(Calls[Mode]):
 
     @call
     def get(self, id: str) -> Steps[Proposal | None]:
-        reply = yield from send(build(pb.GetProposalRequest, id=id), pb.GetProposalResponse)
-        return read(Proposal, reply.proposal) if reply.HasField("proposal") else None
+        return _get(id)
 
     @call
-    def approve(self, id: str, *, request_id: str | None = None) -> Steps[Proposal]:
-        """Apply its action."""
-        return _decide(id, pb.VERDICT_APPROVE, request_id)
+    def approve(
+        self,
+        id: str,
+        *,
+        project: PathLike | None = None,
+        overwrite: bool = False,
+        request_id: str | None = None,
+    ) -> Steps[Proposal]:
+        """Apply its action, and write its draft, if it has one, into the project."""
+        before = yield from _get(id)
+        if before and before.draft:
+            before.draft.target(project, overwrite=overwrite)  # Refuses while nothing has changed.
+        approved = yield from _decide(id, pb.VERDICT_APPROVE, request_id)
+        if approved.draft:
+            try:
+                approved.draft.write(project, overwrite=overwrite)
+            except OSError as error:
+                raise FailedPrecondition(
+                    f"It is approved, but its file could not be written: {error}. Revert it, and "
+                    "approve it again once that is fixed.",
+                    "STORAGE_FAILED",
+                ) from error
+        return approved
 
     @call
     def reject(self, id: str, *, request_id: str | None = None) -> Steps[Proposal]:
@@ -70,6 +94,11 @@ class Proposals(Calls[Mode]):
     def revert(self, id: str, *, request_id: str | None = None) -> Steps[Proposal]:
         """Undo one that was approved."""
         return _decide(id, pb.VERDICT_REVERT, request_id)
+
+
+def _get(id: str) -> Steps[Proposal | None]:
+    reply = yield from send(build(pb.GetProposalRequest, id=id), pb.GetProposalResponse)
+    return read(Proposal, reply.proposal) if reply.HasField("proposal") else None
 
 
 def _decide(id: str, verdict: int, request_id: str | None) -> Steps[Proposal]:

@@ -26,6 +26,14 @@ class Kind(StrEnum):
     SEED = "seed"
 
 
+# The kinds of permanent memory, and what each has in its metadata beside a title.
+PERMANENT_FIELDS = {
+    "decision": ("reasoning", "alternatives"),
+    "mistake": ("cause", "fix", "prevention"),
+    "convention": ("example", "rationale"),
+}
+
+
 class State(StrEnum):
     ACTIVE = "active"
     DORMANT = "dormant"

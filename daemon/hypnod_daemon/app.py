@@ -9,12 +9,15 @@ from hypnod_daemon.subjects.admin.subject import Admin
 from hypnod_daemon.subjects.agents.subject import Agents
 from hypnod_daemon.subjects.data.subject import Data
 from hypnod_daemon.subjects.events.subject import Events
+from hypnod_daemon.subjects.evolution.subject import Evolution
 from hypnod_daemon.subjects.graph.subject import Graph
 from hypnod_daemon.subjects.learning.subject import Learning
 from hypnod_daemon.subjects.lessons.subject import Lessons
 from hypnod_daemon.subjects.memory.subject import Memory
 from hypnod_daemon.subjects.planning.subject import Planning
 from hypnod_daemon.subjects.proposals.subject import Proposals
+from hypnod_daemon.subjects.sessions.subject import Sessions
+from hypnod_daemon.subjects.style.subject import Style
 
 
 def build(engine: Engine) -> list[Subject]:
@@ -23,6 +26,8 @@ def build(engine: Engine) -> list[Subject]:
     memory = Memory(engine, proposals)
     graph = Graph(engine, proposals, memory)
     lessons = Lessons(engine, graph)
+    style = Style(engine)
+    sessions = Sessions(engine, memory, graph, lessons, style)
     subjects = [
         Events(engine),
         proposals,
@@ -33,6 +38,9 @@ def build(engine: Engine) -> list[Subject]:
         lessons,
         Learning(engine, memory, graph),
         Planning(engine),
+        style,
+        sessions,
+        Evolution(engine, proposals, lessons, style, sessions),
     ]
     return [*subjects, Admin(engine, subjects)]
 

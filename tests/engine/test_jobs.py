@@ -118,7 +118,7 @@ def test_three_failures_disable_a_hook_and_it_catches_up_when_enabled(start, out
     for _ in range(3):
         daemon.advance(timedelta(seconds=1))
     daemon.restart()
-    (hook,) = h.jobs.hooks()
+    (hook,) = (each for each in h.jobs.hooks() if each.name == "notes")
     assert (hook.enabled, hook.strikes) == (False, 3)
     assert "enable-hook notes" in h.status().degraded[0]
 

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+from textwrap import indent
+
 import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Command, Group, client, option
 from hypnoctl.terminal import one_line, safe
-from hypnod import FailedPrecondition, Proposal
+from hypnod import Conflict, FailedPrecondition, Proposal
 
 kind = click.option("--kind", help="Only of this kind, such as duplicate or conflict.")
 
 
 def _describe(proposal: Proposal) -> str:
+    draft = proposal.draft
     return "\n".join(
         [
             f"{proposal.kind} {proposal.id}, {proposal.status}, {proposal.confidence:.0%} sure",
             proposal.summary,
             *(f"  {n}. {one_line(each.text, 2000)}" for n, each in enumerate(proposal.evidence, 1)),
             f"If approved: {proposal.action}",
+            *([f"Its draft, {draft.path}:", indent(draft.text.rstrip(), "  ")] if draft else []),
             *(
                 f"{output.shown(each.at)} {each.verdict} by {each.agent}"
                 for each in proposal.decisions
@@ -48,7 +52,7 @@ def review(kind: str | None) -> None:
             if answer != "s":
                 decide = h.proposals.approve if answer == "a" else h.proposals.reject
                 click.echo(f"{decide(proposal.id).status.capitalize()}.")
-        except FailedPrecondition as error:
+        except (Conflict, FailedPrecondition) as error:
             output.warn(str(error))  # An earlier answer may have settled this one too.
 
 
@@ -74,7 +78,8 @@ def list_proposals(status: str, kind: str | None, limit: int) -> None:
             "id": lambda proposal: proposal.id,
             "kind": lambda proposal: proposal.kind,
             "confidence": lambda proposal: proposal.confidence,
-            "about": lambda proposal: " | ".join(one_line(e.text, 100) for e in proposal.evidence),
+            "summary": lambda proposal: one_line(proposal.summary, 120),
+            "evidence": lambda p: " | ".join(one_line(each.text, 60) for each in p.evidence[:3]),
         },
         empty=f"No {status} proposals.",
     )
@@ -92,9 +97,13 @@ def get(id: str) -> None:
 
 @proposals.command()
 @click.argument("id")
-def approve(id: str) -> None:
-    """Apply a proposal's action."""
-    output.result(client().proposals.approve(id), f"Approved {id}")
+@click.option("--overwrite", is_flag=True, help="Write its draft over a file that is there.")
+def approve(id: str, overwrite: bool) -> None:
+    """Apply a proposal's action, and write its draft into the project."""
+    approved = client().proposals.approve(id, overwrite=overwrite)
+    output.result(
+        approved, f"Approved {id}" + (f"\n{approved.draft.target()}" if approved.draft else "")
+    )
 
 
 @proposals.command()

@@ -15,33 +15,35 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hypnod/v1/proposals.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"$\n\x08\x45vidence\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"f\n\x08\x44\x65\x63ision\x12#\n\x07verdict\x18\x01 \x01(\x0e\x32\x12.hypnod.v1.Verdict\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12&\n\x02\x61t\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xfb\x01\n\x08Proposal\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x12\n\nconfidence\x18\x05 \x01(\x01\x12\x0f\n\x07summary\x18\x06 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x07 \x01(\t\x12%\n\x08\x65vidence\x18\x08 \x03(\x0b\x32\x13.hypnod.v1.Evidence\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\tdecisions\x18\n \x03(\x0b\x32\x13.hypnod.v1.Decision\"n\n\x14ListProposalsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x0c\n\x04kind\x18\x05 \x01(\t\"j\n\x15ListProposalsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12&\n\tproposals\x18\x03 \x03(\x0b\x32\x13.hypnod.v1.Proposal\"3\n\x12GetProposalRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"N\n\x13GetProposalResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12%\n\x08proposal\x18\x02 \x01(\x0b\x32\x13.hypnod.v1.Proposal\"~\n\x15\x44\x65\x63ideProposalRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12#\n\x07verdict\x18\x05 \x01(\x0e\x32\x12.hypnod.v1.Verdict\"Q\n\x16\x44\x65\x63ideProposalResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12%\n\x08proposal\x18\x02 \x01(\x0b\x32\x13.hypnod.v1.Proposal*_\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_APPROVE\x10\x01\x12\x12\n\x0eVERDICT_REJECT\x10\x02\x12\x12\n\x0eVERDICT_REVERT\x10\x03\x32\x8a\x02\n\x0fProposalService\x12R\n\rListProposals\x12\x1f.hypnod.v1.ListProposalsRequest\x1a .hypnod.v1.ListProposalsResponse\x12L\n\x0bGetProposal\x12\x1d.hypnod.v1.GetProposalRequest\x1a\x1e.hypnod.v1.GetProposalResponse\x12U\n\x0e\x44\x65\x63ideProposal\x12 .hypnod.v1.DecideProposalRequest\x1a!.hypnod.v1.DecideProposalResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hypnod/v1/proposals.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"$\n\x08\x45vidence\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"f\n\x08\x44\x65\x63ision\x12#\n\x07verdict\x18\x01 \x01(\x0e\x32\x12.hypnod.v1.Verdict\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12&\n\x02\x61t\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"5\n\x05\x44raft\x12\x10\n\x08\x63\x61tegory\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"\xab\x02\n\x08Proposal\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x12\n\nconfidence\x18\x05 \x01(\x01\x12\x0f\n\x07summary\x18\x06 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x07 \x01(\t\x12%\n\x08\x65vidence\x18\x08 \x03(\x0b\x32\x13.hypnod.v1.Evidence\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\tdecisions\x18\n \x03(\x0b\x32\x13.hypnod.v1.Decision\x12\r\n\x05model\x18\x0b \x01(\t\x12\x1f\n\x05\x64raft\x18\x0c \x01(\x0b\x32\x10.hypnod.v1.Draft\"n\n\x14ListProposalsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x0c\n\x04kind\x18\x05 \x01(\t\"j\n\x15ListProposalsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12&\n\tproposals\x18\x03 \x03(\x0b\x32\x13.hypnod.v1.Proposal\"3\n\x12GetProposalRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"N\n\x13GetProposalResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12%\n\x08proposal\x18\x02 \x01(\x0b\x32\x13.hypnod.v1.Proposal\"~\n\x15\x44\x65\x63ideProposalRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12#\n\x07verdict\x18\x05 \x01(\x0e\x32\x12.hypnod.v1.Verdict\"Q\n\x16\x44\x65\x63ideProposalResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12%\n\x08proposal\x18\x02 \x01(\x0b\x32\x13.hypnod.v1.Proposal*_\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_APPROVE\x10\x01\x12\x12\n\x0eVERDICT_REJECT\x10\x02\x12\x12\n\x0eVERDICT_REVERT\x10\x03\x32\x8a\x02\n\x0fProposalService\x12R\n\rListProposals\x12\x1f.hypnod.v1.ListProposalsRequest\x1a .hypnod.v1.ListProposalsResponse\x12L\n\x0bGetProposal\x12\x1d.hypnod.v1.GetProposalRequest\x1a\x1e.hypnod.v1.GetProposalResponse\x12U\n\x0e\x44\x65\x63ideProposal\x12 .hypnod.v1.DecideProposalRequest\x1a!.hypnod.v1.DecideProposalResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.proposals_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_VERDICT']._serialized_start=1033
-  _globals['_VERDICT']._serialized_end=1128
+  _globals['_VERDICT']._serialized_start=1136
+  _globals['_VERDICT']._serialized_end=1231
   _globals['_EVIDENCE']._serialized_start=73
   _globals['_EVIDENCE']._serialized_end=109
   _globals['_DECISION']._serialized_start=111
   _globals['_DECISION']._serialized_end=213
-  _globals['_PROPOSAL']._serialized_start=216
-  _globals['_PROPOSAL']._serialized_end=467
-  _globals['_LISTPROPOSALSREQUEST']._serialized_start=469
-  _globals['_LISTPROPOSALSREQUEST']._serialized_end=579
-  _globals['_LISTPROPOSALSRESPONSE']._serialized_start=581
-  _globals['_LISTPROPOSALSRESPONSE']._serialized_end=687
-  _globals['_GETPROPOSALREQUEST']._serialized_start=689
-  _globals['_GETPROPOSALREQUEST']._serialized_end=740
-  _globals['_GETPROPOSALRESPONSE']._serialized_start=742
-  _globals['_GETPROPOSALRESPONSE']._serialized_end=820
-  _globals['_DECIDEPROPOSALREQUEST']._serialized_start=822
-  _globals['_DECIDEPROPOSALREQUEST']._serialized_end=948
-  _globals['_DECIDEPROPOSALRESPONSE']._serialized_start=950
-  _globals['_DECIDEPROPOSALRESPONSE']._serialized_end=1031
-  _globals['_PROPOSALSERVICE']._serialized_start=1131
-  _globals['_PROPOSALSERVICE']._serialized_end=1397
+  _globals['_DRAFT']._serialized_start=215
+  _globals['_DRAFT']._serialized_end=268
+  _globals['_PROPOSAL']._serialized_start=271
+  _globals['_PROPOSAL']._serialized_end=570
+  _globals['_LISTPROPOSALSREQUEST']._serialized_start=572
+  _globals['_LISTPROPOSALSREQUEST']._serialized_end=682
+  _globals['_LISTPROPOSALSRESPONSE']._serialized_start=684
+  _globals['_LISTPROPOSALSRESPONSE']._serialized_end=790
+  _globals['_GETPROPOSALREQUEST']._serialized_start=792
+  _globals['_GETPROPOSALREQUEST']._serialized_end=843
+  _globals['_GETPROPOSALRESPONSE']._serialized_start=845
+  _globals['_GETPROPOSALRESPONSE']._serialized_end=923
+  _globals['_DECIDEPROPOSALREQUEST']._serialized_start=925
+  _globals['_DECIDEPROPOSALREQUEST']._serialized_end=1051
+  _globals['_DECIDEPROPOSALRESPONSE']._serialized_start=1053
+  _globals['_DECIDEPROPOSALRESPONSE']._serialized_end=1134
+  _globals['_PROPOSALSERVICE']._serialized_start=1234
+  _globals['_PROPOSALSERVICE']._serialized_end=1500
 # @@protoc_insertion_point(module_scope)

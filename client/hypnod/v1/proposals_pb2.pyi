@@ -88,6 +88,31 @@ class Decision(google.protobuf.message.Message):
 global___Decision = Decision
 
 @typing.final
+class Draft(google.protobuf.message.Message):
+    """A file that the client writes into the project when the proposal is approved."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CATEGORY_FIELD_NUMBER: builtins.int
+    PATH_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    category: builtins.str
+    """"rule", "knowledge", "skill" or "workflow"."""
+    path: builtins.str
+    """Relative to the project's root."""
+    text: builtins.str
+    def __init__(
+        self,
+        *,
+        category: builtins.str = ...,
+        path: builtins.str = ...,
+        text: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["category", b"category", "path", b"path", "text", b"text"]) -> None: ...
+
+global___Draft = Draft
+
+@typing.final
 class Proposal(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -101,6 +126,8 @@ class Proposal(google.protobuf.message.Message):
     EVIDENCE_FIELD_NUMBER: builtins.int
     CREATED_AT_FIELD_NUMBER: builtins.int
     DECISIONS_FIELD_NUMBER: builtins.int
+    MODEL_FIELD_NUMBER: builtins.int
+    DRAFT_FIELD_NUMBER: builtins.int
     id: builtins.str
     namespace: builtins.str
     kind: builtins.str
@@ -112,6 +139,8 @@ class Proposal(google.protobuf.message.Message):
     summary: builtins.str
     """What was noticed, and what approving it would do."""
     action: builtins.str
+    model: builtins.str
+    """The model that it is about, if any."""
     @property
     def evidence(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Evidence]: ...
     @property
@@ -120,6 +149,8 @@ class Proposal(google.protobuf.message.Message):
     def decisions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Decision]:
         """Oldest first."""
 
+    @property
+    def draft(self) -> global___Draft: ...
     def __init__(
         self,
         *,
@@ -133,9 +164,11 @@ class Proposal(google.protobuf.message.Message):
         evidence: collections.abc.Iterable[global___Evidence] | None = ...,
         created_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         decisions: collections.abc.Iterable[global___Decision] | None = ...,
+        model: builtins.str = ...,
+        draft: global___Draft | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["created_at", b"created_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["action", b"action", "confidence", b"confidence", "created_at", b"created_at", "decisions", b"decisions", "evidence", b"evidence", "id", b"id", "kind", b"kind", "namespace", b"namespace", "status", b"status", "summary", b"summary"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["created_at", b"created_at", "draft", b"draft"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["action", b"action", "confidence", b"confidence", "created_at", b"created_at", "decisions", b"decisions", "draft", b"draft", "evidence", b"evidence", "id", b"id", "kind", b"kind", "model", b"model", "namespace", b"namespace", "status", b"status", "summary", b"summary"]) -> None: ...
 
 global___Proposal = Proposal
 

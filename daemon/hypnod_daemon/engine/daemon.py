@@ -59,6 +59,7 @@ async def serve(engine: Engine, subjects: Sequence[Subject]) -> None:
 async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[Subject]) -> None:
     engine.model.choose()
     await engine.store.checkpoint()  # A crash may have come between an erase and its scrub.
+    engine.reports.remove_litter()
     await engine.sleeper.start()
     await engine.hooks.start()
     server = Server(

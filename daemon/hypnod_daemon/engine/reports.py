@@ -4,16 +4,30 @@ from __future__ import annotations
 
 import hashlib
 import re
-import shutil
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from hypnod_daemon.engine.files import replacing
+from hypnod.files import PARTIAL, replacing
+
+
+@dataclass(frozen=True)
+class ReportSettings:
+    folder: str | None = None
 
 
 class Reports:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        # Of every report. Nothing else in the folder is touched, as it may be the user's.
+        self.names: set[str] = set()
+
+    def remove_litter(self) -> None:
+        """Remove what a crash left half written."""
+        for name in self.names:
+            for file in list(self._folder.glob(f"*/{name}{PARTIAL}")):
+                _remove(file)
 
     def path(self, namespace: str, name: str) -> Path:
         return self._folder / _folder_name(namespace) / name
@@ -26,18 +40,21 @@ class Reports:
             if not path.is_file() or path.read_bytes() != content:
                 with replacing(path) as aside:
                     aside.write_bytes(content)
-        elif path.parent.is_dir():
-            for file in path.parent.glob(f"{name}*"):  # With what a crash left half written.
-                file.unlink()
-            if not any(path.parent.iterdir()):
-                path.parent.rmdir()
+        elif path.is_file():
+            _remove(path)
 
     def keep_only(self, namespaces: Iterable[str], name: str) -> None:
         """Remove a report from the folder of each namespace that no longer exists."""
         wanted = set(map(_folder_name, namespaces))
         for file in list(self._folder.glob(f"*/{name}")):
             if file.parent.name not in wanted:
-                shutil.rmtree(file.parent)
+                _remove(file)
+
+
+def _remove(file: Path) -> None:
+    file.unlink()
+    with suppress(OSError):  # Other files are in it.
+        file.parent.rmdir()
 
 
 def _folder_name(namespace: str) -> str:

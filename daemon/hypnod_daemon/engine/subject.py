@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import Any, TypeVar
 
@@ -15,9 +16,10 @@ from hypnod_daemon.engine.config import Config
 from hypnod_daemon.engine.health import Health
 from hypnod_daemon.engine.jobs.hooks import HookBus
 from hypnod_daemon.engine.jobs.housekeeping import Housekeeping
+from hypnod_daemon.engine.jobs.report_files import ReportFiles
 from hypnod_daemon.engine.jobs.scheduler import Job, JobSettings, Scheduler
 from hypnod_daemon.engine.logs import LogSettings
-from hypnod_daemon.engine.reports import Reports
+from hypnod_daemon.engine.reports import Reports, ReportSettings
 from hypnod_daemon.engine.rpc.intake import Intake, PrivacySettings
 from hypnod_daemon.engine.rpc.receipts import Receipts, RetentionSettings
 from hypnod_daemon.engine.rpc.server import Service
@@ -27,6 +29,7 @@ from hypnod_daemon.engine.search.embedder import ModelSettings
 from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.engine.sleep.schedule import Schedule
 from hypnod_daemon.engine.sleep.sleeper import Sleeper, SleepSettings
+from hypnod_daemon.engine.store.event_log import EventRow
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.store import Store
 from hypnod_daemon.engine.store.transaction import View
@@ -62,7 +65,10 @@ class Engine:
         self.backlog = Backlog(self.store, self.model)
         self.indexes = IndexCache(self.store, self.model, config.section("index", IndexSettings()))
 
-        self.reports = Reports(places.reports)
+        folder = config.section("reports", ReportSettings()).folder
+        self.reports = Reports(
+            places.home / Path(folder).expanduser() if folder else places.reports
+        )
         self.hooks = HookBus(self.store)
         self.housekeeping = Housekeeping(self.store)
         self.housekeeping.add_repeated(self.receipts.prune)
@@ -78,6 +84,19 @@ class Engine:
         self.on_call: list[Callable[[Any], None]] = []
         # Each brings the files that are generated from a namespace up to date.
         self.after_erasing: list[Callable[[str], Awaitable[object]]] = []
+
+    def keep_reports(
+        self,
+        hook: str,
+        event_types: Sequence[str],
+        renderers: Mapping[str, Callable[[View], str]],
+        are_affected: Callable[[Sequence[EventRow], View], bool],
+    ) -> ReportFiles:
+        """Keep files up to date, given how to render each and which events bear on them."""
+        files = ReportFiles(self.store, self.reports, renderers, are_affected)
+        self.hooks.add(files.hook(hook, *event_types))
+        self.after_erasing.append(files.refresh)
+        return files
 
     async def finish_erasing(self, namespace: str, deletion: Awaitable[T]) -> T:
         """Await a write that deletes, then remove what it leaves behind outside the tables."""

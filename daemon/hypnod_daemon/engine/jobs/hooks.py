@@ -54,6 +54,7 @@ class HookBus:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.hooks: dict[str, Hook] = {}
+        self._catching_up: set[asyncio.Task[bool]] = set()
         store.listen(self._notice)
 
     def add(self, hook: Hook) -> None:
@@ -95,6 +96,23 @@ class HookBus:
         )
         await self.catch_up(name)
         self.hooks[name].news.set()
+
+    async def settle(self, event_type: str, seconds: float) -> None:
+        """Give the hooks that want a type of event a while to catch up."""
+        tasks = {
+            asyncio.ensure_future(self.catch_up(name))
+            for name, hook in self.hooks.items()
+            if event_log.matches(event_type, hook.types)
+        }
+        for task in tasks:
+            self._catching_up.add(task)
+            task.add_done_callback(self._caught_up)
+        await asyncio.wait(tasks, timeout=seconds)
+
+    def _caught_up(self, task: asyncio.Task[bool]) -> None:
+        self._catching_up.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.warning("hook could not catch up", cause=describe(error))
 
     async def catch_up(self, name: str) -> bool:
         """Hand a hook all that has happened so far. False if it failed."""

@@ -23,7 +23,7 @@ Reply = TypeVar("Reply", bound=Message)
 # otherwise have to hunt down here.
 _REFERENCES = frozenset(
     {"id", "memory_id", "removed_ids", "parent", "subject", "namespace", "agent"}
-    | {"source_id", "target_id", "merged_ids"}
+    | {"ids", "source_id", "target_id", "merged_ids"}
     | {"kind", "tier", "hidden", "status"}
 )
 

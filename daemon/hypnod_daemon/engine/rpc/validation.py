@@ -80,6 +80,8 @@ def _check_for_one(field: Any) -> Check:
     if field.type != field.TYPE_STRING:
         return _check_finite if field.name in _MAY_BE_NEGATIVE else _check_number
     limit = limits.JSON_BYTES if field.name.endswith("_json") else _FREE_TEXT_BYTES.get(field.name)
+    if field.full_name == "hypnod.v1.SessionMessage.payload_json":
+        limit = limits.PAYLOAD_BYTES
     if limit is None:
         return _check_name
     return lambda path, value: require_within(

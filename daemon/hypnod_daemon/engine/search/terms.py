@@ -28,6 +28,8 @@ MARKS = "\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966
 _WORD = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])++"
 _TOKEN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{_WORD}(?:[-_.+]{{1,2}}{_WORD})*+(?:\+\+|#)?")
 _WORDS = re.compile(_WORD)
+# For counting and comparing words: each character of a script without spaces is one.
+PLAIN_WORD = re.compile(rf"[{UNSPACED}]|{_WORD}(?:[-_'’]{_WORD})*")
 _IS_HAN = re.compile(f"[{_HAN}]").match
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")

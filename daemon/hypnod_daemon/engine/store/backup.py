@@ -8,8 +8,8 @@ from pathlib import Path
 
 import apsw
 
+from hypnod.files import replacing
 from hypnod_daemon.engine.clock import SECOND
-from hypnod_daemon.engine.files import replacing
 from hypnod_daemon.engine.store.connections import damaged
 
 

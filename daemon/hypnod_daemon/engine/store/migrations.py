@@ -12,8 +12,8 @@ import apsw
 import structlog
 
 from hypnod.errors import FailedPrecondition
+from hypnod.files import replacing
 from hypnod.version import __version__
-from hypnod_daemon.engine.files import replacing
 from hypnod_daemon.engine.store import backup
 from hypnod_daemon.engine.store.connections import damaged, explain, open_reader, open_writer
 

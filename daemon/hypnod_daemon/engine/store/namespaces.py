@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from hypnod_daemon.engine.files import sync
+from hypnod.files import sync
 from hypnod_daemon.engine.store import backup
 from hypnod_daemon.engine.store.transaction import Transaction, View
 

@@ -20,6 +20,7 @@ from hypnod_daemon.engine.subject import Engine
 # Hooks and watchers trust events under these names, so clients cannot publish them.
 _OWN_TYPES = (
     "agent",
+    "branch",
     "data",
     "entity",
     "hint",
@@ -31,7 +32,10 @@ _OWN_TYPES = (
     "planner",
     "proposal",
     "relation",
+    "session",
     "sleep",
+    "style",
+    "workflow",
 )
 
 

@@ -16,6 +16,8 @@ from hypnod_daemon.subjects.graph.writing import Writing
 
 # So that any name fits in a request's 512 bytes.
 _NAME_CHARACTERS = 120
+# The weight of an edge that only says "belongs to". No dream spreads along it.
+LIGHT = 0.2
 
 
 class Sort(StrEnum):
@@ -37,6 +39,10 @@ class Link(StrEnum):
 class Concept(NamedTuple):
     sort: Sort
     text: str
+
+    @classmethod
+    def outcome(cls, domain: str, *, succeeded: bool) -> Concept:
+        return cls(Sort.OUTCOME, f"{'success' if succeeded else 'failure'} at {domain}")
 
     @property
     def name(self) -> str:

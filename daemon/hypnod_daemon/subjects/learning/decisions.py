@@ -67,3 +67,9 @@ def note(
         tx.insert("decision_records", **record._asdict() | {"seq": None})
         tallies.drop_surplus(tx, "decision_records", most, first="changed")
     return record
+
+
+def erase_for(tx: Transaction, pattern: str) -> bool:
+    """A synthesized pattern's text is its decision, so that goes with it."""
+    condition = "pattern = :id AND pattern != '' AND namespace = :namespace"
+    return tx.execute(f"DELETE FROM decision_records WHERE {condition}", id=pattern) > 0

@@ -102,26 +102,6 @@ def record_use(
     return lifecycle.reinforce(tx, row)
 
 
-def erase_traces(tx: Transaction, id: str) -> bool:
-    """A synthesized pattern's decision is its text, so its record goes too."""
-    here = "namespace = :namespace"
-    removed = tx.execute(f"DELETE FROM pattern_records WHERE id = :id AND {here}", id=id)
-    tx.execute(
-        f"DELETE FROM decision_records WHERE pattern = :id AND pattern != '' AND {here}", id=id
-    )
-    return removed > 0
-
-
-def prune(tx: Transaction) -> int:
-    """Remove some records whose memories were pruned, and can no longer come back."""
-    return tx.execute(
-        "DELETE FROM pattern_records WHERE id IN (SELECT id FROM pattern_records r "
-        "WHERE NOT EXISTS (SELECT 1 FROM memories WHERE id = r.id) "
-        "AND NOT EXISTS (SELECT 1 FROM sleep_changes WHERE subject = r.id AND undo IS NOT NULL) "
-        "LIMIT 100)"
-    )
-
-
 def get(view: View, id: str) -> pb.Pattern | None:
     row = rows.by_id(view, id)
     is_there = row and row.kind == Kind.PATTERN and not row.hidden_at(view.now)

@@ -8,7 +8,7 @@ from hypnod.v1 import learning_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.agents import registry
-from hypnod_daemon.subjects.graph.concepts import Concept, Concepts, Link, Sort
+from hypnod_daemon.subjects.graph.concepts import LIGHT, Concept, Concepts, Link, Sort
 from hypnod_daemon.subjects.learning import decisions, experiences, patterns
 from hypnod_daemon.subjects.learning.decisions import Record
 from hypnod_daemon.subjects.learning.experiences import Step
@@ -19,8 +19,6 @@ from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
 
 # Of a step's decisions, patterns and errors, this many each become concepts.
 _CONCEPTS_EACH = 5
-# An edge that only says "belongs to". No dream spreads along it.
-_LIGHT = 0.2
 
 
 class Recording:
@@ -73,13 +71,12 @@ class Recording:
         self, tx: Transaction, step: Step, records: list[Record], used: list[str]
     ) -> None:
         link, domain = self._concepts.link, Concept(Sort.DOMAIN, step.task_type)
-        ending = "success" if step.succeeded else "failure"
-        outcome = Concept(Sort.OUTCOME, f"{ending} at {step.task_type}")
-        link(tx, domain, Link.CAUSES, outcome, _LIGHT)
+        outcome = Concept.outcome(step.task_type, succeeded=step.succeeded)
+        link(tx, domain, Link.CAUSES, outcome, LIGHT)
         techniques = [Concept(Sort.TECHNIQUE, record.decision) for record in records]
         for technique, record in zip(techniques, records, strict=True):
             link(tx, technique, Link.CAUSES, outcome, record.share(succeeded=step.succeeded))
-            link(tx, technique, Link.OCCURS_WITH, domain, max(record.share(succeeded=True), _LIGHT))
+            link(tx, technique, Link.OCCURS_WITH, domain, max(record.share(succeeded=True), LIGHT))
         for earlier, later in pairwise(techniques):
             link(tx, earlier, Link.PRECEDES, later)
         for other in techniques[:1] or [domain]:

@@ -3,7 +3,7 @@ from __future__ import annotations
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.graph.subject import Graph
-from hypnod_daemon.subjects.learning import patterns
+from hypnod_daemon.subjects.learning import decisions
 from hypnod_daemon.subjects.learning.pattern_service import PatternService
 from hypnod_daemon.subjects.learning.q_values import QLearning
 from hypnod_daemon.subjects.learning.recording import Recording
@@ -27,6 +27,6 @@ class Learning(Subject):
             LearningService(engine, q_learning, recording, settings),
             PatternService(engine, memory, pattern_settings),
         ]
-        memory.lifecycle.on_erase.append(patterns.erase_traces)
+        memory.attach("pattern_records")
+        memory.lifecycle.on_erase.append(decisions.erase_for)
         engine.sleeper.add(Synthesis(memory.writing, pattern_settings).step())
-        engine.housekeeping.add_repeated(patterns.prune)

@@ -60,6 +60,12 @@ class Recording:
         self._add_concepts(tx, lesson, report)
         return lesson
 
+    def record_resolved(self, tx: Transaction, failure: Failure, fix: str) -> None:
+        """A failure that happened, and what ended it, if that is known."""
+        self.record(tx, Report(failure, succeeded=False))
+        if fix:
+            self.record(tx, Report(failure, succeeded=True, fix=fix))
+
     def _begin(self, tx: Transaction, failure: Failure, at: int) -> Lesson:
         seq = tx.insert(
             "lessons",

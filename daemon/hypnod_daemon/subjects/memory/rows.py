@@ -12,6 +12,8 @@ from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 
 CORPUS = "memory"
+# After these, nothing is left to tell what sort of memory it was.
+GONE_EVENTS = ("memory.erased", "memory.pruned")
 
 
 class Row(NamedTuple):

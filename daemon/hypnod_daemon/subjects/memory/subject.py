@@ -1,11 +1,13 @@
 from __future__ import annotations
 
+from functools import partial
+
 from hypnod.v1.admin_pb2 import GetStatusResponse
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.memory import activity, kinds, listing, rows
+from hypnod_daemon.subjects.memory import activity, attachments, kinds, listing, rows
 from hypnod_daemon.subjects.memory.decay import Decay, MemorySettings
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
 from hypnod_daemon.subjects.memory.notes.service import NoteService
@@ -27,6 +29,7 @@ class Memory(Subject):
     schema = Schema.beside(__file__)
 
     def __init__(self, engine: Engine, proposals: Proposals) -> None:
+        self._engine = engine
         config = engine.config
         self._asleep = engine.sleeper.asleep
         self._decay = decay = Decay(
@@ -57,6 +60,11 @@ class Memory(Subject):
         )
         engine.sleeper.preparations += [engine.backlog.drain, self.recaller.touches.settle]
         engine.sleep_schedule.activity = activity.latest
+
+    def attach(self, table: str) -> None:
+        """Tie a table's rows to the memories whose ids they have."""
+        self.lifecycle.on_erase.append(partial(attachments.erase, table))
+        self._engine.housekeeping.add(partial(attachments.prune, self._engine.store, table))
 
     async def flush(self) -> None:
         await self.recaller.touches.settle()

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from hypnod.errors import FailedPrecondition
+from hypnod.v1.proposals_pb2 import Proposal
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.sleep.journal import Change
@@ -41,12 +42,19 @@ class Kind(Protocol):
         """Return False, with nothing changed, if that can no longer be done."""
 
 
+@runtime_checkable
+class Detailed(Protocol):
+    """A kind whose proposals have more to show, such as a draft."""
+
+    def add_details(self, plan: Any, proposal: Proposal) -> None: ...
+
+
 @dataclass(frozen=True)
 class Finding:
     kind: str
     signature: str
     confidence: float
-    # Free of users' text, which the evidence supplies when it is shown.
+    # From a sleep step, free of users' text, which the evidence supplies when it is shown.
     summary: str
     evidence: Sequence[str]
     plan: Any
@@ -59,12 +67,13 @@ class Queue:
 
     def file(self, tx: Transaction, finding: Finding) -> Iterator[Change]:
         """For a sleep step, whose `undo` must be this queue's."""
-        confidence = round(min(finding.confidence, 1) * rows.CERTAIN)
+        confidence, subject = _stored(finding.confidence), next(iter(finding.evidence), "")
         if rows.is_known(tx, finding.signature):
             return
-        if last := rows.last_place(tx, self.settings.max_pending):
-            if last.confidence >= confidence:
-                yield Change("left out", finding.evidence[0], "the queue of proposals is full")
+        if self.is_full(tx):
+            last = rows.least_confident(tx)
+            if last is None or last.confidence >= confidence:
+                yield Change("left out", subject, "the queue of proposals is full")
                 return
             yield self._withdraw(tx, last, "a more confident proposal took its place")
         id = new_id(tx.now)
@@ -80,11 +89,26 @@ class Queue:
             created_at=tx.now,
             changed_at=tx.now,
         )
-        for subject in finding.evidence:
-            tx.insert("proposal_evidence", proposal=seq, subject=subject)
+        rows.cite(tx, seq, finding.evidence)
         tx.emit("proposal.filed", id)
         # A report names the evidence, since the proposal's own id would differ in a dry run.
-        yield Change("proposed", finding.evidence[0], finding.summary, [rows.PENDING, id])
+        yield Change("proposed", subject, finding.summary, [rows.PENDING, id])
+
+    def update(self, tx: Transaction, row: Row, finding: Finding) -> Row:
+        """Bring a proposal up to date with what was found since."""
+        changes: dict[str, Any] = {
+            "confidence": _stored(finding.confidence),
+            "summary": finding.summary,
+            "plan": to_json(finding.plan),
+        }
+        if row._replace(**changes) != row:
+            tx.update("proposals", row.seq, **changes)
+            rows.cite(tx, row.seq, finding.evidence)
+            tx.emit("proposal.updated", row.id)
+        return row._replace(**changes)
+
+    def is_full(self, view: View) -> bool:
+        return rows.count_pending(view) >= self.settings.max_pending
 
     def is_open(self, view: View, row: Row) -> bool:
         return self.kinds[row.kind].still_holds(view, json.loads(row.plan))
@@ -143,6 +167,10 @@ class Queue:
     def _withdraw(self, tx: Transaction, row: Row, reason: str) -> Change:
         rows.set_status(tx, row, rows.WITHDRAWN)
         return Change("withdrawn", rows.evidence(tx, row)[0], reason, [rows.WITHDRAWN, row.id])
+
+
+def _stored(confidence: float) -> int:
+    return round(min(confidence, 1) * rows.CERTAIN)
 
 
 def _require_status(row: Row, verb: str, *allowed: str) -> None:

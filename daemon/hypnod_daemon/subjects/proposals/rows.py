@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from hypnod.errors import NotFound
@@ -51,6 +51,10 @@ def require(view: View, id: str) -> Row:
     raise NotFound(f"There is no proposal {id!r} in {view.namespace!r}.", "NO_PROPOSAL")
 
 
+def latest_for(view: View, signature: str) -> Row | None:
+    return only(select(view, "signature = :signature ORDER BY seq DESC", signature=signature))
+
+
 def is_known(view: View, signature: str) -> bool:
     condition = "signature = :signature AND status != 'withdrawn'"
     return bool(list(select(view, condition, signature=signature)))
@@ -67,15 +71,36 @@ def ranked(view: View, status: str, before: tuple[int, int] = (CERTAIN + 1, 0)) 
     )
 
 
-def last_place(view: View, places: int) -> Row | None:
-    """The least confident pending proposal, if there are at least `places`."""
-    condition = "status = 'pending' ORDER BY confidence DESC, seq DESC LIMIT 1 OFFSET :skip"
-    return only(select(view, condition, skip=places - 1))
+def count_pending(view: View) -> int:
+    sql = "SELECT count(*) FROM proposals WHERE namespace = :namespace AND status = 'pending'"
+    return int(view.value(sql))
+
+
+def least_confident(view: View) -> Row | None:
+    """Of those pending that the daemon inferred. One without evidence is a caller's, and stays."""
+    inferred = "EXISTS (SELECT 1 FROM proposal_evidence WHERE proposal = seq)"
+    return only(select(view, f"status = 'pending' AND {inferred} ORDER BY confidence, seq LIMIT 1"))
 
 
 def evidence(view: View, row: Row) -> list[str]:
     sql = "SELECT subject FROM proposal_evidence WHERE proposal = :seq ORDER BY rowid"
     return view.column(sql, seq=row.seq)
+
+
+def cite(tx: Transaction, seq: int, subjects: Iterable[str]) -> None:
+    tx.execute("DELETE FROM proposal_evidence WHERE proposal = :seq", seq=seq)
+    for subject in subjects:
+        tx.insert("proposal_evidence", proposal=seq, subject=subject)
+
+
+def latest_decisions(view: View, limit: int) -> list[tuple[str, str, str, str, str, int]]:
+    """Newest first: the proposal's id, kind and summary, then the status, agent and time."""
+    return view.rows(
+        "SELECT p.id, p.kind, p.summary, d.status, d.agent, d.at FROM proposals p "
+        "CROSS JOIN proposal_decisions d ON d.proposal = p.seq WHERE p.namespace = :namespace "
+        "ORDER BY d.rowid DESC LIMIT :limit",
+        limit=limit,
+    )
 
 
 def decisions(view: View, row: Row) -> list[tuple[str, str, int]]:

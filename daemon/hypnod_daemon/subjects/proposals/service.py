@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from hypnod.errors import InvalidArgument
 from hypnod.v1 import proposals_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
@@ -11,7 +13,7 @@ from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.proposals import rows
-from hypnod_daemon.subjects.proposals.queue import Queue
+from hypnod_daemon.subjects.proposals.queue import Detailed, Queue
 from hypnod_daemon.subjects.proposals.rows import Row
 
 _QUOTED_CHARACTERS = 2000
@@ -93,5 +95,7 @@ class ProposalService(Service):
     def _describe(self, view: View, row: Row, proposal: pb.Proposal) -> None:
         kind = self._queue.kinds[row.kind]
         proposal.summary, proposal.action = row.summary, kind.action
+        if isinstance(kind, Detailed):
+            kind.add_details(json.loads(row.plan), proposal)
         for evidence in proposal.evidence:
             evidence.text = kind.quote(view, evidence.id)[:_QUOTED_CHARACTERS]

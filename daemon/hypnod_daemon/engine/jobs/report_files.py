@@ -1,0 +1,69 @@
+"""Keeps files that are rendered from each namespace in step with the database, through a hook."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from hypnod_daemon.engine.jobs.hooks import Hook
+from hypnod_daemon.engine.reports import Reports
+from hypnod_daemon.engine.store import namespaces
+from hypnod_daemon.engine.store.event_log import EventRow
+from hypnod_daemon.engine.store.store import EVERYWHERE, Store
+from hypnod_daemon.engine.store.transaction import View
+
+
+class ReportFiles:
+    def __init__(
+        self,
+        store: Store,
+        reports: Reports,
+        renderers: Mapping[str, Callable[[View], str]],
+        are_affected: Callable[[Sequence[EventRow], View], bool],
+    ) -> None:
+        self._store = store
+        self._reports = reports
+        self._renderers = renderers
+        self._are_affected = are_affected
+        # Or a slow render of an older snapshot could put erased text back.
+        self._lock = asyncio.Lock()
+        reports.names.update(renderers)
+
+    def hook(self, name: str, *types: str) -> Hook:
+        return Hook(name, (*types, "namespace"), self._follow, self._rebuild)
+
+    async def refresh(self, namespace: str) -> dict[str, str]:
+        """Write the files that have changed, and return the text of each by its name."""
+        return await asyncio.shield(self._refresh(namespace))
+
+    async def _refresh(self, namespace: str) -> dict[str, str]:
+        async with self._lock:
+            texts = await self._store.read(
+                namespace, lambda view: {name: each(view) for name, each in self._renderers.items()}
+            )
+            for name, text in texts.items():
+                await asyncio.to_thread(self._reports.write, namespace, name, text)
+        return texts
+
+    async def _follow(self, events: Sequence[EventRow]) -> None:
+        by_namespace: dict[str, list[EventRow]] = {}
+        for event in events:
+            by_namespace.setdefault(event.namespace, []).append(event)
+        for namespace, here in by_namespace.items():
+            if here[0].type == "namespace.erased":
+                await self._remove_orphans()
+            elif await self._store.read(namespace, partial(self._are_affected, here)):
+                await self.refresh(namespace)
+
+    async def _rebuild(self) -> None:
+        for namespace in await self._remove_orphans():
+            await self.refresh(namespace)
+
+    async def _remove_orphans(self) -> list[str]:
+        """Return the namespaces that exist."""
+        async with self._lock:
+            names = await self._store.read(EVERYWHERE, lambda view: list(namespaces.names(view)))
+            for name in self._renderers:
+                await asyncio.to_thread(self._reports.keep_only, names, name)
+        return names

@@ -1,0 +1,1 @@
+"""What sessions teach: figures on models, proposals, the rules in force, and reports."""

@@ -1,0 +1,59 @@
+"""AnalyticsService."""
+
+from __future__ import annotations
+
+from hypnod.records import Kind
+from hypnod.v1 import analytics_pb2 as pb
+from hypnod_daemon.engine.rpc.server import Service
+from hypnod_daemon.engine.store.store import Store
+from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects.evolution import analytics
+from hypnod_daemon.subjects.sessions import permanent, rows, work
+
+_MOST_SESSIONS = 10_000
+_OUTCOMES_TO_BE_SURE = 10
+
+
+class AnalyticsService(Service):
+    proto = pb.DESCRIPTOR
+
+    def __init__(self, store: Store, health_sessions: int) -> None:
+        self._store = store
+        self._health_sessions = health_sessions
+
+    async def compare_models(self, request: pb.CompareModelsRequest) -> pb.CompareModelsResponse:
+        ranked = await self._ranked(request.namespace, request.domain)
+        return pb.CompareModelsResponse(
+            models=[each for each in ranked if not request.models or each.model in request.models]
+        )
+
+    async def recommend_model(self, request: pb.RecommendModelRequest) -> pb.RecommendModelResponse:
+        for best in await self._ranked(request.namespace, request.domain):
+            if best.outcomes:
+                return pb.RecommendModelResponse(
+                    model=best, confidence=min(best.outcomes / _OUTCOMES_TO_BE_SURE, 1)
+                )
+        return pb.RecommendModelResponse()
+
+    async def _ranked(self, namespace: str, domain: str) -> list[pb.ModelFigures]:
+        def rank(view: View) -> list[pb.ModelFigures]:
+            sessions = rows.completed(view, _MOST_SESSIONS)
+            return analytics.ranked(each for each in sessions if domain in ("", each.domain))
+
+        return await self._store.read(namespace, rank)
+
+    async def get_health(self, request: pb.GetHealthRequest) -> pb.GetHealthResponse:
+        def measure(view: View) -> pb.GetHealthResponse:
+            sessions = rows.completed(view, self._health_sessions)
+            recorded = [
+                any(
+                    entry.sort in (work.DECISIONS, work.ERRORS)
+                    for entry in work.of(view, "session", each.seq)
+                )
+                or permanent.any_from(view, each.id)
+                for each in sessions
+            ]
+            mistakes = permanent.oldest_first(view, Kind.MISTAKE)
+            return analytics.health(sessions, recorded, list(map(permanent.occurrences, mistakes)))
+
+        return await self._store.read(request.namespace, measure)

@@ -1,0 +1,1 @@
+"""Sessions, and the branches, workflows and memories that hang on them."""

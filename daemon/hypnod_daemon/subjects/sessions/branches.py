@@ -1,0 +1,120 @@
+"""Branches: what is known about a line of work, across its sessions."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hypnod.errors import FailedPrecondition, NotFound
+from hypnod.v1 import branches_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import stamp, to_json
+from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.subjects.memory import activity
+from hypnod_daemon.subjects.sessions import work
+from hypnod_daemon.subjects.sessions.rows import Session
+
+_TASKS_IN_A_BRIEFING = 10
+
+
+class Branch(NamedTuple):
+    seq: int
+    namespace: str
+    name: str
+    feature: str
+    phase: str
+    plan: str
+    pending: str
+    sessions: int
+    archived: bool
+    updated_at: int
+    updated_day: int
+    agent: str
+
+
+def select(view: View, condition: str, /, **values: Any) -> Iterator[Branch]:
+    sql = f"SELECT * FROM branches WHERE namespace = :namespace AND {condition}"
+    return map(Branch._make, view.scan(sql, **values))
+
+
+def by_name(view: View, name: str) -> Branch | None:
+    return only(select(view, "name = :name", name=name))
+
+
+def after(view: View, name: str, *, archived: bool) -> Iterator[Branch]:
+    return select(
+        view, "name > :name AND archived = :archived ORDER BY name", name=name, archived=archived
+    )
+
+
+def require(view: View, name: str) -> Branch:
+    if branch := by_name(view, name):
+        return branch
+    raise NotFound(f"There is no branch {name!r} in the namespace {view.namespace!r}.", "NO_BRANCH")
+
+
+def update(
+    tx: Transaction, name: str, entries: Sequence[work.Entry], most: int, **changes: Any
+) -> None:
+    tx.emit("branch.updated", name)
+    if not by_name(tx, name):
+        tx.insert("branches", name=name, updated_at=0, updated_day=0, agent=tx.agent)
+        tallies.require_within(tx, "branches", most, "sessions.max_branches")
+    branch = require(tx, name)
+    work.append(tx, "branch", branch.seq, entries)
+    completed = set(work.texts(entries, work.COMPLETED))
+    pending = json.loads(changes.pop("pending", branch.pending))
+    still_open = to_json([task for task in pending if task not in completed])
+    _save(tx, branch, archived=False, pending=still_open, **changes)
+
+
+def promote(tx: Transaction, session: Session, most: int) -> None:
+    if not session.branch:
+        raise FailedPrecondition(f"Session {session.id} has no branch.", "NO_BRANCH")
+    entries, known = work.of(tx, "session", session.seq), by_name(tx, session.branch)
+    if session.promoted and known and set(entries) <= set(work.of(tx, "branch", known.seq)):
+        return
+    pending = [*json.loads(known.pending if known else "[]"), *json.loads(session.pending or "[]")]
+    count = (known.sessions if known else 0) + (not session.promoted)
+    update(
+        tx,
+        session.branch,
+        entries,
+        most,
+        sessions=count,
+        pending=to_json(list(dict.fromkeys(pending))),
+    )
+    tx.update("sessions", session.seq, promoted=True)
+
+
+def archive(tx: Transaction, name: str) -> None:
+    if not (branch := require(tx, name)).archived:
+        tx.emit("branch.merged", name)
+        _save(tx, branch, archived=True)
+
+
+def _save(tx: Transaction, branch: Branch, **changes: Any) -> None:
+    tx.update("branches", branch.seq, updated_at=tx.now, updated_day=activity.start(tx), **changes)
+
+
+def briefing(view: View, session: Session) -> Iterator[str]:
+    branch = by_name(view, session.branch)
+    if branch and not branch.archived:
+        for task in json.loads(branch.pending)[:_TASKS_IN_A_BRIEFING]:
+            yield f"Open on {branch.name}: {task[:300]}"
+
+
+def present(view: View, branch: Branch, *, with_work: bool = True) -> pb.Branch:
+    return pb.Branch(
+        name=branch.name,
+        namespace=branch.namespace,
+        feature=branch.feature,
+        phase=branch.phase,
+        plan=branch.plan,
+        pending=json.loads(branch.pending),
+        work=work.message(work.of(view, "branch", branch.seq)) if with_work else None,
+        sessions=branch.sessions,
+        archived=bool(branch.archived),
+        updated_at=stamp(branch.updated_at),
+    )

@@ -1,0 +1,85 @@
+"""A session's messages: its `message` memories, with the payloads that came with them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hypnod.errors import InvalidArgument
+from hypnod.records import Kind
+from hypnod.redaction import Redactor
+from hypnod.v1 import session_memory_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import parse_json, stamp, time_of, to_json
+from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.drafts import Draft
+from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.writing import Writing
+
+_OF_SESSION = (
+    "v.namespace = :namespace AND v.session = :session AND v.session != '' AND v.until IS NULL "
+    "AND m.kind = 'message'"
+)
+
+
+class New(NamedTuple):
+    draft: Draft
+    payload: str
+    is_blank: bool
+
+
+def checked(given: pb.SessionMessage, session: str, redactor: Redactor) -> New:
+    require(given, "role")
+    is_blank = not given.text.strip()
+    if given.payload_json:
+        parse_json("payload", given.payload_json)
+    elif is_blank:
+        raise InvalidArgument("A message needs a text or a payload.", "MISSING_FIELD")
+    draft = Draft.of(
+        f"({given.role})" if is_blank else given.text,
+        redactor,
+        kind=Kind.MESSAGE.value,
+        metadata=to_json({"role": given.role}),
+        author=given.author,
+        session=session,
+        at=time_of(given, "at"),
+    )
+    return New(draft, given.payload_json, is_blank)
+
+
+def add(tx: Transaction, writing: Writing, new: New) -> str:
+    id = writing.remember(tx, new.draft).id
+    if new.payload:
+        tx.insert("message_payloads", id=id, is_blank=new.is_blank, payload=new.payload)
+    return id
+
+
+def in_order(view: View, session: str, after: int = 0) -> Iterator[Row]:
+    condition = f"{_OF_SESSION} AND {rows.VISIBLE} AND v.memory > :after ORDER BY v.memory"
+    return rows.versions(view, condition, session=session, after=after)
+
+
+def from_the_end(view: View, session: str, skip: int = 0) -> Row | None:
+    condition = f"{_OF_SESSION} AND {rows.VISIBLE} ORDER BY v.memory DESC LIMIT 1 OFFSET :skip"
+    return only(rows.versions(view, condition, session=session, skip=skip))
+
+
+def every_id(view: View, session: str) -> list[str]:
+    """Hidden ones too."""
+    return [row.id for row in rows.versions(view, _OF_SESSION, session=session)]
+
+
+def present(view: View, row: Row) -> pb.SessionMessage:
+    sql = "SELECT is_blank, payload FROM message_payloads WHERE id = :id"
+    is_blank, payload = view.row(sql, id=row.id) or (False, "")
+    role = json.loads(row.metadata or "{}").get("role")
+    return pb.SessionMessage(
+        id=row.id,
+        role=role if isinstance(role, str) else "",
+        text="" if is_blank else row.text,
+        payload_json=payload,
+        author=row.author,
+        at=stamp(row.at),
+    )

@@ -1,0 +1,118 @@
+"""Observations: memories with a title, facts, concepts and files."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from itertools import islice
+
+from hypnod import limits
+from hypnod.errors import InvalidArgument, NotFound
+from hypnod.records import Kind
+from hypnod.redaction import Redactor
+from hypnod.v1 import session_memory_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import stamp, time_of, to_json
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.drafts import Draft
+from hypnod_daemon.subjects.memory.kinds import require_kind
+from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.writing import Writing
+
+TAG = "observation"
+
+_LISTS = ("facts", "concepts", "files")
+# A fingerprint is as good from this much as from more.
+_NARRATIVE_CHARACTERS = 200_000
+
+
+def draft_of(request: pb.ObserveRequest, redactor: Redactor) -> Draft:
+    """All that can be searched is in the text. The metadata tells its parts apart again."""
+    if not (title := redactor.text(request.title).strip()):
+        raise InvalidArgument("title is empty.", "MISSING_FIELD")
+    lists = {name: [redactor.text(item) for item in getattr(request, name)] for name in _LISTS}
+    metadata = to_json({"title": title} | {name: items for name, items in lists.items() if items})
+    limits.require_within(
+        "The title with facts, concepts and files", len(metadata.encode()), limits.JSON_BYTES
+    )
+    return Draft.of(
+        f"{title}\n\n{redactor.text(request.text)}{_ending(lists.values())}",
+        redactor,
+        kind=require_kind(request.kind or Kind.NOTE.value),
+        tags=to_json([TAG]),
+        metadata=metadata,
+        session=request.session,
+        at=time_of(request, "at"),
+    )
+
+
+def _ending(lists: Iterable[list[str]]) -> str:
+    return "".join(f"\n- {item}" for items in lists for item in items)
+
+
+def add(tx: Transaction, writing: Writing, draft: Draft) -> Row:
+    row = writing.create(tx, draft, mergeable=False)
+    tx.insert("observations", id=row.id, session=row.session, at=row.at)
+    return row
+
+
+def visible(view: View, ids: Iterable[str]) -> Iterable[Row]:
+    for id in ids:
+        row = rows.by_id(view, id)
+        if row and not row.hidden_at(view.now) and TAG in rows.tags_of(row.tags):
+            yield row
+
+
+def timeline(view: View, id: str, depth: int) -> list[Row]:
+    here = "FROM observations WHERE namespace = :namespace"
+    place = view.row(f"SELECT at, seq {here} AND id = :id", id=id)
+    if not place or not (itself := list(visible(view, [id]))):
+        raise NotFound(f"There is no observation {id!r} in {view.namespace!r}.", "NO_MEMORY")
+
+    def side(comparison: str, order: str) -> list[Row]:
+        sql = (
+            f"SELECT id {here} AND (at, seq) {comparison} (:at, :seq) ORDER BY at {order}, "
+            f"seq {order}"
+        )
+        ids = (id for (id,) in view.scan(sql, at=place[0], seq=place[1]))
+        return list(islice(visible(view, ids), depth))
+
+    return [*reversed(side("<", "DESC")), *itself, *side(">", "ASC")]
+
+
+def narrative_of(view: View, session: str) -> str:
+    sql = (
+        "SELECT id FROM observations WHERE namespace = :namespace AND session = :session "
+        "ORDER BY seq"
+    )
+    texts, size = [], 0
+    for row in visible(view, view.column(sql, session=session)):
+        texts.append(present(row).text)
+        if (size := size + len(texts[-1])) > _NARRATIVE_CHARACTERS:
+            break
+    return "\n\n".join(filter(None, texts))[:_NARRATIVE_CHARACTERS]
+
+
+def present(row: Row, *, brief: bool = False) -> pb.Observation:
+    """`remember` can give any memory the tag, so the metadata may be anything."""
+    metadata = json.loads(row.metadata or "{}")
+    title = str(metadata.get("title") or row.text[:100])
+    observation = pb.Observation(
+        id=row.id, session=row.session, kind=row.kind, title=title, at=stamp(row.at)
+    )
+    if not brief:
+        lists = {
+            name: list(map(str, its))
+            for name in _LISTS
+            if isinstance(its := metadata.get(name), list)
+        }
+        text = row.text.removeprefix(f"{title}\n\n").removesuffix(_ending(lists.values()))
+        observation.MergeFrom(
+            pb.Observation(
+                text=text,
+                facts=lists.get("facts"),
+                concepts=lists.get("concepts"),
+                files=lists.get("files"),
+            )
+        )
+    return observation

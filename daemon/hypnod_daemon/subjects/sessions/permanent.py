@@ -1,0 +1,120 @@
+"""Permanent memory: decisions, mistakes and conventions, each under a key made from its title."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from hypnod.errors import InvalidArgument
+from hypnod.limits import JSON_BYTES, require_within
+from hypnod.records import PERMANENT_FIELDS, Kind
+from hypnod.redaction import Redactor
+from hypnod.v1 import session_memory_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import time_of, to_json
+from hypnod_daemon.engine.rpc.validation import require, require_among
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.lessons.recording import Recording
+from hypnod_daemon.subjects.lessons.signature import Failure
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.drafts import Draft
+from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.writing import Writing
+
+_ALL_FIELDS = [name for fields in PERMANENT_FIELDS.values() for name in fields]
+# Spelt as in the index that serves it.
+_IS_PERMANENT = "m.kind IN ('decision', 'mistake', 'convention')"
+
+
+class New(NamedTuple):
+    kind: str
+    key: str
+    fields: dict[str, Any]
+    failure: Failure | None
+    session: str
+    at: int | None
+
+
+def checked(request: pb.RecordPermanentRequest, redactor: Redactor) -> New:
+    require(request, "kind")
+    require_among("kind", kind := request.kind, PERMANENT_FIELDS)
+    given = {name: value for name in _ALL_FIELDS if (value := getattr(request, name))}
+    if foreign := given.keys() - set(PERMANENT_FIELDS[kind]):
+        raise InvalidArgument(f"A {kind} has no {min(foreign)}.", "BAD_VALUE")
+    if not (title := redactor.text(request.title).strip()):
+        raise InvalidArgument("title is empty.", "MISSING_FIELD")
+    fields = {
+        name: redactor.value(v if isinstance(v, str) else list(v)) for name, v in given.items()
+    }
+    failure = Failure.of(title) if kind == Kind.MISTAKE else None
+    digest = (
+        failure.digest
+        if failure
+        else hashlib.sha256(" ".join(title.casefold().split()).encode()).digest()
+    )
+    fields["title"] = title
+    require_within("The title with its fields", len(to_json(fields).encode()), JSON_BYTES)
+    return New(
+        kind,
+        f"{kind}:{digest.hex()[:24]}",
+        fields,
+        failure,
+        request.session,
+        time_of(request, "at"),
+    )
+
+
+def record(tx: Transaction, writing: Writing, lessons: Recording, new: New) -> Row:
+    earlier = rows.by_key(tx, new.key)
+    fields = (fields_of(earlier) if earlier else {}) | new.fields
+    if new.failure:
+        fields["occurrences"] = occurrences(earlier) + 1 if earlier else 1
+        lessons.record_resolved(tx, new.failure, new.fields.get("fix", "").strip())
+    details = (
+        f"\n{name.capitalize()}: {'; '.join(map(str, value)) if isinstance(value, list) else value}"
+        for name in PERMANENT_FIELDS[new.kind]
+        if (value := fields.get(name))
+    )
+    draft = Draft.of(
+        fields["title"] + "".join(details),
+        Redactor(secrets=False),
+        kind=new.kind,
+        key=new.key,
+        metadata=to_json(fields),
+        session=new.session,
+        # Not before what it builds on, or it would go into the history and not count.
+        at=max(new.at, earlier.confirmed_at) if earlier and new.at is not None else new.at,
+        force=True,
+    )
+    return writing.remember(tx, draft)
+
+
+def fields_of(row: Row) -> dict[str, Any]:
+    fields: dict[str, Any] = json.loads(row.metadata or "{}")
+    return fields
+
+
+def occurrences(row: Row) -> int:
+    count = fields_of(row).get("occurrences")
+    return count if isinstance(count, int) else 1
+
+
+def oldest_first(view: View, kind: str = "") -> Iterator[Row]:
+    condition = f"{_IS_PERMANENT} AND :kind IN ('', m.kind) AND {rows.VISIBLE} ORDER BY m.seq"
+    return rows.current(view, condition, kind=kind)
+
+
+def any_among(view: View, ids: list[str]) -> bool:
+    return bool(
+        view.value(
+            "SELECT 1 FROM memories m WHERE id IN (SELECT value FROM json_each(:ids)) "
+            f"AND {_IS_PERMANENT}",
+            ids=to_json(ids),
+        )
+    )
+
+
+def any_from(view: View, session: str) -> bool:
+    here = "v.namespace = :namespace AND v.session = :session AND v.session != ''"
+    return bool(list(rows.versions(view, f"{here} AND {_IS_PERMANENT} LIMIT 1", session=session)))

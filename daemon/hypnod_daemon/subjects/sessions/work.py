@@ -1,0 +1,97 @@
+"""What was done in a session or on a branch: decisions, errors, files, tasks and tools."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from hypnod import limits
+from hypnod.errors import ResourceExhausted
+from hypnod.redaction import Redactor
+from hypnod.v1 import sessions_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import to_json
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.lessons.signature import Failure
+
+Owner = Literal["session", "branch"]
+
+DECISIONS, ERRORS, COMPLETED, TOOLS, SKILLS, AGENTS = (
+    "decisions",
+    "errors",
+    "completed",
+    "tools",
+    "skills",
+    "agents",
+)
+_PLAIN = ("files", COMPLETED, TOOLS, SKILLS, AGENTS)
+
+# All of it is read for each addition, and has to fit in one reply.
+_MOST_ENTRIES, _MOST_CHARACTERS = 10_000, 2 * limits.MIB
+
+
+class Entry(NamedTuple):
+    sort: str
+    text: str
+    detail: str = ""
+    digest: bytes | None = None
+
+
+class Checked(NamedTuple):
+    entries: list[Entry]
+    # Each error, with its fix.
+    errors: list[tuple[Failure, str]]
+
+
+def checked(given: pb.Work, redactor: Redactor) -> Checked:
+    def clean(text: str) -> str:
+        limits.require_within("An entry", len(text.encode()), limits.REMARK_BYTES)
+        return redactor.text(text).strip()
+
+    errors = [(Failure.of(redactor.text(each.error)), clean(each.fix)) for each in given.errors]
+    entries = [
+        *(Entry(DECISIONS, clean(each.text), clean(each.reasoning)) for each in given.decisions),
+        *(Entry(ERRORS, failure.error, fix, failure.digest) for failure, fix in errors),
+        *(Entry(sort, clean(text)) for sort in _PLAIN for text in getattr(given, sort)),
+    ]
+    return Checked([entry for entry in entries if entry.text], errors)
+
+
+def checked_tasks(given: pb.Tasks, redactor: Redactor) -> str:
+    tasks = to_json([redactor.text(task).strip() for task in given.tasks if task.strip()])
+    limits.require_within("pending", len(tasks.encode()), limits.JSON_BYTES)
+    return tasks
+
+
+def of(view: View, owner: Owner, seq: int) -> list[Entry]:
+    sql = f"SELECT sort, text, detail, digest FROM work WHERE {owner} = :seq ORDER BY seq"
+    return list(map(Entry._make, view.scan(sql, seq=seq)))
+
+
+def texts(entries: Iterable[Entry], sort: str) -> list[str]:
+    return [entry.text for entry in entries if entry.sort == sort]
+
+
+def append(tx: Transaction, owner: Owner, seq: int, entries: Sequence[Entry]) -> None:
+    """Those that it does not have yet."""
+    known = set(of(tx, owner, seq)) if entries else set()
+    new = [entry for entry in dict.fromkeys(entries) if entry not in known]
+    size = sum(len(entry.text) + len(entry.detail) for entry in (*known, *new))
+    if len(known) + len(new) > _MOST_ENTRIES or size > _MOST_CHARACTERS:
+        raise ResourceExhausted(
+            f"A {owner} holds at most {_MOST_ENTRIES:,} entries and 2 MiB of work. Start another.",
+            "LIMIT_EXCEEDED",
+        )
+    for entry in new:
+        tx.insert("work", **{owner: seq}, **entry._asdict())
+
+
+def message(entries: Sequence[Entry]) -> pb.Work:
+    work = pb.Work()
+    for sort, text, detail, _ in entries:
+        if sort == DECISIONS:
+            work.decisions.add(text=text, reasoning=detail)
+        elif sort == ERRORS:
+            work.errors.add(error=text, fix=detail)
+        else:
+            getattr(work, sort).append(text)
+    return work

@@ -1,0 +1,107 @@
+"""Workflows: a feature's way through its phases."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from hypnod.errors import FailedPrecondition, NotFound
+from hypnod.v1 import workflows_pb2 as pb
+from hypnod_daemon.engine.ids import new_id
+from hypnod_daemon.engine.rpc.intake import stamp, to_json
+from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.subjects.memory import activity
+
+PHASES = ("understand", "plan", "spec", "build", "verify", "ship")
+ACTIVE, COMPLETED, ABANDONED = STATUSES = ("active", "completed", "abandoned")
+
+
+class Workflow(NamedTuple):
+    seq: int
+    namespace: str
+    id: str
+    feature: str
+    session: str
+    status: str
+    phases: str
+    updated_day: int
+    agent: str
+
+    def message(self) -> pb.Workflow:
+        phases = [
+            pb.WorkflowPhase(name=name, entered_at=stamp(entered), left_at=stamp(left), notes=notes)
+            for name, (entered, left, notes) in zip(PHASES, json.loads(self.phases), strict=False)
+        ]
+        return pb.Workflow(
+            id=self.id,
+            namespace=self.namespace,
+            feature=self.feature,
+            session=self.session,
+            status=self.status,
+            phase=phases[-1].name,
+            phases=phases,
+            agent=self.agent,
+        )
+
+
+def select(view: View, condition: str, /, **values: Any) -> Iterator[Workflow]:
+    sql = f"SELECT * FROM workflows WHERE namespace = :namespace AND {condition}"
+    return map(Workflow._make, view.scan(sql, **values))
+
+
+def by_id(view: View, id: str) -> Workflow | None:
+    return only(select(view, "id = :id", id=id))
+
+
+def newest_first(view: View, status: str, before: int) -> Iterator[Workflow]:
+    return select(
+        view,
+        "seq < :before AND :status IN ('', status) ORDER BY seq DESC",
+        before=before,
+        status=status,
+    )
+
+
+def start(tx: Transaction, feature: str, session: str, most: int) -> Workflow:
+    phases = to_json([[tx.now, None, ""]])
+    new = Workflow(
+        0,
+        tx.namespace,
+        new_id(tx.now),
+        feature,
+        session,
+        ACTIVE,
+        phases,
+        activity.start(tx),
+        tx.agent,
+    )
+    tx.emit("workflow.started", new.id, parent=session)
+    tx.insert("workflows", **new._asdict() | {"seq": None})
+    tallies.require_within(tx, "workflows", most, "sessions.max_workflows")
+    return new
+
+
+def leave_phase(tx: Transaction, id: str, notes: str, *, abandon: bool) -> Workflow:
+    if not (workflow := by_id(tx, id)):
+        raise NotFound(
+            f"There is no workflow {id!r} in the namespace {tx.namespace!r}.", "NO_WORKFLOW"
+        )
+    if workflow.status != ACTIVE:
+        raise FailedPrecondition(f"Workflow {id} is {workflow.status}.", "WRONG_STATUS")
+    phases = json.loads(workflow.phases)
+    phases[-1][1:] = tx.now, notes
+    status = ABANDONED if abandon else COMPLETED if len(phases) == len(PHASES) else ACTIVE
+    if status == ACTIVE:
+        phases.append([tx.now, None, ""])
+    tx.emit(f"workflow.{'advanced' if status == ACTIVE else status}", id)
+    workflow = workflow._replace(status=status, phases=to_json(phases))
+    tx.update(
+        "workflows",
+        workflow.seq,
+        status=status,
+        phases=workflow.phases,
+        updated_day=activity.start(tx),
+    )
+    return workflow

@@ -1,0 +1,1 @@
+"""Banned patterns in prose, and figures on how it is written."""
