@@ -92,6 +92,7 @@ def test_the_example_settings_are_valid(tmp_path):
 
 def test_every_command_is_documented():
     page = (ROOT / "docs" / "operations.md").read_text()
+    assert len(main.list_commands(None)) > 30
     for name, command in main.commands.items():
         assert all(f"`{each}`" in page for each in (name, *getattr(command, "commands", ()))), name
 

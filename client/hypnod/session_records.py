@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,7 +13,7 @@ from hypnod.v1 import sessions_pb2 as pb
 from hypnod.wire import build
 
 # A decision alone or with its reasoning; an error alone or with its fix.
-Pairs = Iterable[str | tuple[str, str]]
+Pairs = Iterable[str | tuple[str, str]] | Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +125,12 @@ def tasks_of(pending: Iterable[str] | None) -> pb.Tasks | None:
 
 
 def _pairs(given: Pairs | None) -> Iterable[tuple[str, str]]:
-    for item in [given] if isinstance(given, str) else given or ():
+    if isinstance(given, tuple) and len(given) == 2 and all(isinstance(x, str) for x in given):
+        raise InvalidArgument(
+            "A tuple of two texts could be one pair or two items. Pass a list.", "BAD_VALUE"
+        )
+    items: Iterable[Any] = given.items() if isinstance(given, Mapping) else given or ()
+    for item in [given] if isinstance(given, str) else items:
         if isinstance(item, str):
             yield item, ""
         elif isinstance(item, tuple | list) and len(item) == 2:

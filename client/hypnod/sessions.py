@@ -212,5 +212,10 @@ def _entry(memory: Memory) -> dict[str, Any]:
     return (
         {"title": memory.text}
         | memory.metadata
-        | {"id": memory.id, "session": memory.session, "at": memory.at.isoformat()}
+        | {
+            "id": memory.id,
+            "text": memory.text,
+            "session": memory.session,
+            "at": memory.at.isoformat(),
+        }
     )

@@ -32,7 +32,14 @@ def test_phrases_are_whole_words_and_code_is_left_alone(h):
         "don’t",
         "总而言之",
     ]
-    assert matches(h, "`delve`\n```py\ndelve\n~~~\ndelve\n```\ndelving\n~~~\ndelve") == ["delving"]
+    assert matches(h, "`delve`\n- ```py\ndelve\n```sh\n~~~\ndelve\n```\ndelving\n~~~\ndelve") == [
+        "delving"
+    ]
+
+
+def test_wrapped_lines_and_overlapping_patterns(h):
+    h.style.add("leverage")
+    assert matches(h, "in order\nto leverage") == ["in order\nto", "leverage"]
 
 
 def test_a_models_own_patterns_and_its_profile(h):

@@ -27,6 +27,7 @@ def branches() -> None:
 @click.option("--decision", "decisions", multiple=True, help="May be repeated.")
 def update(pending: tuple[str, ...], **details: Any) -> None:
     """Create a branch, or add to it."""
+    details["decisions"] = list(details["decisions"])
     output.result(client().branches.update(pending=pending or None, **details), "Recorded.")
 
 

@@ -66,6 +66,7 @@ def start(**details: Any) -> None:
 @click.option("--output-tokens", type=int)
 def update(id: str, pending: tuple[str, ...], **details: Any) -> None:
     """Add to a session. Each option but the counts may be repeated."""
+    details["decisions"] = list(details["decisions"])
     client().sessions.open(id).update(pending=pending or None, **details)
     output.result({"id": id}, "Recorded.")
 

@@ -128,6 +128,15 @@ def test_a_newer_recommendation_reverts_to_the_older(start):
     assert [rule.model for rule in h.evolution.rules()] == ["a"]
 
 
+def test_a_displaced_recommendation_can_return(start):
+    h = start({"evolution": {"sessions": 10, "apply_from": 0.5}}).client()
+    for leader in "aba":
+        for model in "ab" * 5:
+            h.sessions.start(model=model, domain="d").end(compliance=90 if model == leader else 50)
+        h.evolution.run()
+        assert [rule.model for rule in h.evolution.rules()] == [leader]
+
+
 def test_chance_alone_seldom_says_anything_about_a_model():
     blank = Session(*[None] * len(Session._fields))
 

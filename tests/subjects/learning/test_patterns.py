@@ -87,3 +87,11 @@ def test_decision_records_are_bounded(start):
     h = start({"patterns": {"max_decisions": 2}}).client()
     h.learning.record("s", "a", 1, decisions=["one", "two", "three"])
     assert h.status().records["decision_records"] == 2
+
+
+def test_steps_on_the_way_share_their_episodes_outcome(h):
+    for episode in "abc":
+        h.learning.record(0, "reproduce", 0, 1, task_type="bugfix", episode=episode)
+        h.learning.record(1, "run tests", 1, 2, True, task_type="bugfix", episode=episode)
+    h.consolidate()
+    assert [each.avoid for each in h.patterns.list()] == [False, False]

@@ -130,6 +130,8 @@ def test_permanent_memory(h, tmp_path):
     decisions, mistakes, conventions = (json.loads(file.read_text()) for file in files)
     assert (decisions[0]["alternatives"], len(mistakes)) == (["decimals"], 1)
     assert conventions[0]["example"] == "test_it's_fine"
+    h.memories.erase(again.id)
+    assert list(h.lessons.list()) == []
 
 
 def test_branches(h):
@@ -144,6 +146,8 @@ def test_branches(h):
         ["receipts", "audit"],
         ["refunds"],
     )
+    s.update(pending=["refunds", "taxes"])
+    assert h.branches.promote(s.id).pending == ["receipts", "audit", "taxes"]
     assert h.branches.merge("pay").archived and list(h.branches.list()) == []
     assert h.sessions.start(branch="pay").context == ""
 

@@ -75,7 +75,9 @@ class EventService(Service):
             )
             return pb.PublishEventResponse(event=event)
 
-        return await self._receipts.write(request, publish)
+        reply = await self._receipts.write(request, publish)
+        reply.event.type = request.type  # A receipt does not keep it.
+        return reply
 
     async def replay_events(self, request: pb.ReplayEventsRequest) -> pb.ReplayEventsResponse:
         def replay(view: View) -> pb.ReplayEventsResponse:

@@ -72,13 +72,14 @@ def _figures_of(sessions: list[Session]) -> pb.ModelFigures:
     )
     if judged:
         efficiency = min(100, 10 * figures.efficiency) if figures.HasField("efficiency") else 50
-        figures.score = (
-            0.35 * figures.compliance
-            + 30 * figures.pass_rate
-            + 15 * (1 - min(figures.reverts, 5) / 5)
-            + 10 * figures.positive_rate
-            + 0.1 * efficiency
-        )
+        parts = [
+            (0.35 * figures.HasField("compliance"), figures.compliance),
+            (0.3 * figures.HasField("pass_rate"), 100 * figures.pass_rate),
+            (0.15, 100 - 20 * min(figures.reverts, 5)),
+            (0.1, 100 * figures.positive_rate),
+            (0.1, efficiency),
+        ]
+        figures.score = fmean([part for _, part in parts], [weight for weight, _ in parts])
     return figures
 
 

@@ -92,14 +92,17 @@ class Evolver:
             room = self._settings.each_kind
             for detected in group:
                 earlier = proposals.latest_for(tx, _signature(detected))
-                if earlier is None or earlier.status in (PENDING, WITHDRAWN):
-                    room -= 1
-                    is_pending = earlier and earlier.status == PENDING
-                    fates.update(
-                        self._offer(tx, detected, earlier)
-                        if room >= 0 or is_pending
-                        else ["left_out"]
-                    )
+                if earlier and earlier.status == APPROVED and _was_displaced(tx, earlier):
+                    earlier = None
+                if earlier and earlier.status not in (PENDING, WITHDRAWN):
+                    continue
+                room -= 1
+                if room >= 0:
+                    fates.update(self._offer(tx, detected, earlier))
+                    continue
+                fates["left_out"] += 1
+                if earlier and earlier.status == PENDING:
+                    proposals.set_status(tx, earlier, WITHDRAWN)
         return fates
 
     def _offer(self, tx: Transaction, detected: Detected, earlier: Row | None) -> list[str]:
@@ -121,7 +124,10 @@ class Evolver:
             return ["updated"] * (row != earlier) + self._settle(tx, row)
         if finding.confidence <= self._settings.drop_at:
             return []
-        if not any(change.action == "proposed" for change in list(self._queue.file(tx, finding))):
+        if not any(
+            change.action == "proposed"
+            for change in list(self._queue.file(tx, finding, again=True))
+        ):
             return ["left_out"]
         filed = proposals.latest_for(tx, finding.signature)
         assert filed
@@ -183,11 +189,11 @@ def _signature(detected: Detected) -> str:
     return f"{detected.kind} {digest[:24]}"
 
 
+def _was_displaced(view: View, row: Row) -> bool:
+    return row.kind in kinds.RULE_OF and not rules.is_in_force(view, json.loads(row.undo))
+
+
 def _is_the_daemons_own(view: View, row: Row) -> bool:
     """Whether the daemon applied it, and it is still in force. What a person approved stays."""
     _, agent, _ = proposals.decisions(view, row)[-1]
-    return (
-        agent == DAEMON
-        and row.kind in kinds.RULE_OF
-        and rules.is_in_force(view, json.loads(row.undo))
-    )
+    return agent == DAEMON and row.kind in kinds.RULE_OF and not _was_displaced(view, row)

@@ -38,7 +38,7 @@ _ACTIONS = {
 
 def draft(category: str, name: str, text: str) -> dict[str, str]:
     slug = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:60].strip("-")
-    if not name.isascii() or len(slug) >= 59 or not slug:
+    if re.search(r"[^\w ./+-]|\+\+", name, re.ASCII) or len(slug) >= 59 or not slug:
         slug = f"{slug}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
     return {"category": category, "path": f".hypnod/{FOLDERS[category]}/{slug}.md", "text": text}
 

@@ -20,6 +20,9 @@ from hypnod_daemon.subjects.learning.q_values import Table
 _LARGEST_REWARD = 1e12
 _MOST_LISTED = 100
 _ANY_TASK = "general"
+_UNDECIDED = -1
+# A longer episode's earlier steps say little about its end.
+_MOST_JUDGED = 200
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class Step:
     reward: float
     next_state: Keyed | None
     done: bool
-    succeeded: bool
+    # None for a step on the way, which is judged by its episode's end.
+    succeeded: bool | None
     task_type: str
     episode: str
     decisions: list[str]
@@ -49,7 +53,8 @@ class Step:
             raise InvalidArgument("quality must be from 0 to 1.", "BAD_VALUE")
         state = Keyed.of("state", request.state_json, redactor)
         leads_on = bool(request.next_state_json)
-        task_type = request.task_type
+        is_on_the_way = request.episode and leads_on and not request.done
+        task_type = redactor.text(request.task_type)
         if not task_type and not leads_on and isinstance(state.value, str):
             task_type = " ".join(state.value.split())[:120]
         return cls(
@@ -60,7 +65,11 @@ class Step:
             if leads_on
             else None,
             done=request.done or not leads_on,
-            succeeded=optional(request, "succeeded", request.reward > 0),
+            succeeded=optional(
+                request,
+                "succeeded",
+                None if is_on_the_way and not request.patterns else request.reward > 0,
+            ),
             task_type=task_type or (_ANY_TASK if request.decisions or request.errors else ""),
             episode=request.episode,
             decisions=_texts("decisions", request.decisions, redactor),
@@ -77,12 +86,14 @@ class Step:
 
     @property
     def choices(self) -> list[str]:
-        """What sleep may draw a pattern from."""
-        action = self.action.value
-        is_nameable = (
-            isinstance(action, str) and action.strip() and len(action) <= limits.NAME_BYTES
-        )
-        return self.decisions or ([action] if self.task_type and is_nameable else [])
+        return _choices(self.task_type, self.decisions, self.action.value)
+
+
+def _choices(task_type: str, decisions: list[str], action: object) -> list[str]:
+    """What sleep may draw a pattern from."""
+    if not decisions and task_type and isinstance(action, str):
+        return [action] if action.strip() and len(action) <= limits.NAME_BYTES else []
+    return decisions
 
 
 def _texts(what: str, given: Sequence[str], redactor: Redactor) -> list[str]:
@@ -102,7 +113,7 @@ def add(tx: Transaction, id: str, table: Table, step: Step, most: int) -> None:
         action_key=step.action.key,
         reward=step.reward,
         next_key=step.next_key,
-        succeeded=step.succeeded,
+        succeeded=_UNDECIDED if step.succeeded is None else step.succeeded,
         task_type=step.task_type,
         episode=step.episode,
         agent=tx.agent,
@@ -117,6 +128,23 @@ def add(tx: Transaction, id: str, table: Table, step: Step, most: int) -> None:
         metadata=step.metadata,
     )
     tallies.drop_surplus(tx, "experiences", most, first="seq")
+
+
+def judge_earlier(tx: Transaction, table: Table, step: Step) -> list[tuple[str, str, list[str]]]:
+    """Give an episode's steps the outcome of its last. Return their ids, task types and choices."""
+    judged = tx.rows(
+        "UPDATE experiences SET succeeded = :succeeded WHERE namespace = :namespace "
+        "AND episode = :episode AND episode != '' AND +q_table = :table AND succeeded = :undecided "
+        "RETURNING seq, id, task_type, decisions, action",
+        succeeded=step.succeeded,
+        episode=step.episode,
+        table=table.seq,
+        undecided=_UNDECIDED,
+    )
+    return [
+        (id, task_type, _choices(task_type, json.loads(decisions), json.loads(action)))
+        for _, id, task_type, decisions, action in sorted(judged)[-_MOST_JUDGED:]
+    ]
 
 
 def listed(
@@ -159,7 +187,7 @@ def listed(
                 reward=reward,
                 next_state_json=next_state,
                 done=bool(done),
-                succeeded=bool(succeeded),
+                succeeded=succeeded == 1,
                 episode=episode,
                 decisions=json.loads(decisions),
                 patterns=json.loads(patterns),

@@ -169,7 +169,7 @@ class QLearning:
                 window, k=size * (1 if sampling == "uniform" else _DRAWN_FOR_EACH)
             )
             drawn = tx.rows(_TD_ERRORS, table=table.seq, numbers=str(numbers), gamma=settings.gamma)
-            if sampling == "td_error":
+            if drawn and sampling == "td_error":
                 drawn = self._random.choices(
                     drawn, [row[3] + _LEAST_PRIORITY for row in drawn], k=size
                 )

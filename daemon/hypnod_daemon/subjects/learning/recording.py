@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
+from hypnod.records import Kind
 from hypnod.v1 import learning_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.store.transaction import Transaction
@@ -45,37 +46,53 @@ class Recording:
         value, visits = q_learning.learn(
             tx, table, step.state, step.action, step.reward, step.next_key
         )
-        if step.done or step.task_type:
-            registry.note_task(tx, succeeded=step.succeeded)
-        most = self._pattern_settings.max_decisions
-        records = [
-            decisions.note(tx, step.task_type, choice, id, succeeded=step.succeeded, most=most)
-            for choice in step.choices
-        ]
-        used = [self._use(tx, pattern, step) for pattern in step.patterns]
-        if step.task_type:
-            self._add_concepts(tx, step, records[:_CONCEPTS_EACH], used[:_CONCEPTS_EACH])
+        if step.succeeded is not None:
+            judged = (
+                experiences.judge_earlier(tx, table, step) if step.done and step.episode else []
+            )
+            self._conclude(tx, step, [*judged, (id, step.task_type, step.choices)], step.succeeded)
         replayed = q_learning.replay_after_episode(tx, table) if step.done else 0
         return pb.RecordExperienceResponse(id=id, value=value, visits=visits, replayed=replayed)
 
-    def _use(self, tx: Transaction, pattern: str, step: Step) -> str:
+    def _conclude(
+        self, tx: Transaction, step: Step, steps: list[tuple[str, str, list[str]]], succeeded: bool
+    ) -> None:
+        if step.done or step.task_type:
+            registry.note_task(tx, succeeded=succeeded)
+        # A decision counts once in an episode, however often it was made.
+        cited = {(task_type, choice): id for id, task_type, choices in steps for choice in choices}
+        most = self._pattern_settings.max_decisions
+        records = [
+            decisions.note(tx, *key, id, succeeded=succeeded, most=most)
+            for key, id in cited.items()
+        ]
+        used = [self._use(tx, pattern, succeeded) for pattern in step.patterns]
+        if step.task_type:
+            self._add_concepts(tx, step, records[:_CONCEPTS_EACH], used[:_CONCEPTS_EACH])
+
+    def _use(self, tx: Transaction, pattern: str, succeeded: bool) -> str:
         """Return its text. What is not the id of a pattern in use is taken as a pattern's name."""
         if not patterns.get(tx, pattern):
             return "" if rows.by_id(tx, pattern) else pattern
-        settings = self._pattern_settings
         return patterns.record_use(
-            tx, pattern, self._lifecycle, settings, succeeded=step.succeeded
+            tx, pattern, self._lifecycle, self._pattern_settings, succeeded=succeeded
         ).text
+
+    def erase_concepts(self, tx: Transaction, id: str) -> bool:
+        if (row := rows.by_id(tx, id)) and row.kind == Kind.PATTERN:
+            for version in list(rows.history(tx, row.seq)):
+                self._concepts.forget(tx, Concept(Sort.PATTERN, version.text))
+        return False
 
     def _add_concepts(
         self, tx: Transaction, step: Step, records: list[Record], used: list[str]
     ) -> None:
         link, domain = self._concepts.link, Concept(Sort.DOMAIN, step.task_type)
-        outcome = Concept.outcome(step.task_type, succeeded=step.succeeded)
+        outcome = Concept.outcome(step.task_type, succeeded=bool(step.succeeded))
         link(tx, domain, Link.CAUSES, outcome, LIGHT)
         techniques = [Concept(Sort.TECHNIQUE, record.decision) for record in records]
         for technique, record in zip(techniques, records, strict=True):
-            link(tx, technique, Link.CAUSES, outcome, record.share(succeeded=step.succeeded))
+            link(tx, technique, Link.CAUSES, outcome, record.share(succeeded=bool(step.succeeded)))
             link(tx, technique, Link.OCCURS_WITH, domain, max(record.share(succeeded=True), LIGHT))
         for earlier, later in pairwise(techniques):
             link(tx, earlier, Link.PRECEDES, later)

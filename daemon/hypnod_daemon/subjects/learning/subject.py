@@ -28,5 +28,5 @@ class Learning(Subject):
             PatternService(engine, memory, pattern_settings),
         ]
         memory.attach("pattern_records")
-        memory.lifecycle.on_erase.append(decisions.erase_for)
+        memory.lifecycle.on_erase += [decisions.erase_for, recording.erase_concepts]
         engine.sleeper.add(Synthesis(memory.writing, pattern_settings).step())

@@ -127,6 +127,10 @@ class Recording:
             self._concepts.retract(tx, technique, Link.FIXES, concept_of(lesson))
         return fix is not None
 
+    def delete_for(self, tx: Transaction, failure: Failure) -> None:
+        if lesson := rows.by_digest(tx, failure.digest):
+            self.delete(tx, lesson.id)
+
     def delete(self, tx: Transaction, id: str) -> bool:
         """Also one that was pruned, whose text is kept for as long as that can be undone."""
         if lesson := rows.by_id(tx, id):

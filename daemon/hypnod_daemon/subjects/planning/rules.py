@@ -110,6 +110,8 @@ def applied(state: Any, effect: Clause) -> Any:
         value = [item for item in items if not _among(item, [operand])]
     else:
         value = operand
+    if name in RISES + FALLS:
+        value = round(value, 9)  # Or ten times 0.1 would fall short of 1.
     return _with(state, path, value)
 
 

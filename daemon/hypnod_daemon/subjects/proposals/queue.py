@@ -65,10 +65,10 @@ class Queue:
         self.settings = settings
         self.kinds: dict[str, Kind] = {}
 
-    def file(self, tx: Transaction, finding: Finding) -> Iterator[Change]:
+    def file(self, tx: Transaction, finding: Finding, *, again: bool = False) -> Iterator[Change]:
         """For a sleep step, whose `undo` must be this queue's."""
         confidence, subject = _stored(finding.confidence), next(iter(finding.evidence), "")
-        if rows.is_known(tx, finding.signature):
+        if not again and rows.is_known(tx, finding.signature):
             return
         if self.is_full(tx):
             last = rows.least_confident(tx)

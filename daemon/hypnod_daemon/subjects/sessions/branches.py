@@ -73,9 +73,17 @@ def promote(tx: Transaction, session: Session, most: int) -> None:
     if not session.branch:
         raise FailedPrecondition(f"Session {session.id} has no branch.", "NO_BRANCH")
     entries, known = work.of(tx, "session", session.seq), by_name(tx, session.branch)
-    if session.promoted and known and set(entries) <= set(work.of(tx, "branch", known.seq)):
+    folded = work.of(tx, "branch", known.seq) if known else []
+    pending, completed = (
+        json.loads(known.pending if known else "[]"),
+        work.texts(folded, work.COMPLETED),
+    )
+    opened = [
+        task for task in json.loads(session.pending or "[]") if task not in {*pending, *completed}
+    ]
+    if session.promoted and not opened and set(entries) <= set(folded):
         return
-    pending = [*json.loads(known.pending if known else "[]"), *json.loads(session.pending or "[]")]
+    pending += opened
     count = (known.sessions if known else 0) + (not session.promoted)
     update(
         tx,

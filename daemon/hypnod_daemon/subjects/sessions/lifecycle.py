@@ -104,11 +104,15 @@ class Lifecycle:
         if session.ended_at is not None:
             return session
         entries = work.of(tx, "session", session.seq)
+        feedback = columns.get("feedback", "")
+        if columns["exception"]:
+            # How an earlier stretch of it went says nothing of this one.
+            columns = dict.fromkeys(_OUTCOME) | columns
         # What the hooks need, in case the session is resumed or deleted before they come to it.
         news = {
             "number": rows.count_end(tx),
             "model": session.model,
-            "feedback": columns.get("feedback", ""),
+            "feedback": "" if feedback == session.feedback else feedback,
         }
         tx.emit(rows.ENDED, id, payload=to_json(news))
         ended_at = max(tx.now if at is None else at, session.started_at)

@@ -78,7 +78,7 @@ class SessionMemoryService(Service):
             self._memory.lifecycle.erase(tx, row.id)
             return reply
 
-        return await self._write(request, pop)
+        return await self._engine.finish_erasing(request.namespace, self._write(request, pop))
 
     async def clear_messages(self, request: pb.ClearMessagesRequest) -> pb.ClearMessagesResponse:
         require(request, "session")

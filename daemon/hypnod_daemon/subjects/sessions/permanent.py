@@ -67,6 +67,7 @@ def checked(request: pb.RecordPermanentRequest, redactor: Redactor) -> New:
 
 def record(tx: Transaction, writing: Writing, lessons: Recording, new: New) -> Row:
     earlier = rows.by_key(tx, new.key)
+    earlier = None if earlier and earlier.hidden else earlier
     fields = (fields_of(earlier) if earlier else {}) | new.fields
     if new.failure:
         fields["occurrences"] = occurrences(earlier) + 1 if earlier else 1
@@ -88,6 +89,15 @@ def record(tx: Transaction, writing: Writing, lessons: Recording, new: New) -> R
         force=True,
     )
     return writing.remember(tx, draft)
+
+
+def erase_lesson(lessons: Recording, tx: Transaction, id: str) -> bool:
+    """A mistake's lesson has its text."""
+    row = rows.by_id(tx, id)
+    title = fields_of(row).get("title") if row and row.kind == Kind.MISTAKE else None
+    if isinstance(title, str) and title.strip():
+        lessons.delete_for(tx, Failure.of(title))
+    return False
 
 
 def fields_of(row: Row) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 from __future__ import annotations
 
+from functools import partial
+
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.graph.subject import Graph
 from hypnod_daemon.subjects.lessons.subject import Lessons
 from hypnod_daemon.subjects.memory.subject import Memory
-from hypnod_daemon.subjects.sessions import branches
+from hypnod_daemon.subjects.sessions import branches, permanent
 from hypnod_daemon.subjects.sessions.branch_service import BranchService
 from hypnod_daemon.subjects.sessions.lifecycle import Lifecycle
 from hypnod_daemon.subjects.sessions.memory_service import SessionMemoryService
@@ -36,3 +38,4 @@ class Sessions(Subject):
         engine.hooks.add(Upkeep(engine.store, style.records, settings).hook())
         memory.attach("message_payloads")
         memory.attach("observations")
+        memory.lifecycle.on_erase.append(partial(permanent.erase_lesson, lessons.recording))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from hypnod.errors import NotFound
@@ -36,8 +37,13 @@ class Pattern(NamedTuple):
         return f"Avoid {'wording like ' * (self.id in EXAMPLES)}{self.label}. {self.hint}".strip()
 
 
+def _unwrapped(expression: str) -> str:
+    """Let a space outside brackets stand for any, so that a line may break there."""
+    return re.sub(r"(\[[^]]*\])| (?!\?)", lambda found: found[1] or r"\s+", expression)
+
+
 _BUILT_IN = {
-    id: Pattern(id, expression, True, category, severity, hint)
+    id: Pattern(id, _unwrapped(expression), True, category, severity, hint)
     for (category, severity), group in BUILT_IN.items()
     for id, _, expression, hint in group
 }

@@ -10,7 +10,7 @@ from hypnod_daemon.engine.search.terms import PLAIN_WORD
 
 # Stands for each character of code, so that positions hold and no phrase reaches across it.
 _CODE_MARK = "\ufffc"
-_FENCE = re.compile(r"[ \t>]{0,12}(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"[ \t>]{0,12}(?:[-*+] |\d{1,3}\. )?(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _INLINE_CODE = re.compile(r"``[^\n]{1,500}?``|`[^`\n]+`")
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"'”’)]?\s+|(?<=[。！？])|\n[ \t]*(?=\n|[-*#] |\d+\. )")
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n")
@@ -61,11 +61,10 @@ def without_code(text: str) -> str:
         found = _FENCE.match(line)
         if fence or found:
             lines.append(_CODE_MARK * len(line))
-            fence = (
-                ""
-                if found and fence and found[1].startswith(fence)
-                else fence or (found[1] if found else "")
-            )
+            if found and not fence:
+                fence = found[1]
+            elif found and found[1].startswith(fence) and not found[2].strip():
+                fence = ""
         else:
             lines.append(_INLINE_CODE.sub(lambda code: _CODE_MARK * len(code[0]), line))
     return "\n".join(lines)

@@ -67,10 +67,15 @@ def scan(text: str, patterns: Sequence[Pattern], seconds: float) -> Scan:
             if len(hits) == _MOST_HITS or time.monotonic() > ends:
                 cause = f"{_MOST_HITS:,} hits" if len(hits) == _MOST_HITS else "style.scan_seconds"
                 stopped = f"The scan stopped at {cause}, soon after character {offset:,}."
-                return Scan(sorted(hits), stopped)
+                return Scan(_distinct(hits), stopped)
             if hit:
                 hits.append(Hit(offset + hit.start, offset + hit.end, hit.pattern))
-    return Scan(sorted(hits))
+    return Scan(_distinct(hits))
+
+
+def _distinct(hits: list[Hit]) -> list[Hit]:
+    """In order. Of patterns that match the same span, the one added last speaks."""
+    return sorted({hit[:2]: hit for hit in hits}.values())
 
 
 def _hits_in(piece: str, patterns: Sequence[Pattern]) -> Iterator[Hit | None]:
