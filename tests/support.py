@@ -11,6 +11,7 @@ from pathlib import Path
 import apsw
 import grpc
 
+from hypnod.places import Places
 from hypnod.wire import route
 
 ROOT = Path(__file__).parents[1]
@@ -18,6 +19,15 @@ BIN = Path(sys.executable).parent
 
 NO_MODEL = {"model": {"name": "none"}}
 DEFAULT_MODEL = {"model": {}}
+
+
+def built(home):
+    """An engine with every subject wired in, which has opened no file."""
+    from hypnod_daemon import app
+    from hypnod_daemon.engine.subject import Engine
+
+    app.build(engine := Engine(Places.resolve(home)))
+    return engine
 
 
 def texts(found):
@@ -48,8 +58,9 @@ def eventually(condition, seconds=60):
 
 
 def files_holding(folder, marker):
+    """Daily backups aside, which an erasure names and leaves."""
     needle = marker.lower().encode()
-    files = (path for path in folder.rglob("*") if path.is_file())
+    files = (path for path in folder.rglob("*") if path.is_file() and "-daily" not in path.name)
     return sorted(path.name for path in files if needle in path.read_bytes().lower())
 
 

@@ -9,11 +9,8 @@ import tomllib
 import pytest
 
 from hypnoctl.main import main
-from hypnod.places import Places
-from hypnod_daemon import app
-from hypnod_daemon.engine.subject import Engine
 
-from .support import BIN, DEFAULT_MODEL, ROOT, run
+from .support import BIN, DEFAULT_MODEL, ROOT, built, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(<!-- not run -->\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -65,8 +62,7 @@ def test_the_readmes_grpcurl_commands(daemon):
 
 
 def configured(home):
-    engine = Engine(Places.resolve(home))
-    app.build(engine)
+    engine = built(home)
     engine.config.refuse_unknown()
     return engine.config
 
@@ -108,3 +104,8 @@ def test_the_demo():
     result = run("python", ROOT / "examples" / "demo.py")
     assert "make revert  (from operator)" in result.stdout, result.stderr
     assert "All 9 memories" in result.stdout
+
+
+def test_every_type_of_record_is_documented(tmp_path):
+    page = (ROOT / "docs" / "export.md").read_text()
+    assert [name for name in built(tmp_path).records.types if f"`{name}`" not in page] == []

@@ -16,6 +16,7 @@ _MODULE_OF = {
     **dict.fromkeys(("remember", "forget", "cherish", "uncherish"), "memories"),
     **dict.fromkeys(("consolidate", "wake"), "sleep"),
     **dict.fromkeys(("export", "import"), "transfer"),
+    **dict.fromkeys(("backup", "doctor"), "care"),
     "context": "recall",
     "insights": "evolution",
     "review": "proposals",

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from hypnod.calls import Calls, Feed, Mode, Steps, call, listing, send
-from hypnod.places import require_namespace
+from hypnod.places import PathLike, require_namespace
 from hypnod.records import Erasure
 from hypnod.sleep import SleepReport, await_report
 from hypnod.v1 import admin_pb2 as pb
-from hypnod.v1 import sleep_pb2
+from hypnod.v1 import care_pb2, sleep_pb2, spool_pb2
 from hypnod.wire import build, read
 
 
@@ -47,6 +48,21 @@ class Status:
     home: str
     started_at: datetime
     now: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    # "ok", "repaired" or "problem".
+    status: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class RefusedWrite:
+    at: datetime
+    reason: str
+    line: str
 
 
 def get_status() -> Steps[Status]:
@@ -88,6 +104,30 @@ class Admin(Calls[Mode]):
         """Latest first, with their counts but without their changes."""
         request = sleep_pb2.ListSleepReportsRequest()
         return Feed(request, lambda page: (read(SleepReport, each) for each in page.reports))
+
+    @call
+    def backup(self, file: PathLike) -> Steps[Path]:
+        """Have the daemon write a verified copy of its whole database, while clients go on."""
+        path = Path(file).expanduser().absolute()
+        yield build(care_pb2.MakeBackupRequest, path=str(path))
+        return path
+
+    @call
+    def doctor(self, *, repair: bool = False) -> Steps[list[Check]]:
+        """Check the whole file and the daemon. `repair` rebuilds what can be derived again."""
+        reply = yield care_pb2.RunDoctorRequest(repair=repair)
+        return [read(Check, each) for each in reply.checks]
+
+    @listing
+    def refused_writes(self) -> Feed[RefusedWrite]:
+        """Those given to `later` that the daemon set aside, latest first."""
+        request = spool_pb2.ListRefusedWritesRequest()
+        return Feed(request, lambda page: (read(RefusedWrite, each) for each in page.writes))
+
+    @call
+    def clear_refused_writes(self, *, request_id: str | None = None) -> Steps[int]:
+        request = build(spool_pb2.ClearRefusedWritesRequest, request_id=request_id)
+        return (yield from send(request, spool_pb2.ClearRefusedWritesResponse)).removed
 
     @call
     def advance_clock(self, by: timedelta) -> Steps[None]:

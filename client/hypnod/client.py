@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from hypnod.hints import Hints
     from hypnod.identity import Identity
     from hypnod.jobs import Jobs
+    from hypnod.later import Later
     from hypnod.learning import Learning
     from hypnod.lessons import Lessons
     from hypnod.notes import Notes
@@ -35,7 +36,9 @@ if TYPE_CHECKING:
     from hypnod.proposals import Proposals
     from hypnod.sessions import Sessions
     from hypnod.sleep import SleepReport
+    from hypnod.spool import Spool
     from hypnod.style import Style
+    from hypnod.transfer import Transfer
     from hypnod.workflows import Workflows
 
 
@@ -66,6 +69,10 @@ class BaseClient(EverydayCalls[Mode]):
         agent = agent or os.environ.get("HYPNOD_AGENT") or _program_name()
         super().__init__(Scope(self._transport, Project.resolve(namespace), agent))
         self._owns_transport = True
+        # One for each process, shared with the clients that `scoped` makes.
+        self._spools: dict[int, Spool] = {}
+        if self._daemon_cannot_see_the_spool() and self.places.spool.is_dir():
+            self._hand_over_the_spool()
 
     def _transport_type(self) -> type[Transport]:
         raise NotImplementedError
@@ -87,6 +94,48 @@ class BaseClient(EverydayCalls[Mode]):
         other._scope = Scope(self._transport, Project(require_namespace(name)), self.agent)
         other._owns_transport = False
         return other
+
+    @property
+    def later(self) -> Later[Mode]:
+        from hypnod.later import Later
+
+        return Later(self._scope, self._append_to_the_spool)
+
+    @call
+    def flush(self) -> Steps[None]:
+        """Return once all that this client gave to `later` is durable. Raises otherwise."""
+        return self._spool().flush()
+
+    def _spool(self) -> Spool:
+        from hypnod.spool import Spool
+
+        pid = os.getpid()
+        return self._spools.get(pid) or self._spools.setdefault(pid, Spool(self.places))
+
+    def _append_to_the_spool(self, request: Any) -> None:
+        self._spool().append(request)
+        if self._daemon_cannot_see_the_spool():
+            self._hand_over_the_spool()
+
+    def _daemon_cannot_see_the_spool(self) -> bool:
+        """As in a container, which is given only the socket."""
+        return not self.places.database.exists()
+
+    def _hand_over_the_spool(self) -> None:
+        def run(steps: Steps[None]) -> None:
+            transport = BlockingTransport(
+                self.places.socket_address(), Endpoint(self.places.socket, 30, 0)
+            )
+            try:
+                transport.run(self._scope, steps)
+            finally:
+                transport.close()
+
+        self._spool().keep_handing_over(run)
+
+    def _release_the_spool(self) -> None:
+        if spool := self._spools.get(os.getpid()):
+            spool.close()
 
     @call
     def status(self) -> Steps[Status]:
@@ -212,6 +261,12 @@ class BaseClient(EverydayCalls[Mode]):
         return Analytics(self._scope)
 
     @property
+    def transfer(self) -> Transfer[Mode]:
+        from hypnod.transfer import Transfer
+
+        return Transfer(self._scope)
+
+    @property
     def jobs(self) -> Jobs[Mode]:
         from hypnod.jobs import Jobs
 
@@ -250,6 +305,7 @@ class Client(BaseClient[Sync]):
 
     def close(self) -> None:
         if self._owns_transport:
+            self._release_the_spool()
             self._transport.close()
 
     def __enter__(self) -> Self:
@@ -269,6 +325,7 @@ class AsyncClient(BaseClient[Async]):
 
     async def close(self) -> None:
         if self._owns_transport:
+            self._release_the_spool()
             await self._transport.close()
 
     async def __aenter__(self) -> Self:

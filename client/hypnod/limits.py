@@ -18,6 +18,7 @@ NAME_BYTES = 512
 VECTOR_DIMENSIONS = 8192
 OUTPUT_BYTES = 8 * MIB
 REMARK_BYTES = 16 * KIB
+LINES_BYTES = 30 * MIB
 PAYLOAD_BYTES = 4 * MIB
 
 # The fields of requests that hold free text. Any other string is a name.

@@ -52,6 +52,10 @@ class Places:
         return self.home / "reports"
 
     @property
+    def spool(self) -> Path:
+        return self.home / "spool"
+
+    @property
     def test_clock(self) -> Path:
         return self.home / "test-clock"
 

@@ -15,11 +15,14 @@ _MARKS = (
 )
 
 
+def encoding_of(start: bytes) -> str:
+    return next((name for mark, name in _MARKS if start.startswith(mark)), "utf-8-sig")
+
+
 def decode(raw: bytes, *, lenient: bool = False) -> str:
     """Read a file's bytes as editors save them: any byte-order mark, any line ending."""
-    encoding = next((name for mark, name in _MARKS if raw.startswith(mark)), "utf-8-sig")
     try:
-        text = raw.decode(encoding, "replace" if lenient else "strict")
+        text = raw.decode(encoding_of(raw), "replace" if lenient else "strict")
     except UnicodeDecodeError as error:
         raise ValueError(f"byte {error.start} is not UTF-8; save the text as UTF-8") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")

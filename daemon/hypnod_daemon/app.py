@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from hypnod.places import Places
 from hypnod_daemon.engine import daemon
+from hypnod_daemon.engine.store.restore import Restored
 from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.admin.subject import Admin
 from hypnod_daemon.subjects.agents.subject import Agents
@@ -53,3 +56,8 @@ async def serve(places: Places, *, test_clock: bool) -> None:
 def check(places: Places) -> None:
     engine = Engine(places)
     daemon.check(engine, build(engine))
+
+
+def restore(places: Places, file: Path) -> Restored:
+    engine = Engine(places, test_clock=places.test_clock.exists())
+    return daemon.restore_from(file, engine, build(engine))

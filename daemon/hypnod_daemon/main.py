@@ -69,3 +69,21 @@ def check(places: Places) -> None:
     except hypnod.Error as error:
         raise click.ClickException(str(error)) from error
     click.echo(f"{places.database} and its settings are sound.")
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.pass_obj
+def restore(places: Places, file: Path) -> None:
+    """Put the backup FILE in the database's place, while the daemon is stopped."""
+    from hypnod_daemon import app
+
+    try:
+        kept, erased = app.restore(places, file)
+    except (hypnod.Error, OSError) as error:
+        raise click.ClickException(str(error)) from error
+    click.echo(f"Restored {file}.")
+    if erased:
+        click.echo(f"{erased:,} namespace(s) in it had been erased since, and stay so.")
+    if kept:
+        click.echo(f"The file that it replaced is now {kept}.")

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from . import corpus, knowledge, learning, plots, quality, scale, sleep, speed
+from . import corpus, knowledge, learning, plots, quality, scale, sleep, speed, transfer
 
 PARTS = {
     "quality": quality.measure,
@@ -21,6 +21,7 @@ PARTS = {
     "lessons": knowledge.lessons,
     "cliff": learning.cliff_walking,
     "planner": learning.hopeless_search,
+    "transfer": transfer.measure,
 }
 
 

@@ -41,6 +41,7 @@ PANELS = {
     "lessons": lambda f: {"Among 100,000, median ms": f},
     "cliff": lambda f: {"Episodes to the best path (less is better)": f},
     "planner": lambda f: {"Clients' p99, ms": f["p99 ms"]},
+    "transfer": lambda f: {name: across(f, name) for name in ("records/s", "client MB")},
     "agreement": lambda f: {"Top ten the same as scoring everything": f},
     "sizes": lambda f: {
         name: across(f, name) for name in ("recall ms", "resident MB", "first recall after s")

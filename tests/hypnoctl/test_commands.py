@@ -6,17 +6,6 @@ import pytest
 from tests.support import BIN, run, texts
 
 
-@pytest.fixture
-def ctl(daemon, h):
-    def call(*arguments, status=0, **options):
-        env = {"HYPNOD_HOME": daemon.home, "HYPNOD_NAMESPACE": h.namespace}
-        result = run("hypnoctl", *arguments, env=env, **options)
-        assert result.returncode == status, result.stderr
-        return result.stderr if status else result.stdout
-
-    return call
-
-
 def test_a_memorys_life(ctl, h):
     id = json.loads(ctl("remember", "We", "run", "MySQL", "--tag", "db", "--json"))["id"]
     ctl("memories", "revise", id, "We run Postgres")

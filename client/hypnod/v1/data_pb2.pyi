@@ -100,7 +100,7 @@ class NewDatum(google.protobuf.message.Message):
     remember: builtins.bool
     """Also keep the content, which must be UTF-8, as a memory that follows later puts and deletion."""
     tier: builtins.str
-    """Empty is "durable"."""
+    """Empty is "durable". "scratch" is RAM, which a crash empties: see docs/data.md."""
     @property
     def ttl(self) -> google.protobuf.duration_pb2.Duration:
         """Unset never expires."""

@@ -888,7 +888,9 @@ class Dream(google.protobuf.message.Message):
     ASSOCIATIONS_FIELD_NUMBER: builtins.int
     PROPOSED_FIELD_NUMBER: builtins.int
     outcome: builtins.str
-    """"completed". A dream that is interrupted leaves no entry, and the next one takes its place."""
+    """"completed"; an imported one may be "interrupted" or "failed". A dream of this daemon's that is
+    interrupted leaves no entry, and the next one takes its place.
+    """
     activated: builtins.int
     """Changed entities that activation spread from, and those that the bound on work left out."""
     left_out: builtins.int

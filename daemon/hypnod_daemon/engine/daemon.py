@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import structlog
 
@@ -21,8 +22,10 @@ from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store import migrations
 from hypnod_daemon.engine.store.migrations import Schema
+from hypnod_daemon.engine.store.restore import Restored, restore
 from hypnod_daemon.engine.store.store import SCHEMA
 from hypnod_daemon.engine.subject import Engine, Subject
+from hypnod_daemon.engine.transfer import records
 
 log = structlog.get_logger()
 
@@ -62,11 +65,19 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
     engine.reports.remove_litter()
     await engine.sleeper.start()
     await engine.hooks.start()
-    server = Server(
-        engine.store, [service for each in subjects for service in each.services], engine.on_call
-    )
+    services = [service for each in subjects for service in each.services]
+    engine.spool.answers = {
+        method.name: (method, service.answer_to(method))
+        for service in services
+        for method in service.descriptor.methods
+    }
+    server = Server(engine.store, services, engine.on_call)
     await server.start(engine.places)
-    steps = [*engine.backlog.background, *engine.hooks.background]
+    steps = [
+        *engine.backlog.background,
+        *engine.hooks.background,
+        ("the spool", engine.spool.keep_draining),
+    ]
     tasks = [
         asyncio.create_task(engine.model.load()),
         asyncio.create_task(feed_watchdog(engine.store.is_alive)),
@@ -85,6 +96,7 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
     await engine.scheduler.stop()
     await asyncio.gather(server.stop(), engine.sleeper.stop())
     await engine.sleeper.stop()  # For a cycle that the last calls asked for.
+    await engine.settle()
     for subject in subjects:
         await subject.flush()
     for task in tasks:
@@ -99,11 +111,17 @@ def check(engine: Engine, subjects: Sequence[Subject]) -> None:
         migrations.verify(engine.places.database, _schemas(subjects))
 
 
+def restore_from(file: Path, engine: Engine, subjects: Sequence[Subject]) -> Restored:
+    with own_home(engine.places.home):
+        return restore(engine.places, file, _schemas(subjects), engine.clock.now())
+
+
 def _schemas(subjects: Sequence[Subject]) -> list[Schema]:
     return [
         SCHEMA,
         documents.SCHEMA,
         scheduler.SCHEMA,
         journal.SCHEMA,
+        records.SCHEMA,
         *(each.schema for each in subjects if each.schema),
     ]

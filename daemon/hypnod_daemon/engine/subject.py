@@ -25,6 +25,7 @@ from hypnod_daemon.engine.rpc.receipts import Receipts, RetentionSettings
 from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.search.backlog import Backlog
 from hypnod_daemon.engine.search.cache import IndexCache, IndexSettings
+from hypnod_daemon.engine.search.corpora import Corpus
 from hypnod_daemon.engine.search.embedder import ModelSettings
 from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.engine.sleep.schedule import Schedule
@@ -34,6 +35,8 @@ from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.store import Store
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.store.writer import WriterSettings
+from hypnod_daemon.engine.transfer.catalogue import Catalogue
+from hypnod_daemon.engine.transfer.spool import Spool, SpoolSettings
 
 T = TypeVar("T")
 
@@ -65,6 +68,10 @@ class Engine:
         self.backlog = Backlog(self.store, self.model)
         self.indexes = IndexCache(self.store, self.model, config.section("index", IndexSettings()))
 
+        self.records = Catalogue()
+        self.corpora: list[Corpus] = []
+        config.section("spool", SpoolSettings())
+        self.spool = Spool(self.store, places.home, places.spool)
         folder = config.section("reports", ReportSettings()).folder
         self.reports = Reports(
             places.home / Path(folder).expanduser() if folder else places.reports
@@ -72,6 +79,7 @@ class Engine:
         self.hooks = HookBus(self.store)
         self.housekeeping = Housekeeping(self.store)
         self.housekeeping.add_repeated(self.receipts.prune)
+        self.housekeeping.add_repeated(self.spool.prune)
         sleep = config.section("sleep", SleepSettings())
         self.sleeper = Sleeper(self.store, self.housekeeping, sleep)
         self.sleep_schedule = Schedule(self.store, self.sleeper, sleep, test_clock=test_clock)
@@ -83,7 +91,15 @@ class Engine:
         # Each sees every valid request, on the event loop, before it is answered.
         self.on_call: list[Callable[[Any], None]] = []
         # Each brings the files that are generated from a namespace up to date.
-        self.after_erasing: list[Callable[[str], Awaitable[object]]] = []
+        self.after_erasing: list[Callable[[str], Awaitable[object]]] = [self.spool.scrub]
+        # Each drops what is held in RAM for a namespace that is about to be erased.
+        self.before_erasing: list[Callable[[str], Awaitable[object]]] = []
+        # Each writes what is on its way to the file, before a backup, an export or a stop.
+        self.settlers: list[Callable[[], Awaitable[object]]] = []
+
+    async def settle(self) -> None:
+        for settle in self.settlers:
+            await settle()
 
     def keep_reports(
         self,

@@ -9,7 +9,7 @@ from functools import partial
 from hypnod_daemon.engine.jobs.hooks import Hook
 from hypnod_daemon.engine.reports import Reports
 from hypnod_daemon.engine.store import namespaces
-from hypnod_daemon.engine.store.event_log import EventRow
+from hypnod_daemon.engine.store.event_log import RESTORED, EventRow
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import View
 
@@ -53,7 +53,11 @@ class ReportFiles:
         for namespace, here in by_namespace.items():
             if here[0].type == "namespace.erased":
                 await self._remove_orphans()
-            elif await self._store.read(namespace, partial(self._are_affected, here)):
+            elif here[0].type == RESTORED:
+                await self._rebuild()
+            elif any(
+                event.type.startswith("namespace.") for event in here
+            ) or await self._store.read(namespace, partial(self._are_affected, here)):
                 await self.refresh(namespace)
 
     async def _rebuild(self) -> None:

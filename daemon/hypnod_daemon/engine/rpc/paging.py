@@ -34,6 +34,10 @@ def resume(request: Any, start: Position) -> Position:
     raise InvalidArgument("page_token did not come from this listing.", "BAD_PAGE_TOKEN")
 
 
+def token_for(position: Sequence[int | str]) -> str:
+    return base64.urlsafe_b64encode(json.dumps(position).encode()).decode()
+
+
 def _is_bindable(part: int | str) -> bool:
     return abs(part) < 2**63 if isinstance(part, int) else len(part.encode()) <= limits.NAME_BYTES
 
@@ -51,7 +55,7 @@ def page(
     for position, item in entries:
         size += item.ByteSize() if isinstance(item, Message) else len(item)
         if items and (len(items) == most or size > PAGE_BYTES):
-            return items, base64.urlsafe_b64encode(json.dumps(last).encode()).decode()
+            return items, token_for(last)
         items.append(item)
         last = position
     return items, ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -26,6 +27,19 @@ _REFERENCES = frozenset(
     | {"ids", "source_id", "target_id", "merged_ids"}
     | {"kind", "tier", "hidden", "status"}
 )
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Says that a write comes from the spool."""
+
+    # When the client made it.
+    at: int
+    # Records, in the write's own transaction, that it has been applied.
+    note: Callable[[Transaction], None]
+
+
+REPLAYING: ContextVar[Replay | None] = ContextVar("replaying", default=None)
 
 
 @dataclass(frozen=True)
@@ -61,14 +75,21 @@ class Receipts:
         key = _digest(f"{owner}\0{request_id}".encode())
         fingerprint = _digest(type(request).__name__.encode(), content)
 
+        replay = REPLAYING.get()
+
         def once(transaction: Transaction) -> Reply:
             reply: Any
+            if replay:
+                replay.note(transaction)
             if request_id and (kept := self._find(transaction, key, fingerprint, request_id)):
                 reply = route(request.__class__)[1].FromString(kept[0])
                 if refill:
                     refill(transaction, reply)
                 return reply  # type: ignore[no-any-return]
+            now = transaction.now
+            transaction.now = replay.at if replay else now
             reply = work(transaction)
+            transaction.now = now
             reply.revision = transaction.changes.revision or event_log.head(transaction)
             if request_id:
                 transaction.connection.execute(

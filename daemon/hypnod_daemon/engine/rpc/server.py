@@ -41,6 +41,14 @@ class Service:
 
     proto: ClassVar[FileDescriptor]
 
+    @property
+    def descriptor(self) -> Any:
+        (descriptor,) = self.proto.services_by_name.values()
+        return descriptor
+
+    def answer_to(self, method: Any) -> Callable[[Any], Any]:
+        return getattr(self, re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower())  # type: ignore[no-any-return]
+
     def drain(self) -> None:
         """End any streams: the daemon is stopping."""
 
@@ -89,7 +97,7 @@ class Server:
         await stopped
 
     def _register(self, service: Service) -> str:
-        (descriptor,) = service.proto.services_by_name.values()
+        descriptor = service.descriptor
         handlers = {method.name: self._handler(service, method) for method in descriptor.methods}
         name: str = descriptor.full_name
         self._server.add_generic_rpc_handlers(
@@ -98,9 +106,7 @@ class Server:
         return name
 
     def _handler(self, service: Service, method: Any) -> Any:
-        answer: Callable[[Any], Any] = getattr(
-            service, re.sub(r"(?<!^)(?=[A-Z])", "_", method.name).lower()
-        )
+        answer = service.answer_to(method)
         request_type = message_factory.GetMessageClass(method.input_type)
 
         async def unary(raw: bytes, context: Any) -> bytes:

@@ -20,12 +20,12 @@ from hypnod.wire import is_repeated
 
 Check = Callable[[str, Any], None]
 
-_FREE_TEXT_BYTES = limits.FREE_TEXT_BYTES | {"page_token": 4 * limits.KIB}
+_FREE_TEXT_BYTES = limits.FREE_TEXT_BYTES | dict.fromkeys(("page_token", "path"), 4 * limits.KIB)
 _MAY_BE_NEGATIVE = {"reward"}
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 # A day inside what Python's datetime can hold, so that any time zone can show it.
-_EARLIEST, _LATEST = -62_135_510_400, 253_402_214_400
+EARLIEST, LATEST = -62_135_510_400, 253_402_214_400
 _LONGEST = 1000 * 365 * 86_400
 
 
@@ -45,6 +45,14 @@ def require_among(field: str, value: str, choices: Collection[str]) -> None:
     """Empty passes: it stands for the default."""
     if value and value not in choices:
         raise InvalidArgument(f"{field} must be one of {', '.join(choices)}.", "BAD_VALUE")
+
+
+def is_name(value: object) -> bool:
+    return (
+        type(value) is str
+        and not _CONTROL.search(value)
+        and len(value.encode()) <= limits.NAME_BYTES
+    )
 
 
 def _check_message(path: str, message: Any) -> None:
@@ -76,7 +84,8 @@ def _check_for_one(field: Any) -> Check:
         known = {"Timestamp": _check_timestamp, "Duration": _check_duration}
         return known.get(field.message_type.name, _check_message)
     if field.type == field.TYPE_BYTES:
-        return lambda path, value: require_within(path, len(value), limits.DATUM_BYTES)
+        most = limits.LINES_BYTES if field.name == "lines" else limits.DATUM_BYTES
+        return lambda path, value: require_within(path, len(value), most)
     if field.type != field.TYPE_STRING:
         return _check_finite if field.name in _MAY_BE_NEGATIVE else _check_number
     limit = limits.JSON_BYTES if field.name.endswith("_json") else _FREE_TEXT_BYTES.get(field.name)
@@ -106,7 +115,7 @@ def _check_finite(path: str, number: float) -> None:
 
 
 def _check_timestamp(path: str, stamp: Any) -> None:
-    if not (_EARLIEST <= stamp.seconds <= _LATEST and 0 <= stamp.nanos < 10**9):
+    if not (EARLIEST <= stamp.seconds <= LATEST and 0 <= stamp.nanos < 10**9):
         raise InvalidArgument(f"{path} must lie between 0001-01-02 and 9999-12-31.", "BAD_VALUE")
 
 

@@ -109,7 +109,7 @@ class IndexCache:
             self._account(namespace)
 
     def _notice(self, changes: Changes) -> None:
-        if changes.erased_namespace:
+        if changes.erased_namespace or changes.rebuilt_documents:
             self._drop(changes.namespace)
         for entry in self._namespaces.get(changes.namespace, {}).values():
             entry.stale |= changes.documents

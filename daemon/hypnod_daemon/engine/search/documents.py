@@ -96,6 +96,22 @@ def supplied_for(view: View, document: int) -> SuppliedVector | None:
     return SuppliedVector.stored(*row) if row else None
 
 
+def supplied_under(
+    transaction: Transaction, name: str, fingerprint: str, exact: bytes
+) -> SuppliedVector:
+    """A caller's vector for a model that this file may not have seen."""
+    model, dimension = transaction.row(
+        "INSERT INTO models VALUES (NULL, :fingerprint, :name, :dimension) "
+        "ON CONFLICT DO UPDATE SET name = name RETURNING id, dimension",
+        fingerprint=fingerprint,
+        name=name,
+        dimension=len(exact) // 4,
+    )
+    if len(exact) != 4 * dimension:
+        raise InvalidArgument(f"vector must have its model's {dimension} numbers.", "BAD_VECTOR")
+    return SuppliedVector.stored(model, exact)
+
+
 def remove(transaction: Transaction, document: int) -> None:
     transaction.execute("DELETE FROM documents WHERE id = :id", id=document)
     transaction.changes.documents.add(document)

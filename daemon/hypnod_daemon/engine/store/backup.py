@@ -2,24 +2,96 @@
 
 from __future__ import annotations
 
+import hashlib
+import re
 from contextlib import closing
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import apsw
 
 from hypnod.files import replacing
 from hypnod_daemon.engine.clock import SECOND
-from hypnod_daemon.engine.store.connections import damaged
+from hypnod_daemon.engine.store.connections import damaged, explain
+
+# A backup ends in a page that SQLite never reads, with a hash of the rest. An integrity check
+# alone passes a file in which a letter of some text has changed.
+_SEAL, _SEAL_BYTES = b"hypnod backup sha256 ", 4096
+_TIME = "%Y%m%dT%H%M%S"
+_AUTOMATIC = re.compile(r"(\d{8}T\d{6})Z-(daily|before-migration|before-restore)(?:-\d+)?\.db")
 
 
-def copy(source: apsw.Connection, folder: Path, label: str, now: int) -> Path:
-    target = folder / f"{datetime.fromtimestamp(now / SECOND, UTC):%Y%m%dT%H%M%SZ}-{label}.db"
-    with replacing(target) as aside, closing(apsw.Connection(str(aside))) as connection:
-        copy_into(connection, source)
-        connection.pragma("journal_mode", "delete")  # One file, readable from a read-only place.
-        check_integrity(connection, Path(source.filename))
+class Copy(NamedTuple):
+    made_at: int
+    label: str
+    path: Path
+
+
+def path_for(folder: Path, label: str, now: int) -> Path:
+    """One that is not in use."""
+    stem = f"{datetime.fromtimestamp(now / SECOND, UTC):{_TIME}}Z-{label}"
+    paths = (folder / f"{stem}{f'-{n}' if n else ''}.db" for n in count())
+    return next(path for path in paths if not path.exists())
+
+
+def automatic(folder: Path) -> list[Copy]:
+    """Oldest first."""
+    return sorted(
+        Copy(
+            int(datetime.strptime(f"{named[1]}Z", f"{_TIME}%z").timestamp()) * SECOND,
+            named[2],
+            path,
+        )
+        for path in folder.glob("*.db")
+        if (named := _AUTOMATIC.fullmatch(path.name))
+    )
+
+
+def remove(file: Path) -> None:
+    for ending in ("-wal", "-shm", ""):
+        file.with_name(file.name + ending).unlink(missing_ok=True)
+
+
+def copy(source: apsw.Connection, target: Path) -> Path:
+    with replacing(target) as aside:
+        try:
+            with closing(apsw.Connection(str(aside))) as connection:
+                connection.pragma("journal_mode", "off")
+                copy_into(connection, source)
+                connection.pragma("journal_mode", "delete")  # One file, readable anywhere.
+                check_integrity(connection, Path(source.filename))
+        except apsw.Error as error:
+            raise explain(error, target) from None
+        seal = _seal_for(aside, aside.stat().st_size)
+        with aside.open("ab") as file:
+            file.write(seal)
     return target
+
+
+def is_sealed(file: Path) -> bool:
+    return _last_page(file).startswith(_SEAL)
+
+
+def check_seal(file: Path) -> None:
+    """A plain copy of a database has none, and passes."""
+    if is_sealed(file) and _last_page(file) != _seal_for(file, file.stat().st_size - _SEAL_BYTES):
+        raise damaged(file, "it has changed since it was made")
+
+
+def _last_page(file: Path) -> bytes:
+    with file.open("rb") as opened:
+        opened.seek(max(file.stat().st_size - _SEAL_BYTES, 0))
+        return opened.read()
+
+
+def _seal_for(file: Path, size: int) -> bytes:
+    digest = hashlib.sha256()
+    with file.open("rb") as opened:
+        while block := opened.read(min(size - opened.tell(), 1 << 20)):
+            digest.update(block)
+    return (_SEAL + digest.hexdigest().encode()).ljust(_SEAL_BYTES, b"\0")
 
 
 def copy_into(target: apsw.Connection, source: apsw.Connection) -> None:
@@ -29,7 +101,10 @@ def copy_into(target: apsw.Connection, source: apsw.Connection) -> None:
 
 
 def check_integrity(connection: apsw.Connection, path: Path) -> None:
-    ((finding,),) = connection.execute("PRAGMA integrity_check(1)").fetchall()
+    try:
+        ((finding,),) = connection.execute("PRAGMA integrity_check(1)").fetchall()
+    except apsw.CorruptError as error:
+        finding = str(error)
     if finding != "ok":
         raise damaged(path, " ".join(str(finding).split()))
 

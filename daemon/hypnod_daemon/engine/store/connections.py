@@ -65,7 +65,7 @@ def explain(error: BaseException, path: Path) -> BaseException:
 
 def damaged(path: Path, how: str) -> FailedPrecondition:
     return FailedPrecondition(
-        f"{path} is damaged ({how}). Move it and its -wal file aside, then put a copy from "
-        f"{path.parent / 'backups'} in its place, or start empty.",
+        f"{path} is damaged ({how}). Stop the daemon and give `hypnod restore` a copy from "
+        f"{path.parent / 'backups'}, or move it and its -wal file aside to start empty.",
         "FILE_DAMAGED",
     )

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from hypnod.errors import FailedPrecondition
 from hypnod_daemon.engine.store.namespaces import tombstone
 from hypnod_daemon.engine.store.transaction import Transaction, View
+
+RESTORED = "namespace.restored"
 
 
 class EventRow(NamedTuple):
@@ -23,6 +26,12 @@ class EventRow(NamedTuple):
 
 def head(view: View) -> int:
     return view.value("SELECT max(revision) FROM events") or 0
+
+
+def discarded(view: View) -> list[list[int]]:
+    """Pairs of revisions, between which are those that a restore threw away."""
+    ranges: list[list[int]] = json.loads(view.meta("discarded") or "[]")
+    return ranges
 
 
 def pruned_through(view: View) -> int:
@@ -68,6 +77,13 @@ def read(view: View, after: int) -> Iterator[EventRow]:
             "CURSOR_UNKNOWN",
             revision=newest,
         )
+    if any(low < after < high for low, high in discarded(view)):
+        raise FailedPrecondition(
+            f"Revision {after} was discarded when a backup was restored. Read the current state, "
+            f"and go on after {newest}.",
+            "CURSOR_UNKNOWN",
+            revision=newest,
+        )
     if after < pruned:
         raise FailedPrecondition(
             f"Events up to revision {pruned} have been pruned; the log is whole from revision "
@@ -77,7 +93,8 @@ def read(view: View, after: int) -> Iterator[EventRow]:
         )
     rows = view.scan(
         "SELECT * FROM events WHERE namespace = :namespace AND revision > :after UNION ALL "
-        "SELECT * FROM events WHERE namespace = :erased AND revision > :after ORDER BY revision",
+        "SELECT * FROM events WHERE namespace = :erased AND revision > :after UNION ALL "
+        "SELECT * FROM events WHERE namespace = '' AND revision > :after ORDER BY revision",
         after=after,
         erased=tombstone(view.namespace),
     )

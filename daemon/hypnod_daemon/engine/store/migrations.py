@@ -48,15 +48,17 @@ class Schema:
         return [Migration(self.folder.name, file.stem, file.read_text("utf-8")) for file in files]
 
 
-def open_current(path: Path, schemas: Sequence[Schema], backups: Path, now: int) -> apsw.Connection:
+def open_current(
+    path: Path, schemas: Sequence[Schema], backups: Path | None, now: int
+) -> apsw.Connection:
     """The writer's connection, on a file that has every migration."""
     with _explained(path):
         if not path.exists():
             _create(path, schemas)
         with closing(open_reader(path)) as reader:
             pending = _pending(reader, path, schemas)
-            if pending:
-                copy = backup.copy(reader, backups, "before-migration", now)
+            if pending and backups:
+                copy = backup.copy(reader, backup.path_for(backups, "before-migration", now))
                 log.info("migrating", steps=len(pending), backup=str(copy))
         connection = open_writer(path)
         for migration in pending:
@@ -122,8 +124,8 @@ def _pending(connection: apsw.Connection, path: Path, schemas: Sequence[Schema])
     if not applied <= known.keys() or connection.pragma("user_version") > len(known):
         raise FailedPrecondition(
             f"{path} is in a newer format than hypnod {__version__} knows; it was last migrated "
-            f"by {meta.get('migrated_by')}. Upgrade hypnod, or put the copy made before that "
-            f"migration, from {path.parent / 'backups'}, in its place.",
+            f"by {meta.get('migrated_by')}. Upgrade hypnod, or give `hypnod restore` the copy "
+            f"made before that migration, from {path.parent / 'backups'}.",
             "FILE_NEWER",
         )
     if meta.get("schema_checksum") != _schema_checksum(connection):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -42,18 +43,30 @@ def erase(transaction: Transaction, home: Path) -> bool:
         # A write that changed nothing still leaves a receipt with the name.
         transaction.execute("DELETE FROM receipts WHERE namespace = :namespace")
         return False
-    stand_in = tombstone(transaction.namespace)
+    stand_in, revision = tombstone(transaction.namespace), empty(transaction)
+    _record(home / TOMBSTONES, f"{stand_in[1:]} {revision} {transaction.now}\n")
+    return True
+
+
+def empty(transaction: Transaction) -> int:
+    """Delete a namespace from every table, and return the revision."""
     revision = transaction.emit("namespace.erased", "")
-    transaction.update("events", revision, namespace=stand_in)
+    transaction.update("events", revision, namespace=tombstone(transaction.namespace))
     transaction.execute("PRAGMA defer_foreign_keys = ON")
     for table in transaction.column(
         "SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c "
-        "WHERE t.type = 'table' AND c.name = 'namespace' ORDER BY t.rowid DESC"
+        "WHERE t.type = 'table' AND c.name = 'namespace' ORDER BY t.name = 'tallies', t.rowid DESC"
     ):
         transaction.execute(f"DELETE FROM {table} WHERE namespace = :namespace")
     transaction.changes.erased_namespace = True
-    _record(home / TOMBSTONES, f"{stand_in[1:]} {revision} {transaction.now}\n")
-    return True
+    return revision
+
+
+def erased_at(home: Path) -> dict[str, int]:
+    """When each tombstone's namespace was last erased."""
+    file = home / TOMBSTONES
+    lines = file.read_text(errors="replace") if file.exists() else ""
+    return {f"\x01{name}": int(at) for name, at in re.findall(r"([0-9a-f]{64}) \d+ (\d+)\n", lines)}
 
 
 def _record(file: Path, line: str) -> None:

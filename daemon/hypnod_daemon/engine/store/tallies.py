@@ -33,3 +33,25 @@ def drop_surplus(tx: Transaction, table: str, most: int, *, first: str) -> None:
             f"WHERE namespace = :namespace ORDER BY {first} LIMIT :surplus)",
             surplus=min(surplus, 100),
         )
+
+
+def wrong(view: View) -> list[tuple[str, str]]:
+    """The namespaces and tables whose counts differ from their rows."""
+    found = []
+    for table in view.column("SELECT DISTINCT tbl_name FROM sqlite_schema WHERE type = 'trigger'"):
+        actual = set(view.rows(f"SELECT namespace, count(*) FROM {table} GROUP BY 1"))
+        kept = set(
+            view.rows(
+                "SELECT namespace, count FROM tallies WHERE name = :table AND count", table=table
+            )
+        )
+        found += [(namespace, table) for namespace in sorted(dict(actual ^ kept))]
+    return found
+
+
+def recount(tx: Transaction, table: str) -> None:
+    tx.execute(
+        f"REPLACE INTO tallies SELECT :namespace, :table, count(*) FROM {table} WHERE "
+        "namespace = :namespace",
+        table=table,
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeVar
 
 import apsw
@@ -16,6 +17,11 @@ DAEMON = "hypnod"
 def only(found: Iterable[T]) -> T | None:
     """The first, if any. It reads to the end, so that no statement stays open."""
     return next(iter(list(found)), None)
+
+
+@cache
+def _insert_into(table: str, *columns: str) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES (?{', ?' * (len(columns) - 1)})"
 
 
 class View:
@@ -66,6 +72,8 @@ class Changes:
     # The search documents whose place in an index may have changed.
     documents: set[int] = field(default_factory=set)
     erased_namespace: bool = False
+    # Documents were changed in place, which an index cannot follow.
+    rebuilt_documents: bool = False
 
 
 class Transaction(View):
@@ -83,11 +91,8 @@ class Transaction(View):
 
     def insert(self, table: str, /, **values: Any) -> int:
         """Add a row to this namespace and return its rowid."""
-        values = {"namespace": self.namespace, **values}
-        self.connection.execute(
-            f"INSERT INTO {table} ({', '.join(values)}) VALUES (?{', ?' * (len(values) - 1)})",
-            tuple(values.values()),
-        )
+        values.setdefault("namespace", self.namespace)
+        self.connection.execute(_insert_into(table, *values), tuple(values.values()))
         return self.connection.last_insert_rowid()
 
     def update(self, table: str, rowid: int, /, **values: Any) -> None:
@@ -102,15 +107,22 @@ class Transaction(View):
     def set_meta(self, key: str, value: str | int) -> None:
         self.execute("REPLACE INTO meta VALUES (:key, :value)", key=key, value=value)
 
-    def emit(self, type: str, subject: str, *, parent: str = "", payload: str = "") -> int:
-        """Append an event and return its revision. `subject` is an id, never stored text."""
+    def emit(
+        self, type: str, subject: str, *, parent: str = "", payload: str = "", after: int = 0
+    ) -> int:
+        """Append an event and return its revision, which is past `after`.
+
+        `subject` is an id, never stored text.
+        """
         if not self.changes.revision:
             self.execute(
                 "INSERT OR IGNORE INTO namespaces (namespace, created_at) VALUES (:namespace, :now)"
             )
+        is_ahead = after and after > (self.value("SELECT max(revision) FROM events") or 0)
+        revision = after + 1 if is_ahead else None
         self.connection.execute(
-            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            (self.namespace, type, subject, self.agent, self.now, parent, payload),
+            "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (revision, self.namespace, type, subject, self.agent, self.now, parent, payload),
         )
         self.changes.revision = self.connection.last_insert_rowid()
         return self.changes.revision

@@ -20,6 +20,7 @@ from hypnod_daemon.engine.store import namespaces, tallies
 from hypnod_daemon.engine.store.store import EVERYWHERE
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine, Subject
+from hypnod_daemon.engine.transfer import refusals
 
 _WAIT_SECONDS = 1
 
@@ -59,6 +60,7 @@ class AdminService(Service):
         def count(view: View) -> None:
             status.backlog, status.embedding_failures = engine.backlog.totals(view)
             status.degraded.extend(engine.scheduler.problems(view) + engine.hooks.problems(view))
+            status.degraded.extend(refusals.problems(view))
             status.MergeFrom(
                 pb.GetStatusResponse(
                     last_sleep_at=stamp(journal.mark(view, SLEPT_AT) or None),
@@ -97,6 +99,9 @@ class AdminService(Service):
         def erase(tx: Transaction) -> pb.EraseNamespaceResponse:
             return pb.EraseNamespaceResponse(existed=namespaces.erase(tx, engine.places.home))
 
+        await engine.spool.drain()  # What is only there must get a tombstone too.
+        for forget in engine.before_erasing:
+            await forget(request.name)
         reply = await engine.finish_erasing(
             request.name, engine.receipts.write(request, erase, namespace=request.name)
         )
@@ -112,6 +117,7 @@ class AdminService(Service):
                 "This daemon keeps real time. Only one started with --test-clock can be advanced.",
                 "NO_TEST_CLOCK",
             )
+        await self._engine.spool.drain()
         await self._flush()
         clock.advance(time_of(request, "by") or 0)
         for name in self._engine.hooks.hooks:

@@ -4,7 +4,7 @@ from functools import partial
 
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.agents import hints, registry
+from hypnod_daemon.subjects.agents import export, hints, registry
 from hypnod_daemon.subjects.agents.hint_service import HintService
 from hypnod_daemon.subjects.agents.presence import Presence
 from hypnod_daemon.subjects.agents.service import AgentService
@@ -20,6 +20,7 @@ class Agents(Subject):
             AgentService(engine, self._presence, settings),
             HintService(engine, engine.config.section("hints", hints.HintSettings())),
         ]
+        engine.records.add(export.AGENT, export.HINT)
         engine.on_call.append(self._presence.note)
         engine.housekeeping.add(self._presence.settle)
         engine.housekeeping.add_repeated(partial(registry.prune, settings))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from hypnod.errors import InvalidArgument
 from hypnod.v1 import data_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
@@ -12,21 +14,25 @@ from hypnod_daemon.engine.rpc.validation import require
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.data import reading
-from hypnod_daemon.subjects.data.writing import DataWriter
+from hypnod_daemon.subjects.data.scratch import Scratch
+from hypnod_daemon.subjects.data.writing import DataWriter, Put
 
 
 class DataService(Service):
     proto = pb.DESCRIPTOR
 
-    def __init__(self, engine: Engine, writer: DataWriter) -> None:
+    def __init__(self, engine: Engine, writer: DataWriter, scratch: Scratch) -> None:
         self._store = engine.store
         self._receipts = engine.receipts
         self._writer = writer
+        self._scratch = scratch
 
     async def put_datum(self, request: pb.PutDatumRequest) -> pb.PutDatumResponse:
         if not request.HasField("datum"):
             raise InvalidArgument("datum is missing.", "MISSING_FIELD")
         put = await prepare(request.ByteSize(), lambda: self._writer.prepare(request.datum))
+        if held := await self._put_or_clear_the_way(request, [put]):
+            return pb.PutDatumResponse(datum=held[0])
         reply = await self._receipts.write(
             request, lambda tx: pb.PutDatumResponse(datum=self._writer.put(tx, put))
         )
@@ -36,6 +42,9 @@ class DataService(Service):
     async def put_data(self, request: pb.PutDataRequest) -> pb.PutDataResponse:
         puts = await prepare(request.ByteSize(), lambda: each(request.data, self._writer.prepare))
 
+        if held := await self._put_or_clear_the_way(request, puts):
+            return pb.PutDataResponse(data=held)
+
         def put_all(tx: Transaction) -> pb.PutDataResponse:
             return pb.PutDataResponse(data=each(puts, lambda put: self._writer.put(tx, put)))
 
@@ -44,8 +53,21 @@ class DataService(Service):
             datum.metadata_json = put.metadata
         return reply
 
+    async def _put_or_clear_the_way(self, request: Any, puts: list[Put]) -> list[pb.Datum]:
+        """Hold scratch data and return it. For durable data, promote what has the same ids."""
+        tiers = {put.new.tier == reading.SCRATCH for put in puts}
+        if len(tiers) > 1:
+            raise InvalidArgument(
+                "A batch is all or nothing, so it must be of one tier.", "BAD_VALUE"
+            )
+        if True in tiers:
+            return await self._scratch.put_all(request.namespace, request.agent, puts)
+        await self._scratch.promote(request.namespace, (put.id for put in puts))
+        return []
+
     async def delete_datum(self, request: pb.DeleteDatumRequest) -> pb.DeleteDatumResponse:
         require(request, "id")
+        await self._scratch.promote(request.namespace, [request.id])
 
         def delete(tx: Transaction) -> pb.DeleteDatumResponse:
             existed = self._writer.delete(tx, request.id, optional(request, "if_version"))
@@ -54,6 +76,8 @@ class DataService(Service):
         return await self._receipts.write(request, delete)
 
     async def delete_data(self, request: pb.DeleteDataRequest) -> pb.DeleteDataResponse:
+        await self._scratch.promote(request.namespace, request.ids)
+
         def delete_all(tx: Transaction) -> pb.DeleteDataResponse:
             existed = each(request.ids, lambda id: self._writer.delete(tx, id))
             return pb.DeleteDataResponse(existed=existed)
@@ -61,18 +85,33 @@ class DataService(Service):
         return await self._receipts.write(request, delete_all)
 
     async def get_datum(self, request: pb.GetDatumRequest) -> pb.GetDatumResponse:
+        if self._scratch.holds(request.namespace, request.id):
+            return pb.GetDatumResponse(
+                datum=await self._scratch.read(request.namespace, request.id)
+            )
         datum = self._store.peek(request.namespace, lambda view: reading.get(view, request.id))
         return pb.GetDatumResponse(datum=datum)
 
     async def datum_exists(self, request: pb.DatumExistsRequest) -> pb.DatumExistsResponse:
+        if self._scratch.holds(request.namespace, request.id):
+            return pb.DatumExistsResponse(
+                exists=bool(self._scratch.peek(request.namespace, request.id))
+            )
         exists = self._store.peek(request.namespace, lambda view: reading.exists(view, request.id))
         return pb.DatumExistsResponse(exists=exists)
 
     async def get_data(self, request: pb.GetDataRequest) -> pb.GetDataResponse:
+        scratch, namespace = self._scratch, request.namespace
+        held = {
+            id: await scratch.read(namespace, id)
+            for id in set(request.ids)
+            if scratch.holds(namespace, id)
+        }
+
         def get_all(view: View) -> pb.GetDataResponse:
             reply, size = pb.GetDataResponse(), 0
             for id in request.ids:
-                if datum := reading.get(view, id):
+                if datum := held[id] if id in held else reading.get(view, id):
                     size += datum.ByteSize()
                     if reply.data and size > paging.PAGE_BYTES:
                         break

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 from hypnod.v1.admin_pb2 import GetStatusResponse
+from hypnod_daemon.engine.jobs.scheduler import Job
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.data import reading
+from hypnod_daemon.subjects.data import export, reading
+from hypnod_daemon.subjects.data.scratch import Scratch, ScratchSettings
 from hypnod_daemon.subjects.data.service import DataService
 from hypnod_daemon.subjects.data.writing import DataWriter, prune_expired
 from hypnod_daemon.subjects.memory.subject import Memory
@@ -17,7 +19,14 @@ class Data(Subject):
         writer = DataWriter(engine.intake, memory)
         memory.lifecycle.on_erase.append(writer.erase_source)
         engine.housekeeping.add(lambda: prune_expired(engine.store))
-        self.services = [DataService(engine, writer)]
+        scratch = Scratch(
+            engine.store, engine.health, writer, engine.config.section("scratch", ScratchSettings())
+        )
+        engine.settlers.append(scratch.promote_all)
+        engine.before_erasing.append(scratch.erase)
+        engine.scheduler.add(Job("promote", 0, scratch.promote_due))
+        engine.records.add(export.DATUM, export.statements(memory.writing))
+        self.services = [DataService(engine, writer, scratch)]
 
     def report(self, view: View, status: GetStatusResponse) -> None:
         status.data = reading.count(view, "", None)

@@ -19,11 +19,13 @@ from hypnod_daemon.engine.rpc.intake import (
     require_version,
     stamp,
     time_of,
+    to_json,
 )
+from hypnod_daemon.engine.rpc.receipts import REPLAYING
 from hypnod_daemon.engine.store.slices import in_slices
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.data.reading import DURABLE
+from hypnod_daemon.subjects.data.reading import DURABLE, SCRATCH, SPOOLED, TIERS
 from hypnod_daemon.subjects.memory import rows as memories
 from hypnod_daemon.subjects.memory.drafts import Draft
 from hypnod_daemon.subjects.memory.subject import Memory
@@ -37,6 +39,7 @@ class Put:
     redactor: Redactor
     # The memory to keep, if the caller asked for one.
     draft: Draft | None
+    was_spooled: bool = False
 
 
 class DataWriter:
@@ -45,15 +48,22 @@ class DataWriter:
         self._memory = memory
 
     def prepare(self, new: pb.NewDatum) -> Put:
-        if new.tier not in ("", DURABLE):
-            raise InvalidArgument(f"The tier must be {DURABLE!r}, not {new.tier!r}.", "BAD_VALUE")
+        if new.tier not in ("", DURABLE, SCRATCH):
+            raise InvalidArgument(
+                f"The tier must be {DURABLE!r} or {SCRATCH!r}, not {new.tier!r}.", "BAD_VALUE"
+            )
         id = hashlib.sha256(new.content).hexdigest() if new.content_addressed else new.id
         if new.id and new.id != id:
             raise InvalidArgument("Give an id or content_addressed, not both.", "BAD_VALUE")
         redactor = self._intake.redactor()
         metadata = metadata_of(new, redactor)
         return Put(
-            new, id, metadata, redactor, _draft(new, metadata, redactor) if new.remember else None
+            new,
+            id,
+            metadata,
+            redactor,
+            _draft(new, metadata, redactor) if new.remember else None,
+            REPLAYING.get() is not None,
         )
 
     def put(self, tx: Transaction, put: Put) -> pb.Datum:
@@ -64,6 +74,8 @@ class DataWriter:
         ttl = time_of(new, "ttl")
         expires_at = None if ttl is None else tx.now + ttl
         _remove(tx, id)
+        if put.was_spooled:
+            emit_move(tx, id, SPOOLED, DURABLE)
         version = tx.insert(
             "data",
             version=tx.emit("data.put", id, parent=new.parent),
@@ -130,6 +142,11 @@ class DataWriter:
     def _let_go(self, tx: Transaction, memory_id: str) -> None:
         if memory_id and (memory := memories.by_id(tx, memory_id)):
             self._memory.lifecycle.forget(tx, memory)
+
+
+def emit_move(tx: Transaction, id: str, old: str, new: str) -> None:
+    way = "upgrade" if TIERS.index(new) > TIERS.index(old) else "degrade"
+    tx.emit(f"data.{way}", id, payload=to_json({"from": old, "to": new}))
 
 
 async def prune_expired(store: Store) -> None:

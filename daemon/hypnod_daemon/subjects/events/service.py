@@ -16,27 +16,7 @@ from hypnod_daemon.engine.rpc.validation import require
 from hypnod_daemon.engine.store import event_log
 from hypnod_daemon.engine.store.transaction import Changes, Transaction, View
 from hypnod_daemon.engine.subject import Engine
-
-# Hooks and watchers trust events under these names, so clients cannot publish them.
-_OWN_TYPES = (
-    "agent",
-    "branch",
-    "data",
-    "entity",
-    "hint",
-    "learning",
-    "lesson",
-    "memory",
-    "namespace",
-    "pattern",
-    "planner",
-    "proposal",
-    "relation",
-    "session",
-    "sleep",
-    "style",
-    "workflow",
-)
+from hypnod_daemon.subjects.events.own_types import OWN_TYPES
 
 
 class EventService(Service):
@@ -51,7 +31,7 @@ class EventService(Service):
 
     async def publish_event(self, request: pb.PublishEventRequest) -> pb.PublishEventResponse:
         require(request, "type")
-        if event_log.matches(request.type, _OWN_TYPES):
+        if event_log.matches(request.type, OWN_TYPES):
             raise InvalidArgument(
                 f"Types under {request.type.partition('.')[0]!r} are the daemon's own. Choose "
                 "another name.",

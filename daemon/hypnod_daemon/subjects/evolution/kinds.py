@@ -12,7 +12,7 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.evolution import detectors, rules
 from hypnod_daemon.subjects.sessions import rows
 
-DRAFT = "draft"
+DRAFT, IMPORTED = "draft", "imported"
 FOLDERS = {"rule": "rules", "knowledge": "knowledge", "skill": "skills", "workflow": "workflows"}
 
 # For each detector's kind, the category of its draft.

@@ -7,7 +7,7 @@ from hypnod_daemon.engine.store.event_log import EventRow
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.evolution import insights, kinds, state_dump
+from hypnod_daemon.subjects.evolution import export, insights, kinds, state_dump
 from hypnod_daemon.subjects.evolution.analytics_service import AnalyticsService
 from hypnod_daemon.subjects.evolution.evolver import Evolver
 from hypnod_daemon.subjects.evolution.rules import Rules
@@ -48,7 +48,12 @@ class Evolution(Subject):
             engine.store, queue, style, engine.config.section("evolution", EvolutionSettings())
         )
         engine.hooks.add(evolver.hook())
-        queue.kinds |= {kind: kinds.FromSessions(kind) for kind in (*kinds.DETECTED, kinds.DRAFT)}
+        engine.records.add(export.RULE)
+        engine.records.left_out["feedback_cursors"] = "about this daemon's events"
+        queue.kinds |= {
+            kind: kinds.FromSessions(kind)
+            for kind in (*kinds.DETECTED, kinds.DRAFT, kinds.IMPORTED)
+        }
         sessions.lifecycle.briefings.insert(0, rules.briefing)
         renderers: dict[str, Callable[[View], str]] = {
             insights.NAME: insights.Insights(rules, queue, lessons.settings.recurring_from).render,

@@ -46,12 +46,16 @@ class Concept(NamedTuple):
 
     @property
     def name(self) -> str:
-        words = self.text[:_NAME_CHARACTERS].split()
-        name = " ".join("".join(filter(str.isprintable, word)) for word in words)
-        if len(self.text) <= _NAME_CHARACTERS:
-            return name
-        # Texts that start alike must not become one node.
-        return f"{name[: _NAME_CHARACTERS - 10]}… {zlib.crc32(self.text.encode()):08x}"
+        return short_name(self.text)
+
+
+def short_name(text: str) -> str:
+    words = text[:_NAME_CHARACTERS].split()
+    name = " ".join("".join(filter(str.isprintable, word)) for word in words)
+    if len(text) <= _NAME_CHARACTERS:
+        return name
+    # Texts that start alike must not become one node.
+    return f"{name[: _NAME_CHARACTERS - 10]}… {zlib.crc32(text.encode()):08x}"
 
 
 class Concepts:
@@ -63,7 +67,7 @@ class Concepts:
         self, tx: Transaction, one: Concept, link: Link, other: Concept, weight: float | None = None
     ) -> None:
         """Add an edge, or strengthen it. A full graph takes no more, but refuses nothing."""
-        source, target = self._node(tx, one), self._node(tx, other)
+        source, target = self.node(tx, one), self.node(tx, other)
         if source and target and source.entity.seq != target.entity.seq:
             said = Statement(source, link.value, target, tx.now, weight=weight, derived=True)
             if self._writer.state(tx, said).evidence == 1:
@@ -87,7 +91,7 @@ class Concepts:
             if not relations.touching(tx, source.entity.seq):
                 self.forget(tx, one)
 
-    def _node(self, tx: Transaction, concept: Concept) -> Named | None:
+    def node(self, tx: Transaction, concept: Concept) -> Named | None:
         if named := _find(tx, concept):
             return named
         if not concept.name or tallies.count(tx, "entities") >= self._settings.max_entities:

@@ -39,6 +39,16 @@ def merge(tx: Transaction, drop: Entity, keep: Entity) -> Entity:
     )
 
 
+def attach(tx: Transaction, drop: Entity, host: Entity, lent: str) -> None:
+    """Make an imported merge hold again. The host has what was lent to it already."""
+    root = entities.root_of(tx, host)
+    if root.seq == drop.seq:
+        raise FailedPrecondition("An entity cannot be merged into itself.", "SAME_ENTITY")
+    _move(tx, drop, drop.seq, root.seq)
+    entities.update(tx, drop, merged_into=host.seq, lent=lent)
+    entities.update(tx, root)
+
+
 def split(tx: Transaction, merged: Entity) -> Entity:
     """Take one that was merged away out again, with all that had been merged into it."""
     root = entities.root_of(tx, merged)

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.graph import entities, mentions
+from hypnod_daemon.subjects.graph import entities, export, mentions
 from hypnod_daemon.subjects.graph.concepts import Concepts
 from hypnod_daemon.subjects.graph.service import GraphService
 from hypnod_daemon.subjects.graph.settings import DreamSettings, GraphSettings
@@ -25,10 +25,13 @@ class Graph(Subject):
         self.concepts = Concepts(writer, settings)
         self.services = [GraphService(engine, writer, memory.presenter)]
         engine.backlog.add_corpus(entities.CORPUS, entities.searchable_text)
+        engine.corpora.append(export.CORPUS)
+        engine.records.add(*export.STORED, *export.statements(writer, self.concepts))
         memory.recaller.guides.append(mentions.leads)
 
         queue.kinds[same_entity.KIND] = matching = same_entity.SameEntity(queue)
         queue.kinds |= {kind: insights.Insight(kind, memory) for kind in insights.KINDS}
+        queue.kinds["imported_insight"] = insights.ImportedInsight("connection", memory)
         engine.sleeper.add(
             matching.step(),
             Dreaming(queue, engine.config.section("dream", DreamSettings())).step(),

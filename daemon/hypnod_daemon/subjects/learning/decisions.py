@@ -37,6 +37,10 @@ def select(view: View, condition: str, /, **values: Any) -> Iterator[Record]:
     return map(Record._make, view.scan(sql, **values))
 
 
+def key_for(task_type: str, decision: str) -> bytes:
+    return key_of(to_json([" ".join(text.casefold().split()) for text in (task_type, decision)]))
+
+
 def by_key(view: View, key: bytes) -> Record | None:
     return only(select(view, "key = :key", key=key))
 
@@ -50,7 +54,7 @@ def evidence_for(view: View, pattern: str) -> list[str]:
 def note(
     tx: Transaction, task_type: str, decision: str, experience: str, *, succeeded: bool, most: int
 ) -> Record:
-    key = key_of(to_json([" ".join(text.casefold().split()) for text in (task_type, decision)]))
+    key = key_for(task_type, decision)
     record = by_key(tx, key) or Record(
         0, tx.namespace, key, task_type, decision, 0, 0, "[]", 0, "", ""
     )

@@ -20,20 +20,20 @@ class Keyed(NamedTuple):
         if not given:
             raise InvalidArgument(f"{what} is missing. Give a string or any JSON.", "MISSING_FIELD")
         # Not by field: states that differ only in "has_token" must stay two.
-        value = _whole_numbers(redactor.value(parse_json(what, given), by_field=False))
-        canonical = to_json(value)
-        return cls(value, canonical, key_of(canonical))
+        value = canonical(redactor.value(parse_json(what, given), by_field=False))
+        spelling = to_json(value)
+        return cls(value, spelling, key_of(spelling))
 
 
 def key_of(text: str) -> bytes:
     return hashlib.sha256(text.encode()).digest()[:16]
 
 
-def _whole_numbers(value: Any) -> Any:
+def canonical(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return int(value)
     if isinstance(value, list):
-        return [_whole_numbers(item) for item in value]
+        return [canonical(item) for item in value]
     if isinstance(value, dict):
-        return {name: _whole_numbers(item) for name, item in value.items()}
+        return {name: canonical(item) for name, item in value.items()}
     return value

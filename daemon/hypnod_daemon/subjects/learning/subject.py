@@ -3,7 +3,7 @@ from __future__ import annotations
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.graph.subject import Graph
-from hypnod_daemon.subjects.learning import decisions
+from hypnod_daemon.subjects.learning import decisions, export
 from hypnod_daemon.subjects.learning.pattern_service import PatternService
 from hypnod_daemon.subjects.learning.q_values import QLearning
 from hypnod_daemon.subjects.learning.recording import Recording
@@ -29,4 +29,5 @@ class Learning(Subject):
         ]
         memory.attach("pattern_records")
         memory.lifecycle.on_erase += [decisions.erase_for, recording.erase_concepts]
+        engine.records.add(*export.STORED)
         engine.sleeper.add(Synthesis(memory.writing, pattern_settings).step())

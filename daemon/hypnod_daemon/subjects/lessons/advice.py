@@ -14,6 +14,7 @@ from hypnod_daemon.subjects.lessons.settings import LessonSettings
 from hypnod_daemon.subjects.lessons.signature import Failure
 
 _CLOSE_LESSONS = 5
+_SAME_TYPE = 0.5
 _SHOWN_FIXES = 5
 _SIGHTINGS_TO_BE_SURE, _SUREST = 10, 0.9
 # A reflection is an overview, and has to fit in one reply.
@@ -60,6 +61,11 @@ def suggest(
         if lesson != same
         for fix in rows.fixes_of(view, lesson)
     ]
+    # A lesson whose whole error is a type's name holds what works for that type.
+    error_type = same.error_type if same else failure.error_type
+    general = rows.by_digest(view, Failure.of(error_type).digest) if error_type.strip() else None
+    if general and general != same:
+        close += [_suggestion(general, fix, _SAME_TYPE) for fix in rows.fixes_of(view, general)]
     by_fix: dict[tuple[str, ...], pb.Suggestion] = {}
     for each in exact + sorted(close, key=lambda each: -each.confidence):
         by_fix.setdefault(tuple(each.fix.split()), each)

@@ -34,8 +34,11 @@ class LessonIndex(TextIndex):
 
 
 def add_document(tx: Transaction, signature: str) -> int:
-    packed = np.array(_words(signature), "<u4").tobytes()
-    return documents.add_keywords(tx, LessonIndex.corpus, packed)
+    return documents.add_keywords(tx, LessonIndex.corpus, keywords_of(signature))
+
+
+def keywords_of(signature: str) -> bytes:
+    return np.array(_words(signature), "<u4").tobytes()
 
 
 def close_to(

@@ -26,6 +26,8 @@ class Report:
     error_type: str = ""
     context: str = ""
     at: int | None = None
+    # How many sightings a failure stands for.
+    times: int = 1
 
 
 def concept_of(lesson: Lesson | Failure) -> Concept:
@@ -46,8 +48,8 @@ class Recording:
         lesson = lesson._replace(
             error_type=report.error_type or lesson.error_type,
             context=report.context or lesson.context,
-            frequency=lesson.frequency + (not report.succeeded),
-            unfixed=0 if report.succeeded else lesson.unfixed + 1,
+            frequency=lesson.frequency + (0 if report.succeeded else report.times),
+            unfixed=0 if report.succeeded else lesson.unfixed + report.times,
             successes=lesson.successes + report.succeeded,
             first_seen=min(lesson.first_seen, at),
             last_seen=max(lesson.last_seen, at),

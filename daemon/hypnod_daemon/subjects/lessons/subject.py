@@ -3,6 +3,7 @@ from __future__ import annotations
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.graph.subject import Graph
+from hypnod_daemon.subjects.lessons import export
 from hypnod_daemon.subjects.lessons.recording import Recording
 from hypnod_daemon.subjects.lessons.service import LessonService
 from hypnod_daemon.subjects.lessons.settings import LessonSettings
@@ -17,5 +18,7 @@ class Lessons(Subject):
     def __init__(self, engine: Engine, graph: Graph) -> None:
         self.settings = settings = engine.config.section("lessons", LessonSettings())
         self.recording = Recording(graph.concepts, settings)
+        engine.corpora.append(export.CORPUS)
+        engine.records.add(export.LESSON, export.reports(self.recording))
         self.services = [LessonService(engine, self.recording, settings)]
         engine.sleeper.add(*LessonSteps(graph.concepts, settings).steps())

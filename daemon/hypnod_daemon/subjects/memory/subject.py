@@ -7,7 +7,7 @@ from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.memory import activity, attachments, kinds, listing, rows
+from hypnod_daemon.subjects.memory import activity, attachments, export, kinds, listing, rows
 from hypnod_daemon.subjects.memory.decay import Decay, MemorySettings
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
 from hypnod_daemon.subjects.memory.notes.service import NoteService
@@ -46,6 +46,10 @@ class Memory(Subject):
             NoteService(engine, self.writing, self.lifecycle, self.presenter),
         ]
         engine.backlog.add_corpus(rows.CORPUS, rows.searchable_text)
+        engine.corpora.append(export.CORPUS)
+        engine.records.add(export.ACTIVITY, export.MEMORY, export.PAST_VERSION)
+        engine.records.today = activity.today
+        engine.records.start_counting = lambda tx: activity.today(tx) or activity.start(tx)
         self.lifecycle.on_erase += [journal.erase, erase_citing]
         self._join_sleep(engine, proposals)
 

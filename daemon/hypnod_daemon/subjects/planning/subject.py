@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Engine, Subject
+from hypnod_daemon.subjects.planning import export
 from hypnod_daemon.subjects.planning.searcher import PlannerSettings
 from hypnod_daemon.subjects.planning.service import PlannerService
 
@@ -10,6 +11,7 @@ class Planning(Subject):
     schema = Schema.beside(__file__)
 
     def __init__(self, engine: Engine) -> None:
+        engine.records.add(export.ACTION, export.PLAN)
         self.services = [
             PlannerService(engine, engine.config.section("planner", PlannerSettings()))
         ]

@@ -166,7 +166,9 @@ class Queue:
 
     def _withdraw(self, tx: Transaction, row: Row, reason: str) -> Change:
         rows.set_status(tx, row, rows.WITHDRAWN)
-        return Change("withdrawn", rows.evidence(tx, row)[0], reason, [rows.WITHDRAWN, row.id])
+        return Change(
+            "withdrawn", next(iter(rows.evidence(tx, row)), ""), reason, [rows.WITHDRAWN, row.id]
+        )
 
 
 def _stored(confidence: float) -> int:

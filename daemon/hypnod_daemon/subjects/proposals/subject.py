@@ -5,7 +5,7 @@ from hypnod_daemon.engine.sleep.steps import Phase, Step
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.proposals import rows
+from hypnod_daemon.subjects.proposals import export, rows
 from hypnod_daemon.subjects.proposals.queue import ProposalSettings, Queue
 from hypnod_daemon.subjects.proposals.service import ProposalService
 
@@ -18,6 +18,7 @@ class Proposals(Subject):
     def __init__(self, engine: Engine) -> None:
         settings = engine.config.section("proposals", ProposalSettings())
         self.queue = queue = Queue(settings)
+        engine.records.add(export.proposals(queue))
         self.services = [ProposalService(engine, queue)]
         engine.sleeper.add(Step("withdraw", Phase.TIDY, queue.withdraw_stale, queue.undo))
         engine.housekeeping.add_repeated(

@@ -48,21 +48,42 @@ def checked(request: pb.RecordPermanentRequest, redactor: Redactor) -> New:
         name: redactor.value(v if isinstance(v, str) else list(v)) for name, v in given.items()
     }
     failure = Failure.of(title) if kind == Kind.MISTAKE else None
-    digest = (
-        failure.digest
-        if failure
-        else hashlib.sha256(" ".join(title.casefold().split()).encode()).digest()
-    )
     fields["title"] = title
     require_within("The title with its fields", len(to_json(fields).encode()), JSON_BYTES)
     return New(
         kind,
-        f"{kind}:{digest.hex()[:24]}",
+        _key_of(kind, title, failure),
         fields,
         failure,
         request.session,
         time_of(request, "at"),
     )
+
+
+def _key_of(kind: str, title: str, failure: Failure | None) -> str:
+    plain = " ".join(title.casefold().split())
+    digest = failure.digest if failure else hashlib.sha256(plain.encode()).digest()
+    return f"{kind}:{digest.hex()[:24]}"
+
+
+def _draft(kind: str, fields: dict[str, Any], **more: Any) -> Draft:
+    details = (
+        f"\n{name.capitalize()}: {'; '.join(map(str, value)) if isinstance(value, list) else value}"
+        for name in PERMANENT_FIELDS[kind]
+        if (value := fields.get(name))
+    )
+    text = fields["title"] + "".join(details)
+    return Draft.of(text, Redactor(secrets=False), kind=kind, metadata=to_json(fields), **more)
+
+
+def adopt(
+    tx: Transaction, writing: Writing, kind: str, fields: dict[str, Any], session: str, at: int
+) -> None:
+    """One from another tool. If its title is taken it stands beside the other, without a key."""
+    title = fields["title"]
+    key = _key_of(kind, title, Failure.of(title) if kind == Kind.MISTAKE else None)
+    draft = _draft(kind, fields, key="" if rows.by_key(tx, key) else key, session=session, at=at)
+    writing.create(tx, draft, mergeable=False)
 
 
 def record(tx: Transaction, writing: Writing, lessons: Recording, new: New) -> Row:
@@ -72,17 +93,10 @@ def record(tx: Transaction, writing: Writing, lessons: Recording, new: New) -> R
     if new.failure:
         fields["occurrences"] = occurrences(earlier) + 1 if earlier else 1
         lessons.record_resolved(tx, new.failure, new.fields.get("fix", "").strip())
-    details = (
-        f"\n{name.capitalize()}: {'; '.join(map(str, value)) if isinstance(value, list) else value}"
-        for name in PERMANENT_FIELDS[new.kind]
-        if (value := fields.get(name))
-    )
-    draft = Draft.of(
-        fields["title"] + "".join(details),
-        Redactor(secrets=False),
-        kind=new.kind,
+    draft = _draft(
+        new.kind,
+        fields,
         key=new.key,
-        metadata=to_json(fields),
         session=new.session,
         # Not before what it builds on, or it would go into the history and not count.
         at=max(new.at, earlier.confirmed_at) if earlier and new.at is not None else new.at,
@@ -111,7 +125,11 @@ def occurrences(row: Row) -> int:
 
 
 def oldest_first(view: View, kind: str = "") -> Iterator[Row]:
-    condition = f"{_IS_PERMANENT} AND :kind IN ('', m.kind) AND {rows.VISIBLE} ORDER BY m.seq"
+    """An observation may be of one of the kinds, but is only something that was noticed."""
+    condition = (
+        f"{_IS_PERMANENT} AND :kind IN ('', m.kind) AND {rows.VISIBLE} "
+        "AND NOT EXISTS (SELECT 1 FROM observations o WHERE o.id = m.id) ORDER BY m.seq"
+    )
     return rows.current(view, condition, kind=kind)
 
 

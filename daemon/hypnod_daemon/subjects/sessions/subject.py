@@ -7,7 +7,7 @@ from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.graph.subject import Graph
 from hypnod_daemon.subjects.lessons.subject import Lessons
 from hypnod_daemon.subjects.memory.subject import Memory
-from hypnod_daemon.subjects.sessions import branches, permanent
+from hypnod_daemon.subjects.sessions import branches, export, permanent
 from hypnod_daemon.subjects.sessions.branch_service import BranchService
 from hypnod_daemon.subjects.sessions.lifecycle import Lifecycle
 from hypnod_daemon.subjects.sessions.memory_service import SessionMemoryService
@@ -35,6 +35,7 @@ class Sessions(Subject):
             BranchService(engine, settings.max_branches),
             WorkflowService(engine, settings.max_workflows),
         ]
+        engine.records.add(*export.STORED, export.permanent_statements(memory.writing))
         engine.hooks.add(Upkeep(engine.store, style.records, settings).hook())
         memory.attach("message_payloads")
         memory.attach("observations")

@@ -24,6 +24,7 @@ DECISIONS, ERRORS, COMPLETED, TOOLS, SKILLS, AGENTS = (
     "agents",
 )
 _PLAIN = ("files", COMPLETED, TOOLS, SKILLS, AGENTS)
+SORTS = (DECISIONS, ERRORS, *_PLAIN)
 
 # All of it is read for each addition, and has to fit in one reply.
 _MOST_ENTRIES, _MOST_CHARACTERS = 10_000, 2 * limits.MIB

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Engine, Subject
+from hypnod_daemon.subjects.style import export
 from hypnod_daemon.subjects.style.auditor import Auditor
 from hypnod_daemon.subjects.style.patterns import Patterns
 from hypnod_daemon.subjects.style.records import Records
@@ -19,4 +20,5 @@ class Style(Subject):
         self.patterns = Patterns(settings)
         self.records = Records(self.patterns, settings)
         self.auditor = Auditor(engine.store, self.patterns, settings)
+        engine.records.add(*export.STORED, export.sightings(self.patterns))
         self.services = [StyleService(engine, self.patterns, self.records, self.auditor, settings)]

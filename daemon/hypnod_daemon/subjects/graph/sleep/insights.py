@@ -118,3 +118,17 @@ class Insight:
                 f"{source.name} {edge.type.replace('_', ' ')} {target.name}" if edge else ""
             )
         return steps
+
+
+class ImportedInsight(Insight):
+    """One that another tool's dream found. Its plan has its text."""
+
+    def still_holds(self, view: View, plan: Any) -> bool:
+        return isinstance(plan["text"], str)
+
+    def apply(self, tx: Transaction, plan: Any) -> Any:
+        draft = Draft.of(plan["text"], Redactor(secrets=False), kind=Kind.INSIGHT.value)
+        return self._memory.writing.create(tx, draft, mergeable=True).id
+
+    def revert(self, tx: Transaction, undo: Any) -> bool:
+        return not undo or super().revert(tx, undo)

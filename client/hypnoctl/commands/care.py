@@ -1,0 +1,39 @@
+"""backup and doctor."""
+
+from __future__ import annotations
+
+import sys
+from operator import attrgetter
+from pathlib import Path
+
+import click
+
+from hypnoctl import output
+from hypnoctl.cli import Command, client
+
+# Both read the whole file.
+_PATIENCE_SECONDS = 6 * 3600
+
+
+@click.command(cls=Command)
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Write a verified copy of the whole database to FILE, while clients go on."""
+    with output.console(stderr=True).status("Copying and verifying"):
+        path = client(_PATIENCE_SECONDS).admin.backup(file)
+    output.result({"path": str(path)}, f"Backed up to {path}")
+
+
+@click.command(cls=Command)
+@click.option("--repair", is_flag=True, help="Rebuild what can be derived again.")
+def doctor(repair: bool) -> None:
+    """Check the file, the indexes, the model, the disk, jobs and hooks. Exit 1 on a problem."""
+    with output.console(stderr=True).status("Checking"):
+        checks = client(_PATIENCE_SECONDS).admin.doctor(repair=repair)
+    columns = {"check": "name", "status": "status", "detail": "detail"}
+    output.table(checks, {title: attrgetter(name) for title, name in columns.items()}, empty="")
+    if any(check.status == "problem" for check in checks):
+        sys.exit(1)
+
+
+COMMANDS = [backup, doctor]

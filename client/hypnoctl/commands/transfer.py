@@ -1,0 +1,192 @@
+"""export and import."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+import hypnod
+from hypnoctl import output, progress
+from hypnoctl.cli import Command, client, option
+from hypnoctl.importers import formats, loading, native, qq
+from hypnoctl.importers.loading import Account
+from hypnoctl.importers.target import Target
+from hypnoctl.importers.text_files import Unreadable
+from hypnod.files import replacing
+from hypnod.places import find_project_file
+
+_PATIENCE_SECONDS = 300
+_PROBLEMS_SHOWN = 20
+
+
+def _is_namespace_chosen() -> bool:
+    named = option("namespace") or os.environ.get("HYPNOD_NAMESPACE")
+    return bool(named or find_project_file(Path.cwd()))
+
+
+@click.command(cls=Command)
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.option("--all", "everything", is_flag=True, help="Every namespace, whichever is chosen.")
+def export(file: Path, everything: bool) -> None:
+    """Write the chosen namespace to FILE as JSON Lines, or every one if none is chosen."""
+    h = client(_PATIENCE_SECONDS)
+    names = list(h.namespaces.list())
+    if _is_namespace_chosen() and not everything:
+        names = [
+            output.found(
+                h.namespace if h.namespace in names else None, f"namespace {h.namespace!r}"
+            )
+        ]
+    if file.resolve().parent == h.places.home.resolve() and file.suffix != ".jsonl":
+        raise click.ClickException("In the daemon's home, an export's name must end in .jsonl.")
+    count = 0
+    with _writing(file) as out, progress.bar("Exporting") as show:
+        out.write(native.header(names))
+        for number, name in enumerate(names):
+            out.write(native.start_of(name))
+            done = total = 0
+            for page in h.scoped(name).transfer.export():
+                out.write(page.lines)
+                done, total = done + page.count, total or page.total
+                show((number + min(done / (total or 1), 1)) / len(names))
+            count += done
+        out.write(native.footer(count))
+    if str(file) != "-":
+        where = repr(names[0]) if len(names) == 1 else f"{len(names):,} namespaces"
+        result = {"path": str(file), "namespaces": names, "records": count}
+        output.result(result, f"Exported {count:,} records of {where} to {file}")
+
+
+@contextmanager
+def _writing(file: Path) -> Iterator[IO[bytes]]:
+    if str(file) == "-":
+        yield sys.stdout.buffer
+    elif file.exists() and not file.is_file():  # A pipe or a device, which must not be replaced.
+        with file.open("wb") as out:
+            yield out
+    else:
+        with replacing(file.resolve()) as aside:
+            aside.touch(0o600)
+            with aside.open("wb") as out:
+                yield out
+
+
+@click.command("import", cls=Command)
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Give the account, and write nothing.")
+@click.option(
+    "--include-expired", is_flag=True, help="Take expired rows too, without their expiry."
+)
+@click.option("--day-first/--month-first", default=None, help="How to read 01/02/2026.")
+@click.option("--strict", is_flag=True, help="Exit 1 if any row is bad.")
+def import_(path: Path, dry_run: bool, strict: bool, **reading: Any) -> None:
+    """Import a file, or the files in a folder: an export of hypnod's, or another tool's memory.
+
+    The source is never changed. Running it again adds only what is missing.
+    """
+    if not path.is_dir() and not path.is_file():
+        raise click.ClickException(f"{path} is a pipe or a device. Save it to a file first.")
+    h = client(_PATIENCE_SECONDS)
+    now = round(h.status().now.timestamp() * 10**6)
+    target = Target(
+        h.namespace,
+        _is_namespace_chosen(),
+        now,
+        lambda name: name in h.namespaces.list(),
+        **reading,
+    )
+    found = {file: _import(h, file, target, dry_run=dry_run) for file in formats.files_under(path)}
+    accounts = [account for account in found.values() if account]
+    if not accounts:
+        what = f"No file in {path} is" if path.is_dir() else f"{path} is not"
+        raise click.ClickException(
+            f"{what} in a format that hypnod knows. Those are: {formats.KNOWN}."
+        )
+    unknown, drift = [str(file) for file in found if not found[file]], qq.differences(target)
+    if option("json"):
+        output.print_json(
+            {
+                "sources": accounts,
+                "unknown_files": unknown,
+                "differences": drift,
+                "dry_run": dry_run,
+            }
+        )
+    else:
+        _show(accounts, unknown, drift, dry_run=dry_run)
+    for account in accounts:
+        _warn_about(account)
+    if any(account.has_failed or (strict and account.bad_rows) for account in accounts):
+        sys.exit(1)
+
+
+def _import(h: hypnod.Client, file: Path, target: Target, *, dry_run: bool) -> Account | None:
+    account = Account(str(file), "unknown")
+    with ExitStack() as stack:
+        try:
+            if not (source := formats.identify(file, stack)):
+                return None
+            account.format, share = source.format, source.progress
+            show = stack.enter_context(progress.bar(f"Importing {file.name}"))
+            loading.load(
+                h,
+                source.read(target),
+                account,
+                dry_run=dry_run,
+                on_progress=lambda n: show(share(n)),
+            )
+        except Unreadable as error:
+            account.error = str(error)
+        except OSError as error:
+            account.error = f"Cannot read it: {error.strerror}."
+    return account
+
+
+def _show(
+    accounts: list[Account], unknown: list[str], drift: list[dict[str, Any]], *, dry_run: bool
+) -> None:
+    for account in (each for each in accounts if each.tables):
+        into = ", ".join(account.namespaces[:5]) + " and more" * (len(account.namespaces) > 5)
+        output.result(None, f"{account.path} ({account.format}) into {into}")
+        output.table(
+            [each for each in account.tables.items() if each[1].read],
+            {
+                "table": lambda each: each[0],
+                "read": lambda each: f"{each[1].read:,}",
+                "imported": lambda each: f"{each[1].imported:,}",
+                "skipped": lambda each: [f"{n:,}: {why}" for why, n in each[1].reasons.items()],
+            },
+            empty="It has no rows.",
+        )
+        click.echo()
+    for each in drift:
+        examples = "".join(f"\n  {text[:100]}" for text in each["notes"][:5])
+        output.result(None, f"{each['count']:,} note(s) were only in {each['only_in']}:{examples}")
+    if unknown:
+        output.warn(
+            f"Left out {len(unknown):,} file(s) of no known format: {', '.join(unknown[:10])}"
+        )
+    tables = [table for account in accounts for table in account.tables.values()]
+    imported, read = sum(each.imported for each in tables), sum(each.read for each in tables)
+    click.echo(f"{'Would import' if dry_run else 'Imported'} {imported:,} of {read:,} rows.")
+    if any("expired" in table.reasons for table in tables):
+        click.echo("Pass --include-expired to take the expired ones too.")
+
+
+def _warn_about(account: Account) -> None:
+    for remarks in (account.problems, account.adjusted):
+        for each in remarks[:_PROBLEMS_SHOWN]:
+            output.warn(f"{account.path}, {each.table}, {each.place}: {each.reason}")
+        if len(remarks) > _PROBLEMS_SHOWN:
+            output.warn(f"{account.path} has more such rows. Pass --json to list them.")
+    if account.error:
+        output.warn(f"Error: {account.path}: {account.error}")
+
+
+COMMANDS = [export, import_]

@@ -1,0 +1,1 @@
+"""Turns other tools' files into records, and accounts for every row of them."""

@@ -1,0 +1,121 @@
+"""Finds the files under a path, and tells the format of each from its contents."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from hypnoctl.importers import aidd, aqe, general, kgents, markdown, native, prisma, qq
+from hypnoctl.importers.database import COMPANIONS, MAGIC, Database
+from hypnoctl.importers.rows import Row, fold
+from hypnoctl.importers.target import Item, Target
+from hypnoctl.importers.text_files import SAMPLE_ROWS, TEXT_FIELDS, Rows, TextFile, Unreadable
+
+KNOWN = (
+    "hypnod's own export; agentic-qe; QQ; kgents; Prisma reflection tables; aidd; the MCP memory "
+    "server's memory.jsonl; Markdown notes; and JSONL, JSON or CSV with a field named "
+    "text, content "
+    "or memory, such as mem0's"
+)
+
+_NOT_ENTERED = {".git", "node_modules", ".venv", "__pycache__"}
+_DATABASES = (
+    ("aidd", aidd.recognises, aidd.read),
+    ("prisma", prisma.recognises, prisma.read),
+    ("kgents", kgents.recognises, kgents.read),
+    ("agentic-qe", aqe.recognises, aqe.read),
+)
+
+
+class Source(NamedTuple):
+    format: str
+    read: Callable[[Target], Iterator[Item]]
+    # The share of it that is done, given how many rows have been read.
+    progress: Callable[[int], float]
+
+
+def files_under(path: Path) -> list[Path]:
+    """Markdown comes last, since QQ's other copy of its notes has their times and ids."""
+    if not path.is_dir():
+        return [path]
+    found = []
+    for folder, folders, names in os.walk(path, onerror=_raise):
+        folders[:] = set(folders) - _NOT_ENTERED
+        found += [Path(folder, name) for name in names if not name.endswith(COMPANIONS)]
+    files = filter(Path.is_file, found)
+    return sorted(files, key=lambda file: (file.suffix.lower() in markdown.SUFFIXES, file))
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def identify(path: Path, stack: ExitStack) -> Source | None:
+    with path.open("rb") as opened:
+        is_database = opened.read(len(MAGIC)) == MAGIC
+    return _database(Database(path, stack)) if is_database else _text(TextFile(path))
+
+
+def _database(database: Database) -> Source | None:
+    if database.has("memory_versions") and database.has("migrations"):
+        raise Unreadable("It is hypnod's own database. Use `hypnod restore`, or export from it.")
+    rows = sum(database.tables.values()) or 1
+    for name, recognises, read in _DATABASES:
+        if recognises(database):
+            return Source(name, partial(read, database), lambda done: done / rows)
+    return None
+
+
+def _text(file: TextFile) -> Source | None:
+    size, start = file.path.stat().st_size or 1, file.start()
+    source = partial(Source, progress=lambda _: file.progress / size)
+    if "\0" in start[:100]:
+        if start[1:40:2].strip("\0") and start[:40:2].strip("\0"):
+            return None
+        raise Unreadable("It looks like UTF-16 without a byte-order mark. Save it as UTF-8.")
+    if start.lstrip().startswith("{") and f'"{native.MARK}"' in start.lstrip().partition("\n")[0]:
+        return source("hypnod", partial(native.read, file))
+    rows = None if file.path.suffix.lower() in markdown.SUFFIXES else file.reader()
+    if rows and (found := _by_fields(file.path, rows)):
+        return source(*found)
+    return source("markdown", partial(markdown.read, file)) if markdown.recognises(file) else None
+
+
+def _by_fields(
+    path: Path, rows: Callable[[], Rows]
+) -> tuple[str, Callable[[Target], Iterator[Item]]] | None:
+    sample = [fields for _, fields in islice(rows(), SAMPLE_ROWS) if isinstance(fields, dict)]
+    shapes = [set(map(fold, fields)) for fields in sample]
+
+    def has(*names: str) -> bool:
+        return any(shape >= set(map(fold, names)) for shape in shapes)
+
+    if has("note_id", "content"):
+        return "qq-mongodb", lambda target: qq.read_notes(rows(), target)
+    if any(Row(each).text("_type").lower() in ("node", "relationship") for each in sample):
+        return "qq-neo4j", partial(qq.read_graph, rows)
+    if has("id", "content", "causal_parent") or has("id", "_deleted"):
+        return "kgents", partial(kgents.read_log, rows)
+    if has("type", "name", "entityType") or has("type", "relationType"):
+        return "mcp-memory", partial(general.read_mcp, rows)
+    if has("role", "content") and not has("id"):
+        return "qq-history", lambda target: qq.read_history(path, rows(), target)
+    if any(map(has, TEXT_FIELDS)):
+        return "texts", lambda target: general.read_texts(rows(), target)
+    for kind, title in aidd.TITLES.items():
+        if has(title, "id", *["fix"] * (kind == "mistake")) or (
+            not sample and path.stem == f"{kind}s"
+        ):
+            return "aidd", partial(_aidd_json, kind, rows)
+    if not sample and next(rows(), None):  # Then what is wrong with its rows is the thing to say.
+        return "texts", lambda target: general.read_texts(rows(), target)
+    return None
+
+
+def _aidd_json(kind: str, rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
+    return aidd.read_json(kind, rows(), target)

@@ -1,0 +1,92 @@
+"""The MCP memory server's graph, and any rows that have a text, such as mem0's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import Any
+
+from hypnoctl.importers.rows import BadRow, Row
+from hypnoctl.importers.target import Counts, Item, Record, Target, digest
+from hypnoctl.importers.text_files import TEXT_FIELDS, Rows
+from hypnod.records import Kind
+
+# An id as long as this is taken to be unique in the world, and a shorter one only in its file.
+_UNIQUE_FROM = 16
+
+
+def read_mcp(rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
+    types: dict[str, str] = {}
+
+    def entity(row: Row) -> Iterator[Record]:
+        name = row.required("name")
+        types[name] = row.text("entityType")
+        row.take("type")
+        for observation in dict.fromkeys(row.texts("observations")):
+            if observation.strip():
+                yield {
+                    "record": "memory",
+                    "id": target.id("mcp", name, observation),
+                    "kind": "fact",
+                    # With the name, since an observation rarely says whom it is about.
+                    "text": f"{name}: {observation}",
+                    "metadata": {"entity": name},
+                    "mergeable": True,
+                }
+        yield {
+            "record": "entity_statement",
+            "source": digest("mcp", name),
+            "name": name,
+            "type": types[name],
+            "properties": row.rest(),
+        }
+
+    def relation(row: Row) -> Iterator[Record]:
+        if (sort := row.text("type").lower()) != "relation":
+            raise BadRow(f"Its type is {sort!r}, not entity or relation.")
+        source, type, end = map(row.required, ("from", "relationType", "to"))
+        yield {
+            "record": "relation_statement",
+            "source": digest("mcp", source, type, end),
+            "from": source,
+            "from_type": types.get(source),
+            "type": type,
+            "to": end,
+            "to_type": types.get(end),
+        }
+
+    def is_entity(fields: Any) -> bool:
+        return isinstance(fields, dict) and Row(fields).text("type").lower() == "entity"
+
+    yield from target.convert("entities", (each for each in rows() if is_entity(each[1])), entity)
+    others = (each for each in rows() if not is_entity(each[1]))
+    yield from target.convert("relations", others, relation)
+
+
+def read_texts(rows: Rows, target: Target) -> Iterator[Item]:
+    def memory(row: Row) -> Iterator[Record]:
+        text, id = row.required(*TEXT_FIELDS), str(row.peek("id", "_id", "uuid") or "")
+        at = row.time("created_at", "at", "timestamp", "date", "created", "time", "updated_at")
+        # Counted, so that two rows which say the same stay two.
+        source = (
+            digest(id) if len(id) >= _UNIQUE_FROM else digest(id, at, "" if id and at else text)
+        )
+        occurrence = seen.add(source)
+        kind = row.text("kind").lower() if str(row.peek("kind")).lower() in set(Kind) else None
+        yield {
+            "record": "memory",
+            "id": target.id(source, occurrence),
+            "text": text,
+            "kind": kind,
+            "cherished": kind == Kind.BELIEF,
+            "at": at,
+            "expires_at": target.expiry(row),
+            "tags": row.tags(),
+            "author": row.text("author"),
+            "session": row.text("session", "session_id"),
+            "metadata": row.rest(),
+            "mergeable": True,
+        }
+
+    with closing(Counts()) as seen:
+        yield from target.convert("memories", rows, memory)

@@ -1,0 +1,100 @@
+"""Notes in Markdown: QQ's notes.md and core.md, an AGENTS.md, or any other."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from hypnoctl.importers import qq
+from hypnoctl.importers.rows import Row
+from hypnoctl.importers.target import Item, Record, Target
+from hypnoctl.importers.text_files import TextFile
+
+SUFFIXES = (".md", ".markdown", ".mdc")
+
+_UPDATED = re.compile(r"[*_]*last updated[*_]*:[*_]* *(.*?)[*_ ]*", re.IGNORECASE)
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ \t-].*\n){1,100}?---\n")
+_MARKER = re.compile(r"\s*(?:[-+*]|\d+[.)])(?:\s+|$)")
+_HEADING_OR_ITEM = re.compile(r"^(#{1,6}|[-+*]|\d+[.)]) +\S", re.MULTILINE)
+
+
+def recognises(file: TextFile) -> bool:
+    """A script has lines that start with # too, so other suffixes are not tried."""
+    suffix = file.path.suffix.lower()
+    return suffix in SUFFIXES or (
+        suffix in ("", ".txt") and bool(_HEADING_OR_ITEM.search(file.start()))
+    )
+
+
+def read(file: TextFile, target: Target) -> Iterator[Item]:
+    notes = list(_notes(file.whole()))
+    dates = (found[1] for _, _, text in notes[:2] if (found := _UPDATED.fullmatch(text)))
+    updated = next(dates, None)
+    notes = [each for at, each in enumerate(notes) if at > 1 or not _UPDATED.fullmatch(each[2])]
+    name = file.path.name.lower()
+    is_qq = name != "core.md" and (name == "notes.md" or updated is not None)
+    known = target.notes.get(qq.MONGO, {})
+    seen: Counter[str] = Counter()
+
+    def note(row: Row) -> Iterator[Record]:
+        """A note has no id but its text. Written twice, it is two notes."""
+        text = row.required("text")
+        id = known.get(text) or hashlib.sha256(text.encode()).hexdigest()[:16]
+        seen[id] += 1
+        if is_qq:
+            target.notes.setdefault(qq.MARKDOWN, {})[text] = id
+        yield {
+            "record": "memory",
+            "id": qq.note_id(target, id, seen[id]) if is_qq else target.id(name, text, seen[id]),
+            "text": text,
+            "section": row.text("section"),
+            "at": row.time("last updated", local=True) or _modified(file.path),
+            "cherished": name == "core.md",
+            "mergeable": True,
+        }
+
+    # The newest stand first, and hypnod lists first what it got last.
+    rows = (
+        (f"line {line}", {"section": section, "text": text, "last updated": updated})
+        for line, section, text in reversed(notes)
+    )
+    return target.convert("notes", rows, note)
+
+
+def _modified(path: Path) -> int:
+    return path.stat().st_mtime_ns // 1000
+
+
+def _notes(document: str) -> Iterator[tuple[int, str, str]]:
+    """Each item or paragraph, with its line and section. An item keeps what is nested in it."""
+    document = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), document)
+    lines, section = document.split("\n"), "Notes"
+    for block in SyntaxTreeNode(MarkdownIt().disable("inline").parse(document)).children:
+        if block.type == "heading":
+            title = " ".join(_without_comments(block.children[0].content).split())
+            section = title[:120] or section
+            continue
+        for node in block.children if block.type.endswith("_list") else [block]:
+            start, end = node.map or (0, 0)
+            first, *rest = lines[start:end]
+            marker = _MARKER.match(first) if node.type == "list_item" else None
+            width = marker.end() if marker else 0
+            rest = [line[min(width, len(line) - len(line.lstrip())) :] for line in rest]
+            text = "\n".join((first[width:], *rest))
+            text = text if node.type == "fence" else _without_comments(text)
+            text = "\n".join(line.rstrip() for line in text.split("\n")).strip()
+            if text and node.type != "hr":
+                yield start + 1, section, text
+
+
+def _without_comments(text: str) -> str:
+    """One that is quoted as code stays."""
+    return re.sub(
+        r"(`[^`\n]*`)|<!--(?:(?!<!--).)*?-->", lambda found: found[1] or "", text, flags=re.DOTALL
+    )

@@ -1,0 +1,132 @@
+"""What an importer makes of a row, and what it may ask about the import that it is part of."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from hypnoctl.importers.rows import BadRow, Row
+from hypnod.text import clean
+
+Record = dict[str, Any]
+
+
+class Skip(Exception):
+    """There is nothing wrong with the row, but it is not wanted. The message says why."""
+
+
+class Item(NamedTuple):
+    """One row. It has either records or a reason."""
+
+    # Empty for records that stand for no row, and are not counted.
+    table: str
+    place: str
+    lines: list[bytes]
+    reason: str = ""
+    is_bad: bool = False
+    # If the source says where it goes.
+    namespace: str = ""
+    rows: int = 1
+
+
+class Counts:
+    """How often each key has come up. On disk, so that a long file needs no more memory."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")
+        self._database.execute("CREATE TABLE counts (key PRIMARY KEY, count) WITHOUT ROWID")
+
+    def add(self, key: str) -> int:
+        sql = "INSERT INTO counts VALUES (?, 1) ON CONFLICT (key) DO UPDATE SET count = count + 1"
+        self._database.execute(sql, (key,))
+        return self.of(key)
+
+    def of(self, key: str) -> int:
+        found = self._database.execute("SELECT count FROM counts WHERE key = ?", (key,)).fetchone()
+        return found[0] if found else 0
+
+    def close(self) -> None:
+        self._database.close()
+
+
+@dataclass
+class Target:
+    namespace: str
+    # Whether the user chose it, so that it beats those that an export names.
+    is_chosen: bool
+    now: int
+    has_namespace: Callable[[str], bool]
+    include_expired: bool = False
+    day_first: bool | None = None
+    # For each copy of QQ's notes that has been read, its ids by text.
+    notes: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def id(self, *source: Any) -> str:
+        """The same for the same source row. Some ids must be unique across namespaces too."""
+        return digest(self.namespace, *source)
+
+    def expiry(self, row: Row) -> int | None:
+        expires_at = row.time("expires_at", "expiration_date")
+        if not expires_at or expires_at > self.now:
+            return expires_at or None
+        if not self.include_expired:
+            raise Skip("expired")
+        return None  # Or it would be invisible as soon as it arrived.
+
+    def convert(
+        self,
+        table: str,
+        rows: Iterable[tuple[str, Any]],
+        to_records: Callable[[Row], Iterable[Record]],
+    ) -> Iterator[Item]:
+        """Given each row's place and its fields, or the BadRow or Skip that stands for it."""
+        for place, fields in rows:
+            try:
+                if isinstance(fields, Exception):
+                    raise fields
+                if not isinstance(fields, dict):
+                    raise BadRow("It is not a JSON object.")
+                records = to_records(Row(fields, day_first=self.day_first))
+                item = Item(table, place, [encode(record) for record in records])
+            except (Skip, BadRow) as error:
+                item = Item(table, place, [], str(error), isinstance(error, BadRow))
+            yield item
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:24]
+
+
+def to_base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def to_json(value: Any) -> str:
+    try:
+        text = json.dumps(
+            value, ensure_ascii=False, separators=(",", ":"), allow_nan=False, default=to_base64
+        )
+    except (ValueError, RecursionError):
+        raise BadRow("It holds NaN or an infinite number, or is nested too deeply.") from None
+    return clean(text)
+
+
+def encode(record: Record) -> bytes:
+    return to_json({name: value for name, value in record.items() if value is not None}).encode()
+
+
+def as_datum(tool: str, table: str, row: Row, parent: str = "") -> Record:
+    """Keeps a row, or the part of one, that no subject has a place for."""
+    fields = Row(row.fields).rest()
+    return {
+        "record": "datum_statement",
+        "source": digest(tool, table, fields),
+        "id": f"{tool}/{table}/{str(fields.get('id', ''))[:100]}/{digest(fields)[:8]}",
+        "content": to_base64(to_json(fields).encode()),
+        "parent": parent,
+    }

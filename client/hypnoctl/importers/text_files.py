@@ -1,0 +1,184 @@
+"""Reads rows out of JSON Lines, JSON and CSV, as people's programs save them."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from hypnoctl.importers.rows import BadRow, fold
+from hypnod import limits
+from hypnod.text import encoding_of
+
+# Each is a place, and its fields or the BadRow that stands for them.
+Rows = Iterator[tuple[str, Any]]
+
+TEXT_FIELDS = ("text", "content", "memory")
+SAMPLE_ROWS = 50
+
+_LINE_CHARACTERS = limits.LINES_BYTES
+_DOCUMENT_BYTES = 256 * limits.MIB
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_NOT_UTF_8 = "It is not UTF-8. Save the file as UTF-8."
+# The field under which a document may hold its rows.
+_LISTS = ("results", "memories", "messages", "data", "items", "notes")
+_DECODER = json.JSONDecoder(strict=False)
+_SPACE = re.compile(r"\s*")
+
+
+class Unreadable(Exception):
+    """The file cannot be read, or not to its end. The message says why."""
+
+
+class TextFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._open: TextIO | None = None
+
+    @property
+    def progress(self) -> int:
+        """About how many bytes have been read."""
+        return self._open.buffer.tell() if self._open and not self._open.closed else 0
+
+    @contextmanager
+    def _opened(self) -> Iterator[TextIO]:
+        with self.path.open("rb") as raw:
+            encoding = encoding_of(raw.read(4))
+        try:
+            with self.path.open(encoding=encoding, errors="surrogateescape") as self._open:
+                yield self._open
+        except UnicodeError:
+            raise Unreadable(f"It starts as {encoding.upper()}, but is not.") from None
+
+    def lines(self) -> Iterator[str]:
+        with self._opened() as file:
+            while line := file.readline(_LINE_CHARACTERS):
+                if len(line) == _LINE_CHARACTERS:
+                    raise Unreadable("It has a line over the limit of 30 MiB.")
+                yield line
+
+    def whole(self) -> str:
+        if self.path.stat().st_size > _DOCUMENT_BYTES:
+            raise Unreadable("It is over the limit of 256 MiB. JSON Lines and CSV have none.")
+        with self._opened() as file:
+            text = file.read()
+        if found := _UNDECODED.search(text):
+            line = text.count("\n", 0, found.start()) + 1
+            raise Unreadable(f"Line {line} is not UTF-8. Save the file as UTF-8.")
+        return text
+
+    def start(self) -> str:
+        with self._opened() as file:
+            return file.read(4096)
+
+    def reader(self) -> Callable[[], Rows] | None:
+        """What reads its rows, from the start each time, if it has any."""
+        start = list(islice((line for line in self.lines() if line.strip()), SAMPLE_ROWS))
+        objects = [line.lstrip("\ufeff")[:1] == "{" and _is_object(line) for line in start]
+        is_alone = objects == [True] and _rows_in(decode_line(start[0]))
+        # A first line may be damaged, but an array with an object to a line is no JSON Lines.
+        most_are = 2 * sum(objects) >= len(objects) > 0 and start[0].strip() not in "[{"
+        if not is_alone and (objects[:1] == [True] or most_are):
+            return self._json_lines
+        if re.match(r'\s*(\{\s*["}]|\[\s*([\[\]{"]|$))', "".join(start[:3])[:4096]):
+            rows = list(self._document())
+            return lambda: iter(rows)
+        delimiter = _delimiter_of(start)
+        return (lambda: self._csv(delimiter)) if delimiter else None
+
+    def _json_lines(self) -> Rows:
+        for number, line in enumerate(self.lines(), 1):
+            if line.strip():
+                yield f"line {number}", decode_line(line)
+
+    def _document(self) -> Rows:
+        text, end, count = self.whole(), 0, 0
+        while (end := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+            try:
+                value, end = _DECODER.raw_decode(text, end)
+            except (ValueError, RecursionError) as error:
+                raise Unreadable(f"It is not valid JSON: {error}.") from None
+            for row in value if isinstance(value, list) else _rows_in(value) or [value]:
+                count += 1
+                yield f"item {count}", row
+
+    def _csv(self, delimiter: str) -> Rows:
+        csv.field_size_limit(_LINE_CHARACTERS)
+        lines = enumerate(self.lines())
+        above, header = next((n, cells) for n, line in lines if (cells := _header(line, delimiter)))
+        names = [
+            name if name and name not in header[:at] else f"{name or 'column'} {at + 1}"
+            for at, name in enumerate(header)
+        ]
+        reader = csv.reader(
+            (line for _, line in lines),
+            delimiter=delimiter,
+            skipinitialspace=delimiter != "\t",
+            strict=True,
+        )
+        while True:
+            place = f"line {above + reader.line_num + 2}"
+            try:
+                cells = [cell.strip() for cell in next(reader)]
+            except StopIteration:
+                return
+            except csv.Error:
+                yield place, BadRow("A quote in it is not closed, or is not doubled.")
+                continue
+            if any(cells[len(names) :]):
+                yield place, BadRow(f"It has {len(cells)} cells, and the header {len(names)}.")
+            elif _UNDECODED.search("".join(cells)):
+                yield place, BadRow(_NOT_UTF_8)
+            elif any(cells) and cells != header:
+                yield place, dict(zip(names, cells, strict=False))
+
+
+def decode_line(line: str) -> Any:
+    if not line.isascii() and _UNDECODED.search(line):
+        return BadRow(_NOT_UTF_8)
+    try:
+        return _DECODER.decode(line.lstrip("\ufeff"))  # Files that were joined keep their marks.
+    except json.JSONDecodeError as error:
+        cause = (
+            f"{error.msg}, at column {error.colno}" if line.endswith("\n") else "it is cut short"
+        )
+        return BadRow(f"It is not valid JSON: {cause}.")
+    except (ValueError, RecursionError):
+        return BadRow("It is nested too deeply, or has too long a number.")
+
+
+def _is_object(line: str) -> bool:
+    return isinstance(decode_line(line), dict)
+
+
+def _rows_in(document: Any) -> list[Any]:
+    fields = (
+        {fold(name): its for name, its in document.items()} if isinstance(document, dict) else {}
+    )
+    if fields.keys() & set(TEXT_FIELDS):
+        return []
+    return next((its for name in _LISTS if isinstance(its := fields.get(name), list)), [])
+
+
+def _header(line: str, delimiter: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != "\t"))
+    except csv.Error:
+        return []
+    cells = [cell.strip() for cell in cells]
+    return cells if any(fold(cell) in TEXT_FIELDS for cell in cells) else []
+
+
+def _delimiter_of(start: list[str]) -> str | None:
+    """Title rows may stand above the header. With one column, no character parts cells."""
+    widths = {
+        delimiter: max((len(_header(line, delimiter)) for line in start[:20]), default=0)
+        for delimiter in "\x1f,;\t|"
+    }
+    widest = max(widths, key=widths.__getitem__)
+    return widest if widths[widest] else None

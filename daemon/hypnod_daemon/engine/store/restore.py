@@ -1,0 +1,119 @@
+"""Puts a backup in the database's place. The daemon is stopped, and the home's lock is held."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import apsw
+
+from hypnod.errors import Error, FailedPrecondition
+from hypnod.files import replacing, sync
+from hypnod.places import Places
+from hypnod_daemon.engine.store import backup, event_log, migrations, namespaces
+from hypnod_daemon.engine.store.connections import open_reader, open_writer
+from hypnod_daemon.engine.store.migrations import Schema
+from hypnod_daemon.engine.store.transaction import DAEMON, Transaction, View
+
+
+class Restored(NamedTuple):
+    # Where the file that it replaced is now, if there was one.
+    kept: Path | None
+    # Namespaces that were in the backup, and have been erased since.
+    erased: int
+
+
+def restore(places: Places, file: Path, schemas: Sequence[Schema], now: int) -> Restored:
+    """Write aside, verify, then rename. Until the rename, the live file is as it was."""
+    if places.database.exists() and file.samefile(places.database):
+        raise FailedPrecondition(f"{file} is the live database itself.", "BAD_BACKUP")
+    with replacing(places.database) as aside:
+        try:
+            _copy_verified(file, aside, schemas)
+            head = _head_of(places.database)
+            with (
+                closing(migrations.open_current(aside, schemas, None, now)) as connection,
+                connection,
+            ):
+                # Without the live file's, a revision that no store has reached: the millisecond.
+                _continue_after(
+                    Transaction(connection, "", now, DAEMON), now // 1000 if head is None else head
+                )
+                erased = _erase_again(connection, places.home, now)
+            kept = _keep(places, now, is_sound=head is not None)
+        finally:
+            for companion in _companions(aside):
+                companion.unlink(missing_ok=True)
+    return Restored(kept, erased)
+
+
+def _copy_verified(file: Path, aside: Path, schemas: Sequence[Schema]) -> None:
+    try:
+        backup.check_seal(file)
+        with closing(open_reader(file)) as source, closing(apsw.Connection(str(aside))) as target:
+            backup.copy_into(target, source)
+        migrations.verify(aside, schemas)
+    except (Error, apsw.Error) as error:
+        problems = {
+            "FILE_NEWER": "is from a newer hypnod; upgrade first",
+            "FILE_FOREIGN": "is not a hypnod backup",
+        }
+        problem = problems.get(
+            getattr(error, "reason", ""), "is damaged, or not a backup; try another"
+        )
+        raise FailedPrecondition(f"{file} {problem}. Nothing was changed.", "BAD_BACKUP") from error
+
+
+def _head_of(database: Path) -> int | None:
+    with suppress(apsw.Error), closing(open_reader(database)) as connection:
+        return event_log.head(View(connection, "", 0)) or None
+    return None
+
+
+def _continue_after(tx: Transaction, live_head: int) -> None:
+    """Revisions are never given out twice, and a cursor among the discarded ones is refused."""
+    last_kept = event_log.head(tx)
+    tx.connection.execute(
+        "INSERT INTO events VALUES (?, '', ?, '', ?, ?, '', '')",
+        (resumed := max(last_kept, live_head) + 1, event_log.RESTORED, DAEMON, tx.now),
+    )
+    tx.set_meta("discarded", json.dumps([*event_log.discarded(tx), (last_kept, resumed)]))
+
+
+def _erase_again(connection: apsw.Connection, home: Path, now: int) -> int:
+    erased_at = namespaces.erased_at(home)
+    stored = View(connection, "", now).rows("SELECT namespace, created_at FROM namespaces")
+    gone = [
+        name for name, created in stored if created <= erased_at.get(namespaces.tombstone(name), -1)
+    ]
+    for name in gone:
+        namespaces.empty(Transaction(connection, name, now, DAEMON))
+    return len(gone)
+
+
+def _keep(places: Places, now: int, *, is_sound: bool) -> Path | None:
+    """Leave nothing of the live file that could be taken for part of the restored one."""
+    live, kept = places.database, backup.path_for(places.backups, "before-restore", now)
+    if not live.exists() and not any(each.exists() for each in _companions(live)):
+        return None
+    if is_sound:
+        with suppress(Error, apsw.CorruptError), closing(open_writer(live)) as connection:
+            backup.copy(connection, kept)
+            connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+    places.backups.mkdir(exist_ok=True)
+    # A damaged file cannot be copied page by page, and is kept just as it is.
+    is_copied = kept.exists()
+    for old, new in zip([live, *_companions(live)], [kept, *_companions(kept)], strict=True):
+        if old.exists() and not is_copied:
+            old.replace(new)
+        elif old != live:
+            old.unlink(missing_ok=True)
+    sync(places.backups)
+    return kept
+
+
+def _companions(database: Path) -> list[Path]:
+    return [database.with_name(database.name + ending) for ending in ("-wal", "-shm")]

@@ -1,0 +1,69 @@
+"""Data as records, and as the statements that other tools' files turn into."""
+
+from __future__ import annotations
+
+from hypnod.records import Kind
+from hypnod.redaction import Redactor
+from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.engine.transfer import fields as f
+from hypnod_daemon.engine.transfer.records import (
+    Adjusted,
+    Records,
+    Row,
+    Statements,
+    TableRecords,
+)
+from hypnod_daemon.subjects.memory.drafts import Draft
+from hypnod_daemon.subjects.memory.writing import Writing
+
+
+def _version(tx: Transaction, row: Row) -> Row:
+    """Its own, if no other datum here has that."""
+    is_free = row["version"] and not tx.value("SELECT 1 FROM data WHERE version = :version", **row)
+    return {} if is_free else {"version": tx.emit("data.put", row["id"], parent=row["parent"])}
+
+
+DATUM = TableRecords(
+    name="datum",
+    table="data",
+    key=("id",),
+    fields={
+        "id": f.ID,
+        "version": f.REVISION.optional,
+        "created_at": f.TIME,
+        "expires_at": f.TIME.optional,
+        **dict.fromkeys(("parent", "agent", "memory_id"), f.NAME),
+        "metadata": f.METADATA,
+        "content": f.BYTES,
+    },
+    complete=_version,
+)
+
+
+def statements(memories: Writing) -> Records:
+    def state(tx: Transaction, row: Row) -> Adjusted | None:
+        # Two files may well use one id, and neither of the two must be lost.
+        is_taken = DATUM.exists(tx, row)
+        id = f"{row['id'][:120]}~{row['source'][:8]}" if is_taken else row["id"]
+        memory_id = ""
+        if row["text"].strip():
+            draft = Draft.of(
+                row["text"],
+                Redactor(secrets=False),  # The fields have been redacted as configured.
+                at=row["created_at"],
+                ttl=row["expires_at"] and row["expires_at"] - tx.now,
+                **{name: row[name] for name in ("kind", "tags", "metadata", "session", "parent")},
+            )
+            memory_id = memories.create(tx, draft, mergeable=False).id
+        columns = {name: row[name] for name in kept} | {"id": id, "memory_id": memory_id}
+        tx.insert("data", version=tx.emit("data.put", id, parent=row["parent"]), **columns)
+        return Adjusted(f"Its id was in use, so it is now {id!r}.") if is_taken else None
+
+    kept = {name: its for name, its in DATUM.fields.items() if name not in ("version", "memory_id")}
+    remembered = {
+        "text": f.TEXT,
+        "kind": f.choice([kind.value for kind in Kind], Kind.NOTE.value),
+        "tags": f.TEXTS.otherwise(""),
+        "session": f.NAME,
+    }
+    return Statements(name="datum_statement", fields=kept | remembered, apply=state)

@@ -1,0 +1,16 @@
+"""The rules in force, as records."""
+
+from __future__ import annotations
+
+from hypnod_daemon.engine.transfer import fields as f
+from hypnod_daemon.engine.transfer.records import (
+    TableRecords,
+)
+from hypnod_daemon.subjects.evolution.rules import BAN, RECOMMENDATION
+
+RULE = TableRecords(
+    name="rule",
+    table="rules",
+    key=("kind", "topic", "model"),
+    fields={"kind": f.choice((BAN, RECOMMENDATION)), "topic": f.ID, "model": f.ID, "since": f.TIME},
+)

@@ -1,0 +1,227 @@
+"""The graph as records, and as statements that other tools' files turn into."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from hypnod.redaction import Redactor
+from hypnod.v1 import graph_pb2 as pb
+from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.search import terms
+from hypnod_daemon.engine.search.corpora import Corpus
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.transfer import fields as f
+from hypnod_daemon.engine.transfer.records import (
+    Position,
+    Records,
+    Reference,
+    Row,
+    Statements,
+    TableRecords,
+)
+from hypnod_daemon.subjects.graph import entities, merging, writing
+from hypnod_daemon.subjects.graph.concepts import Concept, Concepts, Sort, short_name
+from hypnod_daemon.subjects.graph.entities import Named
+from hypnod_daemon.subjects.graph.timeline import Statement
+from hypnod_daemon.subjects.graph.writing import Writing
+
+_AN_ENTITY = Reference("entities")
+_WEIGHT = f.number(1e-9, 1)
+
+
+class _Entities(TableRecords):
+    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Row]]:
+        sql = (
+            "SELECT name FROM entity_names WHERE entity = :root AND owner = :seq "
+            "ORDER BY seq LIMIT -1 OFFSET 1"
+        )
+        for seq, record in super().export(view, after):
+            root = entities.root_of(view, entities.at(view, int(seq)))
+            yield seq, record | {"aliases": view.column(sql, root=root.seq, seq=seq)}
+
+    def prepare(self, record: Any, redactor: Redactor) -> Row:
+        aliases = record.pop("aliases", None) or []
+        return super().prepare(record, redactor) | {
+            "aliases": [f.ID.load(each, redactor) for each in aliases]
+        }
+
+    def add(self, tx: Transaction, row: Row) -> None:
+        columns = {name: value for name, value in row.items() if name != "aliases"}
+        entity = entities.at(tx, tx.insert("entities", lent="", **columns))
+        for name in (entity.name, *row["aliases"]):
+            entities.add_name(tx, entity, name)
+        entities.update(tx, entity)
+
+
+class _Merges(TableRecords):
+    def exists(self, view: View, row: Row) -> bool:
+        entity = entities.by_id(view, row["id"])
+        return bool(entity and entity.merged_into)
+
+    def add(self, tx: Transaction, row: Row) -> None:
+        drop, keep = (
+            entities.at(tx, _AN_ENTITY.require(tx, row[name])) for name in ("id", "merged_into")
+        )
+        merging.attach(tx, drop, keep, row["lent"])
+
+
+def _roots(tx: Transaction, row: Row) -> Row:
+    return {
+        end: entities.root_of(tx, entities.at(tx, row[f"stated_{end}"])).seq
+        for end in ("source", "target")
+    }
+
+
+class _Relations(TableRecords):
+    def exists(self, view: View, row: Row) -> bool:
+        source, target = (
+            entities.by_id(view, row[f"stated_{end}"]) for end in ("source", "target")
+        )
+        if not source or not target:
+            return False
+        sql = (
+            "SELECT 1 FROM relations WHERE source = :source AND target = :target AND valid_until = "
+            ":valid_until AND (+type, +valid_from, stated_source, stated_target) = "
+            "(:type, :valid_from, :a, :b)"
+        )
+        ends = {
+            "source": entities.root_of(view, source).seq,
+            "target": entities.root_of(view, target).seq,
+        }
+        return bool(view.value(sql, a=source.seq, b=target.seq, **row, **ends))
+
+
+STORED = (
+    _Entities(
+        name="entity",
+        table="entities",
+        tables=("entity_names",),
+        key=("id",),
+        fields={
+            "id": f.ID,
+            "name": f.ID,
+            "type": f.NAME,
+            "description": f.TEXT,
+            "properties": f.METADATA,
+            **dict.fromkeys(("derived", "mentioned"), f.FLAG),
+            "changed": f.REVISION,
+            "linked_day": f.DAYS_AGO,
+            "agent": f.NAME,
+            "created_at": f.TIME,
+        },
+    ),
+    _Merges(
+        name="entity_merge",
+        table="entities",
+        key=("id",),
+        where="merged_into IS NOT NULL",
+        references={"merged_into": _AN_ENTITY},
+        fields={
+            "id": f.ID,
+            "merged_into": f.ID,
+            "lent": f.structure(
+                lambda v: type(v) is list and list(map(type, v)) == [list, list],
+                "two lists",
+                "[[],[]]",
+            ),
+        },
+    ),
+    _Relations(
+        name="relation",
+        table="relations",
+        key=(),
+        references=dict.fromkeys(("stated_source", "stated_target"), _AN_ENTITY),
+        fields={
+            **dict.fromkeys(("stated_source", "type", "stated_target"), f.ID),
+            "weight": _WEIGHT,
+            "evidence": f.COUNT.otherwise(1),
+            "valid_from": f.TIME.required,
+            "valid_until": f.END,
+            "own_until": f.whole(-FOREVER, FOREVER, None),
+            "repeats": f.structure(
+                lambda v: type(v) is list and all(type(t) is int for t in v),
+                "a list of times",
+                "[]",
+            ),
+            **dict.fromkeys(("exclusive", "derived"), f.FLAG),
+            "agent": f.NAME,
+        },
+        complete=_roots,
+    ),
+    TableRecords(
+        name="dream",
+        table="dreams",
+        key=("at", "activated"),
+        fields={
+            "at": f.TIME.required,
+            "outcome": f.choice(("completed", "interrupted", "failed")),
+            **dict.fromkeys(("activated", "left_out", "associations", "proposed"), f.COUNT),
+        },
+    ),
+)
+CORPUS = Corpus(
+    entities.CORPUS,
+    "entities",
+    lambda view, document: terms.pack(entities.searchable_text(view, document) or ""),
+)
+
+
+def statements(writer: Writing, concepts: Concepts) -> tuple[Records, ...]:
+    """They go by name, so they join what is there as the calls of the same sense would."""
+    redactor = Redactor(secrets=False)  # The fields have been redacted as configured.
+
+    def entity(tx: Transaction, name: str, type: str, is_concept: bool, **more: Any) -> Named:
+        if (
+            is_concept
+            and type in set(Sort)
+            and (named := concepts.node(tx, Concept(Sort(type), name)))
+        ):
+            return named
+        new = writing.checked_entity(
+            pb.NewEntity(name=short_name(name), type=type, **more), redactor
+        )
+        added = writer.add_entity(tx, new)
+        return Named(added, added.seq)
+
+    def state_entity(tx: Transaction, row: Row) -> None:
+        described = {"description": row["description"], "properties_json": row["properties"]}
+        found, _ = entity(tx, row["name"], row["type"], row["concept"], **described)
+        if found.derived:
+            entities.update(tx, found, description=row["description"], properties=row["properties"])
+
+    def state_relation(tx: Transaction, row: Row) -> None:
+        source, target = (
+            entity(tx, row[end], row[f"{end}_type"], row["concept"]) for end in ("from", "to")
+        )
+        span = writer.state(
+            tx, Statement(source, row["type"], target, row["at"], weight=row["weight"])
+        )
+        tx.update("relations", span.seq, evidence=span.evidence + max(row["evidence"] - 1, 0))
+
+    return (
+        Statements(
+            name="entity_statement",
+            fields={
+                "name": f.TEXT.required,
+                "type": f.NAME,
+                "description": f.TEXT,
+                "properties": f.METADATA,
+                "concept": f.FLAG,
+            },
+            apply=state_entity,
+        ),
+        Statements(
+            name="relation_statement",
+            fields={
+                **dict.fromkeys(("from", "to"), f.TEXT.required),
+                **dict.fromkeys(("from_type", "to_type"), f.NAME),
+                "type": f.ID,
+                "at": f.TIME,
+                "weight": _WEIGHT.optional,
+                "evidence": f.COUNT,
+                "concept": f.FLAG,
+            },
+            apply=state_relation,
+        ),
+    )

@@ -1,0 +1,203 @@
+"""Memories as records: each with its current version, then the past versions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hypnod.errors import InvalidArgument
+from hypnod.records import Kind
+from hypnod.redaction import Redactor
+from hypnod_daemon.engine.search import documents, terms
+from hypnod_daemon.engine.search.corpora import Corpus
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.transfer import fields as f
+from hypnod_daemon.engine.transfer.records import (
+    Position,
+    Records,
+    Reference,
+    Row,
+    TableRecords,
+)
+from hypnod_daemon.subjects.memory import rows
+from hypnod_daemon.subjects.memory.cues import cues_of
+from hypnod_daemon.subjects.memory.drafts import Draft, fingerprint
+from hypnod_daemon.subjects.memory.kinds import DEFAULTS
+from hypnod_daemon.subjects.memory.notes.rules import section_named
+
+_VERSION = {
+    "text": f.TEXT.required,
+    "at": f.TIME,
+    "recorded_at": f.TIME,
+    "revision": f.REVISION,
+    **dict.fromkeys(("agent", "author", "session", "section", "parent"), f.NAME),
+    "tags": f.TEXTS.otherwise(""),
+    "metadata": f.METADATA,
+}
+_MEMORY = {
+    "id": f.ID,
+    "key": f.NAME,
+    "kind": f.choice([kind.value for kind in Kind], Kind.NOTE.value),
+    "version": f.REVISION,
+    "confirmed_at": f.TIME.optional,
+    "expires_at": f.TIME.optional,
+    **dict.fromkeys(("cherished", "lasting"), f.FLAG),
+    "hidden": f.choice(("", "forgotten", "merged", "expired"), ""),
+    "relevance": f.SHARE.optional,
+    "anchor_day": f.DAYS_AGO,
+    "composted_day": f.DAYS_AGO.optional,
+    "used_at": f.TIME,
+    **dict.fromkeys(("uses", "fresh_uses"), f.COUNT),
+}
+_SUPPLIED = (
+    "LEFT JOIN supplied_vectors s ON s.document = v.document LEFT JOIN models o ON o.id = s.model"
+)
+_OF_A_MEMORY = Reference("memories")
+
+ACTIVITY = TableRecords(
+    name="activity",
+    table="activity",
+    key=(),
+    order="namespace",
+    fields={"active_days": f.whole(1, 2**30, 1), "last_at": f.TIME},
+)
+CORPUS = Corpus(
+    rows.CORPUS,
+    "memory_versions",
+    lambda view, document: terms.pack(rows.searchable_text(view, document) or ""),
+)
+
+
+def _vector(given: Any, redactor: Redactor) -> tuple[str, str, bytes]:
+    """A caller's own, with the model that it was for."""
+    model = f.load_all(
+        {"model": f.ID, "fingerprint": f.ID, "float32": f.BYTES.required}, given, redactor
+    )
+    numbers = np.frombuffer(model["float32"], "<f4")
+    if not (len(numbers) and 0 < np.abs(numbers).max() < 1e18):
+        raise ValueError("finite, and not all zeros")
+    return model["model"], model["fingerprint"], model["float32"]
+
+
+class _Versions(Records):
+    def prepare(self, record: Any, redactor: Redactor) -> Row:
+        row = super().prepare(record, redactor)
+        if not (text := row["text"]).strip():
+            raise InvalidArgument("text is empty.", "MISSING_FIELD")
+        row["section"] = row["section"] and section_named(row["section"])
+        row["tags"] = "" if row["tags"] == "[]" else row["tags"]
+        return row | {
+            "terms": terms.pack(rows.with_author(row["author"], text)),
+            "cues": cues_of(text),
+        }
+
+    def _rows(
+        self, view: View, fields: dict[str, f.Field], sql: str, after: Position
+    ) -> Iterator[tuple[Position, Row]]:
+        for position, *values, model, print_, vector in view.scan(sql, after=after):
+            record = f.dump_all(fields, values)
+            if vector:
+                record["vector"] = {
+                    "model": model,
+                    "fingerprint": print_,
+                    "float32": f.to_base64(vector),
+                }
+            yield position, record
+
+    def _add_document(self, tx: Transaction, row: Row) -> int:
+        supplied = row["vector"] and documents.supplied_under(tx, *row["vector"])
+        document = documents.add(tx, rows.CORPUS, row["text"], row["terms"], supplied)
+        if supplied and supplied.model != tx.meta("model_id"):
+            tx.insert("backlog", document=document, corpus=rows.CORPUS)
+        return document
+
+    def _add_version(self, tx: Transaction, row: Row, **columns: Any) -> None:
+        tx.insert(
+            "memory_versions", cues=row["cues"], **columns, **{name: row[name] for name in _VERSION}
+        )
+
+
+class _Memories(_Versions):
+    def count(self, view: View) -> int:
+        return int(view.value("SELECT count(*) FROM memories WHERE namespace = :namespace"))
+
+    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Row]]:
+        columns = [*(f"m.{name}" for name in _MEMORY), *(f"v.{name}" for name in _VERSION)]
+        sql = (
+            f"SELECT m.seq, {', '.join(columns)}, m.fingerprint IS NOT NULL, o.name, "
+            "o.fingerprint, "
+            "s.vector FROM memories m CROSS JOIN memory_versions v ON v.document = "
+            f"m.document {_SUPPLIED} "
+            "WHERE m.namespace = :namespace AND m.seq > :after ORDER BY m.seq"
+        )
+        return self._rows(view, _MEMORY | _VERSION | {"mergeable": f.FLAG}, sql, after)
+
+    def exists(self, view: View, row: Row) -> bool:
+        return _OF_A_MEMORY.seq_of(view, row["id"]) is not None
+
+    def add(self, tx: Transaction, row: Row) -> None:
+        memory = {name: row[name] for name in _MEMORY}
+        if memory["confirmed_at"] is None:
+            memory["confirmed_at"] = row["at"]
+        if memory["relevance"] is None:
+            memory["relevance"] = DEFAULTS[row["kind"]].start
+        if row["mergeable"]:
+            described = {
+                name: row[name] for name in ("tags", "metadata", "author", "session", "section")
+            }
+            memory["fingerprint"] = fingerprint(
+                tx.namespace, Draft(row["text"], b"", 0, **described)
+            )
+        document = self._add_document(tx, row)
+        self._add_version(
+            tx, row, document=document, memory=tx.insert("memories", document=document, **memory)
+        )
+
+
+class _PastVersions(_Versions):
+    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Row]]:
+        sql = (
+            "SELECT v.document, m.id, v.until, "
+            f"{', '.join(f'v.{name}' for name in _VERSION)}, o.name, "
+            "o.fingerprint, s.vector FROM documents d CROSS JOIN memory_versions v ON "
+            "v.document = d.id "
+            f"CROSS JOIN memories m ON m.seq = v.memory {_SUPPLIED} WHERE d.namespace = :namespace "
+            f"AND d.corpus = '{rows.CORPUS}' AND d.id > :after AND v.until IS NOT NULL "
+            "ORDER BY d.id"
+        )
+        return self._rows(view, {"memory": f.ID, "until": f.TIME} | _VERSION, sql, after)
+
+    def exists(self, view: View, row: Row) -> bool:
+        sql = (
+            "SELECT 1 FROM memory_versions WHERE memory = :seq AND at = :at AND revision = "
+            ":revision"
+        )
+        return bool(
+            view.value(
+                sql,
+                seq=_OF_A_MEMORY.seq_of(view, row["memory"]),
+                at=row["at"],
+                revision=row["revision"],
+            )
+        )
+
+    def add(self, tx: Transaction, row: Row) -> None:
+        seq = _OF_A_MEMORY.require(tx, row["memory"])
+        self._add_version(
+            tx, row, memory=seq, until=row["until"], document=self._add_document(tx, row)
+        )
+
+
+_SUPPLIED_VECTOR = {"vector": f.Field(_vector, None)}
+MEMORY = _Memories(
+    name="memory",
+    fields=_MEMORY | _VERSION | {"mergeable": f.FLAG} | _SUPPLIED_VECTOR,
+    tables=("memories", "supplied_vectors"),
+)
+PAST_VERSION = _PastVersions(
+    name="memory_version",
+    fields={"memory": f.ID, "until": f.TIME.required} | _VERSION | _SUPPLIED_VECTOR,
+    tables=("memory_versions",),
+)
