@@ -105,6 +105,9 @@ def import_(path: Path, dry_run: bool, strict: bool, **reading: Any) -> None:
     accounts = [account for account in found.values() if account]
     if not accounts:
         what = f"No file in {path} is" if path.is_dir() else f"{path} is not"
+        what = (
+            f"{path} is empty, so it is not" if path.is_file() and not path.stat().st_size else what
+        )
         raise click.ClickException(
             f"{what} in a format that hypnod knows. Those are: {formats.KNOWN}."
         )

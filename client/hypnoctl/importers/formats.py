@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -74,10 +75,10 @@ def _database(database: Database) -> Source | None:
 def _text(file: TextFile) -> Source | None:
     size, start = file.path.stat().st_size or 1, file.start()
     source = partial(Source, progress=lambda _: file.progress / size)
-    if "\0" in start[:100]:
-        if start[1:40:2].strip("\0") and start[:40:2].strip("\0"):
-            return None
+    if re.match("([^\0]\0){4}|(\0[^\0]){4}", start):
         raise Unreadable("It looks like UTF-16 without a byte-order mark. Save it as UTF-8.")
+    if "\0" in start and re.search("[\1-\x08\x0e-\x1a]", start):
+        return None  # Not text.
     if start.lstrip().startswith("{") and f'"{native.MARK}"' in start.lstrip().partition("\n")[0]:
         return source("hypnod", partial(native.read, file))
     rows = None if file.path.suffix.lower() in markdown.SUFFIXES else file.reader()
@@ -112,9 +113,8 @@ def _by_fields(
             not sample and path.stem == f"{kind}s"
         ):
             return "aidd", partial(_aidd_json, kind, rows)
-    if not sample and next(rows(), None):  # Then what is wrong with its rows is the thing to say.
-        return "texts", lambda target: general.read_texts(rows(), target)
-    return None
+    # It has no rows, or only bad ones, and then that is the thing to say.
+    return None if sample else ("texts", lambda target: general.read_texts(rows(), target))
 
 
 def _aidd_json(kind: str, rows: Callable[[], Rows], target: Target) -> Iterator[Item]:

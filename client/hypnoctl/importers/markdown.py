@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -18,9 +17,10 @@ from hypnoctl.importers.text_files import TextFile
 
 SUFFIXES = (".md", ".markdown", ".mdc")
 
-_UPDATED = re.compile(r"[*_]*last updated[*_]*:[*_]* *(.*?)[*_ ]*", re.IGNORECASE)
+_UPDATED = re.compile(r"[*_]*last\supdated[*_]*:[*_]*\s*(.*?)[*_ ]*", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ \t-].*\n){1,100}?---\n")
 _MARKER = re.compile(r"\s*(?:[-+*]|\d+[.)])(?:\s+|$)")
+_PASTED_SPACE = re.compile(r"^( *(?:#+|[-+*]|\d+[.)]))\xa0", re.MULTILINE)
 _HEADING_OR_ITEM = re.compile(r"^(#{1,6}|[-+*]|\d+[.)]) +\S", re.MULTILINE)
 
 
@@ -45,7 +45,7 @@ def read(file: TextFile, target: Target) -> Iterator[Item]:
     def note(row: Row) -> Iterator[Record]:
         """A note has no id but its text. Written twice, it is two notes."""
         text = row.required("text")
-        id = known.get(text) or hashlib.sha256(text.encode()).hexdigest()[:16]
+        id = known.get(text) or qq.id_of(text)
         seen[id] += 1
         if is_qq:
             target.notes.setdefault(qq.MARKDOWN, {})[text] = id
@@ -74,6 +74,7 @@ def _modified(path: Path) -> int:
 def _notes(document: str) -> Iterator[tuple[int, str, str]]:
     """Each item or paragraph, with its line and section. An item keeps what is nested in it."""
     document = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), document)
+    document = _PASTED_SPACE.sub(r"\1 ", document)
     lines, section = document.split("\n"), "Notes"
     for block in SyntaxTreeNode(MarkdownIt().disable("inline").parse(document)).children:
         if block.type == "heading":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,19 @@ MONGO, MARKDOWN = "MongoDB", "Markdown"
 _SHOWN = 20
 
 
+def id_of(text: str) -> str:
+    """As QQ makes one."""
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def note_id(target: Target, id: str, occurrence: int = 1) -> str:
     return target.id(TOOL, "note", id, occurrence)
 
 
 def read_notes(rows: Rows, target: Target) -> Iterator[Item]:
     def note(row: Row) -> Iterator[Record]:
-        id, text = row.required("note_id"), row.required("content").strip()
+        text = row.required("content").strip()
+        id = row.text("note_id") or id_of(text)
         row.take("_id")
         target.notes.setdefault(MONGO, {})[text] = id
         yield {

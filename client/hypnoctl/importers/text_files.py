@@ -24,6 +24,8 @@ SAMPLE_ROWS = 50
 _LINE_CHARACTERS = limits.LINES_BYTES
 _DOCUMENT_BYTES = 256 * limits.MIB
 _UNDECODED = re.compile("[\udc80-\udcff]")
+# Around what was copied out of a chat.
+_FENCE = "```"
 _NOT_UTF_8 = "It is not UTF-8. Save the file as UTF-8."
 # The field under which a document may hold its rows.
 _LISTS = ("results", "memories", "messages", "data", "items", "notes")
@@ -57,10 +59,12 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         with self._opened() as file:
+            is_fenced = file.read(3) == _FENCE
+            file.seek(0)
             while line := file.readline(_LINE_CHARACTERS):
                 if len(line) == _LINE_CHARACTERS:
                     raise Unreadable("It has a line over the limit of 30 MiB.")
-                yield line
+                yield "\n" if is_fenced and line.startswith(_FENCE) else line
 
     def whole(self) -> str:
         if self.path.stat().st_size > _DOCUMENT_BYTES:
@@ -97,7 +101,7 @@ class TextFile:
                 yield f"line {number}", decode_line(line)
 
     def _document(self) -> Rows:
-        text, end, count = self.whole(), 0, 0
+        text, end, count = re.sub(f"(?m)^{_FENCE}.*", "", self.whole()), 0, 0
         while (end := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
             try:
                 value, end = _DECODER.raw_decode(text, end)
