@@ -21,6 +21,10 @@ settings.load_profile("quick")
 
 for name in [name for name in os.environ if name.startswith("HYPNOD_")]:
     del os.environ[name]
+os.environ.pop("CLAUDE_PROJECT_DIR", None)
+os.environ.update(
+    LANGSMITH_TRACING="false", OPENAI_AGENTS_DISABLE_TRACING="1", OTEL_SDK_DISABLED="true"
+)
 
 
 @pytest.fixture(scope="session")

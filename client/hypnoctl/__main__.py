@@ -1,3 +1,3 @@
-from hypnoctl.main import main
+from hypnoctl.launch import main
 
-main(prog_name="hypnoctl")
+main()

@@ -6,16 +6,19 @@ import base64
 import dataclasses
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from hypnoctl.cli import option
 from hypnoctl.terminal import UNSAFE, safe
 from hypnod import Erasure
+from hypnod.files import replacing
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -145,3 +148,18 @@ def found(record: T | None, what: str) -> T:
 
 def deleted(existed: bool, what: str) -> None:
     result({"deleted": found(existed or None, what)}, "Deleted.")
+
+
+@contextmanager
+def private_file(file: Path) -> Iterator[IO[bytes]]:
+    """Only its owner can read it, and it appears whole or not at all. "-" is standard output."""
+    if str(file) == "-":
+        yield sys.stdout.buffer
+    elif file.exists() and not file.is_file():  # A pipe or a device, which must not be replaced.
+        with file.open("wb") as out:
+            yield out
+    else:
+        with replacing(file.resolve()) as aside:
+            aside.touch(0o600)
+            with aside.open("wb") as out:
+                yield out

@@ -118,6 +118,11 @@ class Admin(Calls[Mode]):
         reply = yield care_pb2.RunDoctorRequest(repair=repair)
         return [read(Check, each) for each in reply.checks]
 
+    @call
+    def metrics(self) -> Steps[str]:
+        """In Prometheus' text format."""
+        return (yield from send(care_pb2.GetMetricsRequest(), care_pb2.GetMetricsResponse)).text
+
     @listing
     def refused_writes(self) -> Feed[RefusedWrite]:
         """Those given to `later` that the daemon set aside, latest first."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from hypnod.attempts import Endpoint
 from hypnod.calls import Async, Mode, Scope, Steps, Sync, call
+from hypnod.errors import InvalidArgument
 from hypnod.memories import EverydayCalls, Memories
 from hypnod.places import PathLike, Places, Project, require_namespace
 from hypnod.transport import BlockingTransport, Transport
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from hypnod.agents import Agents
     from hypnod.analytics import Analytics
     from hypnod.branches import Branches
+    from hypnod.coding import Coding
     from hypnod.data import Data
     from hypnod.events import Events
     from hypnod.evolution import Evolution
@@ -104,7 +106,7 @@ class BaseClient(EverydayCalls[Mode]):
     @call
     def flush(self) -> Steps[None]:
         """Return once all that this client gave to `later` is durable. Raises otherwise."""
-        return self._spool().flush()
+        return self._spool().flush(others_too=self._daemon_cannot_see_the_spool())
 
     def _spool(self) -> Spool:
         from hypnod.spool import Spool
@@ -112,8 +114,10 @@ class BaseClient(EverydayCalls[Mode]):
         pid = os.getpid()
         return self._spools.get(pid) or self._spools.setdefault(pid, Spool(self.places))
 
-    def _append_to_the_spool(self, request: Any) -> None:
-        self._spool().append(request)
+    def _append_to_the_spool(self, request: Any, series: str) -> None:
+        self._spool().append(request, series)
+        if hasattr(request, "datum"):
+            self._transport.spooled_data[os.getpid()] = self._spool().hand_over_own
         if self._daemon_cannot_see_the_spool():
             self._hand_over_the_spool()
 
@@ -267,6 +271,12 @@ class BaseClient(EverydayCalls[Mode]):
         return Transfer(self._scope)
 
     @property
+    def coding(self) -> Coding[Mode]:
+        from hypnod.coding import Coding
+
+        return Coding(self._scope)
+
+    @property
     def jobs(self) -> Jobs[Mode]:
         from hypnod.jobs import Jobs
 
@@ -333,6 +343,18 @@ class AsyncClient(BaseClient[Async]):
 
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
+
+
+def blocking(client: Client | AsyncClient | None, options: dict[str, Any]) -> Client:
+    """For an integration, which takes either kind of client, or the arguments to make one."""
+    if client is None:
+        return Client(**options)
+    if options or not isinstance(client, BaseClient):
+        raise InvalidArgument("Give a client, or keywords such as namespace=.", "BAD_VALUE")
+    if isinstance(client, Client):
+        return client
+    places = client.places
+    return Client(client.namespace, agent=client.agent, home=places.home, socket=places.socket)
 
 
 def _program_name() -> str:

@@ -61,13 +61,15 @@ class Data(Calls[Mode]):
         tier: str | None = None,
         content_addressed: bool = False,
         remember: bool = False,
+        text: str | None = None,
         lens: lenses.Lens[Any] | None = None,
         request_id: str | None = None,
     ) -> Steps[Datum]:
         """Create or replace a datum from bytes, text, or any value that `lens` encodes.
 
         `if_version` makes it a compare-and-swap, where 0 means that the datum must be absent.
-        `remember` also keeps the text as a memory that follows the datum.
+        `remember` also keeps the content as a memory that follows the datum. `text` does the same
+        with other words, or with none if it is empty.
         """
         new = _new_datum(
             content,
@@ -80,8 +82,10 @@ class Data(Calls[Mode]):
             tier=tier,
             content_addressed=content_addressed,
             remember=remember,
+            text=text,
         )
         request = build(pb.PutDatumRequest, datum=new, request_id=request_id)
+        yield from self._scope.transport.settle_data()
         reply = yield from send(request, pb.PutDatumResponse)
         return read(Datum, reply.datum, content=new.content)
 
@@ -93,6 +97,7 @@ class Data(Calls[Mode]):
 
         def write(batch: Sequence[pb.NewDatum], batch_id: str | None) -> Steps[list[Datum]]:
             request = build(pb.PutDataRequest, data=batch, request_id=batch_id)
+            yield from self._scope.transport.settle_data()
             reply = yield from send(request, pb.PutDataResponse)
             pairs = zip(reply.data, batch, strict=True)
             return [read(Datum, stored, content=new.content) for stored, new in pairs]
@@ -127,6 +132,7 @@ class Data(Calls[Mode]):
         self, id: str, *, if_version: int | None = None, request_id: str | None = None
     ) -> Steps[bool]:
         """Delete a datum, not its children, and say whether it existed."""
+        yield from self._scope.transport.settle_data()
         request = build(pb.DeleteDatumRequest, id=id, if_version=if_version, request_id=request_id)
         return (yield from send(request, pb.DeleteDatumResponse)).existed
 
@@ -135,6 +141,7 @@ class Data(Calls[Mode]):
         self, ids: Iterable[str], *, request_id: str | None = None
     ) -> Steps[builtins.list[bool]]:
         def write(batch: Sequence[str], batch_id: str | None) -> Steps[list[bool]]:
+            yield from self._scope.transport.settle_data()
             request = build(pb.DeleteDataRequest, ids=batch, request_id=batch_id)
             return list((yield from send(request, pb.DeleteDataResponse)).existed)
 

@@ -22,6 +22,9 @@ class Spooled:
 class _FirstRequest:
     """Stands in for a transport, to get the request that a call would send."""
 
+    def settle_data(self) -> Steps[None]:
+        yield from ()
+
     def run(self, scope: Scope, steps: Steps[Any]) -> Any:
         request = next(steps)
         address_to(scope, request)
@@ -31,13 +34,13 @@ class _FirstRequest:
 class Later(Calls[Mode]):
     """Each takes the arguments of the call that it is named after."""
 
-    def __init__(self, scope: Scope, append: Callable[[Any], None]) -> None:
+    def __init__(self, scope: Scope, append: Callable[[Any, str], None]) -> None:
         super().__init__(scope)
         self._append = append
         self._capturing: Any = replace(scope, transport=_FirstRequest())  # type: ignore[arg-type]
 
-    def _spool(self, request: Any) -> Steps[Spooled]:
-        self._append(request)
+    def _spool(self, request: Any, series: str = "") -> Steps[Spooled]:
+        self._append(request, series)
         yield from ()
         return Spooled(request.request_id)
 
@@ -89,3 +92,11 @@ class Later(Calls[Mode]):
 
         calls: Any = Learning(self._capturing)
         return self._spool(calls.record(*arguments, **keywords))
+
+    @call
+    def record_step(self, session: str, *arguments: Any, **keywords: Any) -> Steps[Spooled]:
+        """As `h.coding.record_step`. A session's steps keep their order across processes."""
+        from hypnod.coding import Coding
+
+        calls: Any = Coding(self._capturing)
+        return self._spool(calls.record_step(session, *arguments, **keywords), series=session)

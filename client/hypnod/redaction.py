@@ -7,6 +7,7 @@ possesses its repeats.
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import Any
 
 from hypnod.text import clean
@@ -62,7 +63,8 @@ _SHAPES = [
     ),
     (_ASSIGNS, rf"(?P<keep>(?:{_SECRET_NAME.upper()})=){_LITERAL}{_BARE}{{6,}}+"),
 ]
-_SECRETS = [(hint, re.compile(shape)) for hint, shape in _SHAPES]
+# On first use, since a short-lived process meets few of them.
+_compiled = cache(re.compile)
 # A field that is just called "token" more often holds a word or a symbol than a secret.
 _SECRET_FIELD = re.compile(rf"(?!\Atoken){_SECRET_NAME}\Z", re.IGNORECASE)
 
@@ -77,9 +79,9 @@ class Redactor:
     def text(self, text: str) -> str:
         text = self._without_private_spans(clean(text))
         if self._secrets:
-            for hint, shape in _SECRETS:
+            for hint, shape in _SHAPES:
                 if hint.search(text):
-                    text, found = shape.subn(rf"\g<keep>{REDACTED}", text)
+                    text, found = _compiled(shape).subn(rf"\g<keep>{REDACTED}", text)
                     self.count += found
         return text
 

@@ -7,6 +7,7 @@ import json
 import os
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ from hypnod.v1 import spool_pb2 as pb
 from hypnod.wire import is_repeated
 
 _FILE_BYTES = limits.MIB
+_BLOCK_BYTES = 4 * limits.KIB
 _HAND_OVER_SECONDS = 1
 # Kept as given, like a datum's bytes.
 _UNREDACTED = "payload_json"
@@ -46,39 +48,45 @@ class Spool:
         self._files = self._size = self._others = 0
         # Those that `flush` has not yet seen applied.
         self._unconfirmed: list[str] = []
+        # What the next `flush` has to report.
+        self._refused, self._reason = 0, ""
+        self._latest = 0
         self._courier: threading.Thread | None = None
 
-    def append(self, request: Any) -> None:
+    def append(self, request: Any, series: str = "") -> None:
+        """The writes of a series are applied in the order made, whichever processes make them."""
         _redact(request, Redactor(secrets=self._secrets))
         try:
             fields = json_format.MessageToDict(request, preserving_proto_field_name=True)
         except json_format.Error as error:
             raise InvalidArgument(f"It cannot be spooled: {error}", "BAD_VALUE") from None
         rpc = type(request).__name__.removesuffix("Request")
+        self._latest = max(time.time_ns() // 1000, self._latest)  # Even if the clock steps back.
         entry = {
             "v": spool_files.VERSION,
             "rpc": rpc,
-            "at": time.time_ns() // 1000,
+            "at": self._latest,
             "request": fields,
         }
         line = f"{json.dumps(entry, ensure_ascii=False)}\n".encode()
         limits.require_within("The write", len(line), limits.LINES_BYTES - limits.MIB)
         try:
             with self._lock:
-                self._write(line)
+                self._write(line, series)
         except OSError as error:
             raise FailedPrecondition(
                 f"Cannot write to {self._folder}: {error.strerror}.", "STORAGE_FAILED"
             ) from error
 
-    def _write(self, line: bytes) -> None:
+    def _write(self, line: bytes, series: str) -> None:
         if (
-            self._size >= min(_FILE_BYTES, self._cap // 8)
+            series
+            or self._size >= min(_FILE_BYTES, self._cap // 8)
             or self._others + self._size + len(line) > self._cap
         ):
             self._finish_file()
         if self._file is None:
-            self._file = self._open(len(line))
+            self._file = self._open(len(line), series)
         try:
             written = 0
             while written < len(line):
@@ -87,14 +95,16 @@ class Spool:
             self._finish_file()  # Nothing may follow half a line.
             raise
         self._size += len(line)
+        if series:
+            self._finish_file()
 
-    def _open(self, needed: int) -> int:
+    def _open(self, needed: int, series: str) -> int:
         self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._folder.mkdir(mode=0o700, exist_ok=True)
         self._others = 0
         for entry in os.scandir(self._folder):
             with suppress(FileNotFoundError):
-                self._others += entry.stat().st_size
+                self._others += max(entry.stat().st_size, _BLOCK_BYTES)
         if self._others + needed > self._cap:
             raise ResourceExhausted(
                 f"The spool at {self._folder} is at spool.max_mib, so this write was not taken. "
@@ -103,6 +113,8 @@ class Spool:
             )
         self._files += 1
         name = f"{self._id}-{self._files:08}{spool_files.SUFFIX}"
+        if series:
+            name = f"{zlib.crc32(series.encode()):x}-{time.time_ns():x}.{name.replace('-', '.')}"
         # Locked before it has its name, or the daemon could take it for finished.
         aside = self._folder / f"{name}.new"
         file = os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_CLOEXEC, 0o600)
@@ -121,16 +133,24 @@ class Spool:
         with self._lock:
             self._finish_file()
 
-    def flush(self) -> Steps[None]:
+    def hand_over_own(self) -> Steps[None]:
         with self._lock:
             self._finish_file()
             mine = list(self._unconfirmed)
-        refused, reason = 0, ""
         for name in mine:
             reply = yield from _hand_over(self._folder / name)
-            refused, reason = refused + reply.refused, reply.reason or reason
+            with self._lock:
+                if name in self._unconfirmed:
+                    self._unconfirmed.remove(name)
+                    self._refused += reply.refused
+                    self._reason = reply.reason or self._reason
+
+    def flush(self, *, others_too: bool) -> Steps[None]:
+        if others_too:
+            yield from self.hand_over_all()
+        yield from self.hand_over_own()
         with self._lock:
-            self._unconfirmed = [name for name in self._unconfirmed if name not in mine]
+            refused, reason, self._refused = self._refused, self._reason, 0
         if refused:
             raise FailedPrecondition(
                 f"{refused:,} spooled write(s) were refused and set aside; the others are durable. "

@@ -17,13 +17,14 @@ DEFAULT_MAX_MIB = 256
 SUFFIX = ".jsonl"
 RPCS = frozenset(
     {"Remember", "PutDatum", "AddMessages", "RecordFailure", "RecordSuccess", "RecordExperience"}
+    | {"RecordStep"}
 )
 
 _BYTES_AT_ONCE = 64 * 1024
 
 
 def by_client(folder: Path) -> list[list[Path]]:
-    """Each client's files, in the order written. A name is the client's id, a dash and a number."""
+    """Each client's files, in the order written. A name is a client's id, a dash and a number."""
     try:
         names = sorted(name for name in os.listdir(folder) if name.endswith(SUFFIX))  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TypeVar
 
 import grpc
@@ -39,6 +39,17 @@ class Transport:
         self._endpoint = endpoint
         # A parent's channel stays here in its child, as finalizing it would hang up on the parent.
         self._channels: dict[Hashable, tuple[Any, dict[type, Any]]] = {}
+        # For each process that has given data to `later`, what applies it.
+        self.spooled_data: dict[int, Callable[[], Steps[Any]]] = {}
+
+    def settle_data(self) -> Steps[None]:
+        """Before a direct write of data, which must not be overtaken by an earlier spooled one."""
+        if hand_over := self.spooled_data.pop(os.getpid(), None):
+            try:
+                yield from hand_over()
+            except BaseException:
+                self.spooled_data[os.getpid()] = hand_over
+                raise
 
     def _owner(self) -> Hashable:
         return os.getpid()

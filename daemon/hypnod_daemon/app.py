@@ -10,6 +10,7 @@ from hypnod_daemon.engine.store.restore import Restored
 from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.admin.subject import Admin
 from hypnod_daemon.subjects.agents.subject import Agents
+from hypnod_daemon.subjects.coding.subject import Coding
 from hypnod_daemon.subjects.data.subject import Data
 from hypnod_daemon.subjects.events.subject import Events
 from hypnod_daemon.subjects.evolution.subject import Evolution
@@ -31,6 +32,7 @@ def build(engine: Engine) -> list[Subject]:
     lessons = Lessons(engine, graph)
     style = Style(engine)
     sessions = Sessions(engine, memory, graph, lessons, style)
+    evolution = Evolution(engine, proposals, lessons, style, sessions)
     subjects = [
         Events(engine),
         proposals,
@@ -43,7 +45,8 @@ def build(engine: Engine) -> list[Subject]:
         Planning(engine),
         style,
         sessions,
-        Evolution(engine, proposals, lessons, style, sessions),
+        evolution,
+        Coding(engine, memory, lessons, sessions, evolution),
     ]
     return [*subjects, Admin(engine, subjects)]
 

@@ -4,7 +4,18 @@ import argparse
 import json
 from pathlib import Path
 
-from . import corpus, knowledge, learning, plots, quality, scale, sleep, speed, transfer
+from . import (
+    corpus,
+    integrations,
+    knowledge,
+    learning,
+    plots,
+    quality,
+    scale,
+    sleep,
+    speed,
+    transfer,
+)
 
 PARTS = {
     "quality": quality.measure,
@@ -21,6 +32,8 @@ PARTS = {
     "lessons": knowledge.lessons,
     "cliff": learning.cliff_walking,
     "planner": learning.hopeless_search,
+    "hooks": integrations.hooks,
+    "dashboard": integrations.dashboard,
     "transfer": transfer.measure,
 }
 

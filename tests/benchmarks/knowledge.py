@@ -37,12 +37,12 @@ def filled(name, fill):
     return folder
 
 
-def in_turns(steps, count=300):
+def in_turns(steps, count=300, at_once=20):
     """Median milliseconds of each step, taking turns so that all meet the same machine."""
     times = {name: [] for name in steps}
-    for first in range(0, count, 20):
+    for first in range(0, count, at_once):
         for name, step in steps.items():
-            times[name] += [timed(step, n)[0] for n in range(first, first + 20)]
+            times[name] += [timed(step, n)[0] for n in range(first, first + at_once)]
     return {name: median(seconds) * 1e3 for name, seconds in times.items()}
 
 

@@ -6,7 +6,7 @@ from tests.support import ROOT
 
 FOLDER = ROOT / "docs" / "plots"
 OURS, OTHERS = "#4c56c0", "#a9adb8"
-PEERS = ("Chroma", "LangGraph", "SQLite", "empty RPC", "fsync")
+PEERS = ("Chroma", "LangGraph", "SQLite", "empty RPC", "fsync", "import grpc")
 
 
 def across(figures, name):
@@ -42,6 +42,8 @@ PANELS = {
     "cliff": lambda f: {"Episodes to the best path (less is better)": f},
     "planner": lambda f: {"Clients' p99, ms": f["p99 ms"]},
     "transfer": lambda f: {name: across(f, name) for name in ("records/s", "client MB")},
+    "hooks": lambda f: {"One process, median ms": f},
+    "dashboard": lambda f: None,
     "agreement": lambda f: {"Top ten the same as scoring everything": f},
     "sizes": lambda f: {
         name: across(f, name) for name in ("recall ms", "resident MB", "first recall after s")

@@ -2,6 +2,7 @@ import json
 import subprocess
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support import BIN, run, texts
 
@@ -157,3 +158,17 @@ def test_notes_jobs_and_identity(ctl, h):
     assert "enabled" in ctl("jobs", "hooks")
     h.remember("Test before release", "pattern")
     assert "Test before release" in ctl("identity", "patterns")
+
+
+def test_metrics(ctl, h):
+    h.remember("Counted")
+    assert "no memory" in ctl("forget", "absent", status=1)
+    samples = {
+        (sample.name, *sample.labels.values()): sample.value
+        for family in text_string_to_metric_families(ctl("metrics"))
+        for sample in family.samples
+    }
+    assert samples["hypnod_calls_total", "NOT_FOUND", "Forget"] >= 1
+    assert samples["hypnod_call_seconds_count", "Remember"] >= 1
+    assert samples["hypnod_database_bytes",] > 0
+    assert {("hypnod_wal_bytes",), ("hypnod_job_runs_total", "prune")} <= samples.keys()

@@ -48,6 +48,8 @@ def test_an_export_comes_back_the_same(daemon, start, tmp_path):
     hypnoctl(new, "import", copied, "-n", "copy", "--strict")
     copy = new.client("copy")
     assert sorted(texts(copy.memories.list())) == sorted(texts(h.memories.list()))
+    h.namespaces.erase("shop")
+    assert "Imported 0 of" in hypnoctl(new, "import", copied, "-n", "copy").stdout
     assert copy.memories.get(copy.data.get("plan").memory_id).text == "Fire the kiln at dawn"
 
 
@@ -57,6 +59,8 @@ def test_a_cut_or_newer_export_is_said_to_be_so(ctl, h, tmp_path):
     file = tmp_path / "export.jsonl"
     file.write_text("".join(lines[:-1]))
     assert "cut short" in ctl("import", file, status=1)
+    file.write_text("".join(lines[:-2] + lines[-1:]))
+    assert "when it was written" in ctl("import", file, status=1)
     file.write_text("".join(lines).replace('"hypnod_export":1', '"hypnod_export":9'))
     assert "Upgrade" in ctl("import", file, status=1)
 

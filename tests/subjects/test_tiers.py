@@ -148,3 +148,14 @@ def test_scratch_data_is_promoted_by_reads_time_or_a_stop_and_lost_in_a_crash(st
     daemon.start()
     assert durable() == ["read", "stopped", "waited"]
     assert len(list(h.events.replay(types=["data.upgrade"]))) == 3
+
+
+def test_a_spooled_put_never_undoes_a_later_write(start):
+    daemon = start()
+    h, other = daemon.client(), daemon.client()
+    for id in "ab":
+        h.later.put("old", id=id)
+    other.data.put("new", id="a")
+    h.data.delete("b")
+    h.flush()
+    assert [(datum.id, datum.text()) for datum in h.data.list()] == [("a", "new")]

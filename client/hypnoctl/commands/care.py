@@ -1,4 +1,4 @@
-"""backup and doctor."""
+"""backup, doctor and metrics."""
 
 from __future__ import annotations
 
@@ -36,4 +36,11 @@ def doctor(repair: bool) -> None:
         sys.exit(1)
 
 
-COMMANDS = [backup, doctor]
+@click.command(cls=Command)
+def metrics() -> None:
+    """Print calls, latencies, the queue, the backlog, sizes and jobs, as Prometheus reads them."""
+    text = client().admin.metrics()
+    output.result({"text": text}, text.rstrip("\n"))
+
+
+COMMANDS = [backup, doctor, metrics]

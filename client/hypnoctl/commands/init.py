@@ -18,15 +18,24 @@ from hypnod.places import PROJECT_FILE, Project, main_worktree, require_namespac
 @click.option("--force", is_flag=True, help="Replace a file that says something else.")
 def init(name: str | None, also: tuple[str, ...], force: bool) -> None:
     """Give this project a namespace: NAME, or its folder's name."""
-    root = _project_root(Path.cwd())
+    file, project = name_project(option("namespace") if name is None else name, also, force=force)
+    output.result(
+        {"file": str(file), "namespace": project.namespace, "also": project.also},
+        f"{file} puts this project in the namespace {project.namespace!r}.",
+    )
+
+
+def name_project(
+    name: str | None, also: tuple[str, ...] = (), *, force: bool = False
+) -> tuple[Path, Project]:
+    root = main_worktree(checkout_of(Path.cwd()))
     file = root / PROJECT_FILE
-    name = option("namespace") if name is None else name
     project = Project(require_namespace(root.name if name is None else name), also)
     if file.exists() and not force:
         present = Project.read(file)
         if (name and name != present.namespace) or (also and also != present.also):
             raise click.ClickException(
-                f"{file} already names {present.namespace!r}. Pass --force to replace it."
+                f"{file} already names {present.namespace!r}. `hypnoctl init --force` replaces it."
             )
         project = present
     else:
@@ -35,15 +44,12 @@ def init(name: str | None, also: tuple[str, ...], force: bool) -> None:
             f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
         )
         file.write_bytes("".join(lines).encode(errors="replace"))
-    output.result(
-        {"file": str(file), "namespace": project.namespace, "also": project.also},
-        f"{file} puts this project in the namespace {project.namespace!r}.",
-    )
+    return file, project
 
 
-def _project_root(start: Path) -> Path:
+def checkout_of(start: Path) -> Path:
     checkouts = (folder for folder in (start, *start.parents) if (folder / ".git").exists())
-    return main_worktree(next(checkouts, start))
+    return next(checkouts, start)
 
 
 COMMANDS = [init]

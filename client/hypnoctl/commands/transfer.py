@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import click
 
@@ -18,7 +18,6 @@ from hypnoctl.importers import formats, loading, native, qq
 from hypnoctl.importers.loading import Account
 from hypnoctl.importers.target import Target
 from hypnoctl.importers.text_files import Unreadable
-from hypnod.files import replacing
 from hypnod.places import find_project_file
 
 _PATIENCE_SECONDS = 300
@@ -46,7 +45,7 @@ def export(file: Path, everything: bool) -> None:
     if file.resolve().parent == h.places.home.resolve() and file.suffix != ".jsonl":
         raise click.ClickException("In the daemon's home, an export's name must end in .jsonl.")
     count = 0
-    with _writing(file) as out, progress.bar("Exporting") as show:
+    with output.private_file(file) as out, progress.bar("Exporting") as show:
         out.write(native.header(names))
         for number, name in enumerate(names):
             out.write(native.start_of(name))
@@ -61,20 +60,6 @@ def export(file: Path, everything: bool) -> None:
         where = repr(names[0]) if len(names) == 1 else f"{len(names):,} namespaces"
         result = {"path": str(file), "namespaces": names, "records": count}
         output.result(result, f"Exported {count:,} records of {where} to {file}")
-
-
-@contextmanager
-def _writing(file: Path) -> Iterator[IO[bytes]]:
-    if str(file) == "-":
-        yield sys.stdout.buffer
-    elif file.exists() and not file.is_file():  # A pipe or a device, which must not be replaced.
-        with file.open("wb") as out:
-            yield out
-    else:
-        with replacing(file.resolve()) as aside:
-            aside.touch(0o600)
-            with aside.open("wb") as out:
-                yield out
 
 
 @click.command("import", cls=Command)
@@ -98,7 +83,7 @@ def import_(path: Path, dry_run: bool, strict: bool, **reading: Any) -> None:
         h.namespace,
         _is_namespace_chosen(),
         now,
-        lambda name: name in h.namespaces.list(),
+        partial(_holders_of, h),
         **reading,
     )
     found = {file: _import(h, file, target, dry_run=dry_run) for file in formats.files_under(path)}
@@ -127,6 +112,11 @@ def import_(path: Path, dry_run: bool, strict: bool, **reading: Any) -> None:
         _warn_about(account)
     if any(account.has_failed or (strict and account.bad_rows) for account in accounts):
         sys.exit(1)
+
+
+def _holders_of(h: hypnod.Client, lines: list[bytes]) -> set[str]:
+    names = h.namespaces.list() if lines else ()
+    return {n for n in names if h.scoped(n).transfer.import_records(lines, dry_run=True).present}
 
 
 def _import(h: hypnod.Client, file: Path, target: Target, *, dry_run: bool) -> Account | None:

@@ -274,10 +274,11 @@ class _Tables:
         }
 
     def dream(self, row: Row) -> Iterator[Record]:
-        status = row.text("status")
+        status, at = row.text("status"), row.time("start_time", "created_at")
         yield {
             "record": "dream",
-            "at": row.time("start_time", "created_at"),
+            # A dream has no id but its time, so this one's goes into the microseconds.
+            "at": at and at + int(digest(row.peek("id")), 16) % 1000,
             "outcome": status if status in ("completed", "failed") else "interrupted",
             "activated": row.count("concepts_processed"),
             "associations": row.count("associations_found"),
@@ -353,7 +354,7 @@ class _Tables:
         }
 
     def agent(self, row: Row) -> Iterator[Record]:
-        capabilities = parsed(row.peek("capabilities")) or []
+        capabilities = Row(row.fields).items("capabilities")
         if not all(isinstance(each, str) for each in capabilities):
             row = Row({**row.fields, "capability_details": capabilities})
         tasks = Row(row.fields).inner("performance").count("tasksCompleted")

@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from hypnoctl.importers.rows import Row, fold
@@ -44,8 +44,10 @@ class Database:
     def _count(self, table: str) -> int:
         try:
             return int(self._select("count(*)", table).fetchone()[0])
-        except sqlite3.OperationalError:
-            return 0  # A virtual table, of an extension that is not loaded.
+        except sqlite3.DatabaseError:
+            return (
+                0  # It is damaged, which reading it shows; or of an extension that is not loaded.
+            )
 
     def _select(self, what: str, table: str) -> sqlite3.Cursor:
         quoted = table.replace('"', '""')
@@ -54,8 +56,8 @@ class Database:
     def has(self, table: str, *columns: str) -> bool:
         if table not in self.tables:
             return False
-        names = {fold(column[0]) for column in self._select("*", table).description}
-        return names >= set(map(fold, columns))
+        found = self._connection.execute("SELECT name FROM pragma_table_info(?)", (table,))
+        return {fold(name) for (name,) in found} >= set(map(fold, columns))
 
     def rows(self, table: str) -> Rows:
         try:
@@ -68,14 +70,20 @@ class Database:
             raise Unreadable(f"SQLite cannot read its table {table}: {error}.") from None
 
     def each(self, table: str) -> Iterator[Row]:
-        return (Row(fields) for _, fields in self.rows(table))
+        """For looking ahead. Damage is reported in the table's own turn."""
+        with suppress(Unreadable):
+            yield from (Row(fields) for _, fields in self.rows(table))
 
     def convert(
         self, target: Target, mapped: Mapping[str, Callable[[Row], Iterable[Record]]]
     ) -> Iterator[Item]:
         """The mapped tables in their order, then an account of all the others."""
+        damage = []
         for table, to_records in mapped.items():
-            yield from target.convert(table, self.rows(table), to_records)
+            try:
+                yield from target.convert(table, self.rows(table), to_records)
+            except Unreadable as error:
+                damage.append(str(error))
         for table, count in self.tables.items():
             if table not in mapped or not count:
                 reason = "hypnod has no use for this table"
@@ -84,3 +92,5 @@ class Database:
                 elif table.endswith(("embeddings", "vectors")):
                     reason = "foreign vectors; hypnod embeds the texts itself"
                 yield Item(table, "", [], reason, rows=count)
+        if damage:
+            raise Unreadable(" ".join(damage))

@@ -101,10 +101,11 @@ def _by_fields(
     if any(Row(each).text("_type").lower() in ("node", "relationship") for each in sample):
         return "qq-neo4j", partial(qq.read_graph, rows)
     if has("id", "content", "causal_parent") or has("id", "_deleted"):
-        return "kgents", partial(kgents.read_log, rows)
+        return "kgents", partial(kgents.read_log, path, rows)
     if has("type", "name", "entityType") or has("type", "relationType"):
         return "mcp-memory", partial(general.read_mcp, rows)
-    if has("role", "content") and not has("id"):
+    roles = {Row(each).text("role").lower() for each in sample}
+    if has("role", "content") and not has("id") and roles & {"user", "assistant"}:
         return "qq-history", lambda target: qq.read_history(path, rows(), target)
     if any(map(has, TEXT_FIELDS)):
         return "texts", lambda target: general.read_texts(rows(), target)

@@ -6,6 +6,7 @@ import base64
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 
 from hypnoctl.importers.database import Database
 from hypnoctl.importers.rows import BadRow, Row
@@ -19,10 +20,10 @@ def recognises(database: Database) -> bool:
 
 
 def read(database: Database, target: Target) -> Iterator[Item]:
-    return database.convert(target, {"data": partial(_datum, is_encoded=False)})
+    return database.convert(target, {"data": partial(_datum, database.path, is_encoded=False)})
 
 
-def read_log(rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
+def read_log(path: Path, rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
     """The last line for an id wins, so the log is read twice."""
     with closing(Counts()) as in_all, closing(Counts()) as so_far:
         for _, fields in rows():
@@ -36,12 +37,12 @@ def read_log(rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
                 raise Skip("a tombstone")
             if not is_last:
                 raise Skip("replaced or deleted by a later line")
-            return _datum(row, is_encoded=True)
+            return _datum(path, row, is_encoded=True)
 
         yield from target.convert("data", rows(), latest)
 
 
-def _datum(row: Row, *, is_encoded: bool) -> Iterator[Record]:
+def _datum(path: Path, row: Row, *, is_encoded: bool) -> Iterator[Record]:
     id, content = row.required("id"), row.take("content")
     if not isinstance(content, bytes):
         content = "" if content is None else str(content)
@@ -50,11 +51,12 @@ def _datum(row: Row, *, is_encoded: bool) -> Iterator[Record]:
     metadata = row.rest()
     record: Record = {
         "record": "datum_statement",
-        "source": digest("kgents", id, created_at),
+        "source": digest("kgents", id, created_at or content),
         "id": id,
         "content": to_base64(content),
         "created_at": created_at,
         "parent": parent,
+        "agent": f"kgents/{digest(path.resolve())[:8]}",
         "metadata": metadata,
     }
     about = Row(metadata)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from hypnoctl.importers import qq
+from hypnoctl.importers import qq, times
 from hypnoctl.importers.rows import Row
 from hypnoctl.importers.target import Item, Record, Target
 from hypnoctl.importers.text_files import TextFile
@@ -34,9 +35,12 @@ def recognises(file: TextFile) -> bool:
 
 def read(file: TextFile, target: Target) -> Iterator[Item]:
     notes = list(_notes(file.whole()))
-    dates = (found[1] for _, _, text in notes[:2] if (found := _UPDATED.fullmatch(text)))
-    updated = next(dates, None)
-    notes = [each for at, each in enumerate(notes) if at > 1 or not _UPDATED.fullmatch(each[2])]
+    updated = None
+    for each in notes[:2]:
+        if found := _UPDATED.fullmatch(each[2]):
+            with suppress(ValueError):  # Then it stays a note like any other.
+                updated = times.microseconds(found[1], local=True, day_first=target.day_first)
+                notes.remove(each)
     name = file.path.name.lower()
     is_qq = name != "core.md" and (name == "notes.md" or updated is not None)
     known = target.notes.get(qq.MONGO, {})
@@ -46,22 +50,23 @@ def read(file: TextFile, target: Target) -> Iterator[Item]:
         """A note has no id but its text. Written twice, it is two notes."""
         text = row.required("text")
         id = known.get(text) or qq.id_of(text)
+        id = id if is_qq else f"{row.peek('section')}/{id}"
         seen[id] += 1
         if is_qq:
             target.notes.setdefault(qq.MARKDOWN, {})[text] = id
         yield {
             "record": "memory",
-            "id": qq.note_id(target, id, seen[id]) if is_qq else target.id(name, text, seen[id]),
+            "id": qq.note_id(target, id, seen[id]) if is_qq else target.id(name, id, seen[id]),
             "text": text,
             "section": row.text("section"),
-            "at": row.time("last updated", local=True) or _modified(file.path),
+            "at": updated or _modified(file.path),
             "cherished": name == "core.md",
             "mergeable": True,
         }
 
     # The newest stand first, and hypnod lists first what it got last.
     rows = (
-        (f"line {line}", {"section": section, "text": text, "last updated": updated})
+        (f"line {line}", {"section": section, "text": text})
         for line, section, text in reversed(notes)
     )
     return target.convert("notes", rows, note)

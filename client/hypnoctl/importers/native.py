@@ -17,6 +17,10 @@ MARK = "hypnod_export"
 
 _RECORD = re.compile(r'\{"record": ?"(\w+)"')
 _GENERATED_ID = re.compile(r"\b[0-9a-f]{24}\b")
+# The records that are known by a generated id, and those whose ids must stay.
+_UNIQUE = ("memory", "proposal", "entity", "experience", "plan", "workflow")
+_USERS = ("datum", "session", "imported")
+_SAMPLES = 50
 # What users wrote, in which anything that looks like an id must stay as it is.
 _WORDS = ("text", "content", "key", "name", "aliases", "error", "signature", "state", "action")
 
@@ -36,16 +40,19 @@ def footer(records: int) -> bytes:
 def read(file: TextFile, target: Target) -> Iterator[Item]:
     namespace, has_ended, is_single = target.namespace, False, True
     rename: Callable[[Any], Any] | None = None
+    records = 0
     with closing(Counts()) as users_ids:
         for number, line in enumerate(file.lines(), 1):
             place = f"line {number}"
             # Most lines go to the daemon unparsed, since it has to parse them anyway.
             if (found := _RECORD.match(line)) and not rename and line.isascii():
+                records += 1
                 yield Item(found[1], place, [line.rstrip().encode()], namespace=namespace)
                 continue
             if not line.strip():
                 continue
             fields = decode_line(line)
+            records += not isinstance(fields, dict) or "record" in fields
             if not isinstance(fields, dict):
                 reason = str(fields) if isinstance(fields, BadRow) else "It is not a JSON object."
                 yield Item("unreadable", place, [], reason, is_bad=True)
@@ -57,10 +64,14 @@ def read(file: TextFile, target: Target) -> Iterator[Item]:
                 has_ended, is_single = False, fields.get("namespaces", 1) <= 1
             elif isinstance(source := fields.get("namespace"), str):
                 namespace = target.namespace if target.is_chosen and is_single else source
-                if namespace != source and target.has_namespace(source):
-                    rename = _renaming(file, target, users_ids)
+                rename = _renaming(file, target, users_ids) if namespace != source else None
             elif "end" in fields:
-                has_ended = True
+                if fields["end"] != records:
+                    raise Unreadable(
+                        f"It had {fields['end']} records when it was written, and now {records}. "
+                        "Those were imported."
+                    )
+                has_ended, records = True, 0
             else:
                 yield Item("unreadable", place, [], "It has no field `record`.", is_bad=True)
     if not has_ended:
@@ -76,13 +87,16 @@ def _record(fields: dict[str, Any], place: str, namespace: str) -> Iterator[Item
     yield item
 
 
-def _renaming(file: TextFile, target: Target, users_ids: Counts) -> Callable[[Any], Any]:
+def _renaming(file: TextFile, target: Target, users_ids: Counts) -> Callable[[Any], Any] | None:
     """Generated ids are unique in the whole file, so a copy beside its original needs others."""
+    samples: list[dict[str, Any]] = []
     for line in TextFile(file.path).lines():
-        found = _RECORD.match(line)
-        if found and found[1] in ("datum", "session", "imported"):
-            fields = decode_line(line)
-            if isinstance(fields, dict):
+        sort = found[1] if (found := _RECORD.match(line)) else ""
+        is_sample = sort in _UNIQUE and len(samples) < _SAMPLES and len(line) < 100_000
+        if (is_sample or sort in _USERS) and isinstance(fields := decode_line(line), dict):
+            if is_sample:
+                samples.append(fields)
+            else:
                 users_ids.add(str(fields.get("id") or fields.get("source")))
 
     def other(found: re.Match[str]) -> str:
@@ -99,4 +113,8 @@ def _renaming(file: TextFile, target: Target, users_ids: Counts) -> Callable[[An
             return [rename(each) for each in value]
         return _GENERATED_ID.sub(other, value) if isinstance(value, str) else value
 
-    return rename
+    holders = target.holders_of(list(map(encode, samples)))
+    if target.namespace in holders:
+        return None
+    was_renamed = target.namespace in target.holders_of([encode(rename(each)) for each in samples])
+    return rename if holders or was_renamed else None

@@ -23,7 +23,7 @@ def read(database: Database, target: Target) -> Iterator[Item]:
 def _failure(row: Row) -> Iterator[Record]:
     yield {
         "record": "lesson_report",
-        "source": digest(_FAILURES, row.take("id") or row.fields),
+        "source": _source(_FAILURES, row, "failureReason"),
         "error_type": row.peek("errorType"),
         "error": row.required("failureReason", "errorType"),
         "attempted_fix": row.text("attemptedFix"),
@@ -39,7 +39,7 @@ def _success(row: Row) -> Iterator[Record]:
     error_type = row.required("errorType")
     yield {
         "record": "lesson_report",
-        "source": digest(_SUCCESSES, row.take("id") or row.fields),
+        "source": _source(_SUCCESSES, row, "successfulFix"),
         "error": error_type,
         "error_type": error_type,
         "fix": row.required("successfulFix"),
@@ -47,6 +47,11 @@ def _success(row: Row) -> Iterator[Record]:
         "last_seen": at,
         "context": _context(row),
     }
+
+
+def _source(table: str, row: Row, text: str) -> str:
+    """With its text, since the same ids come up in every such database."""
+    return digest(table, row.take("id") or row.fields, row.peek(text))
 
 
 def _context(row: Row) -> dict[str, Any]:

@@ -124,7 +124,7 @@ def read_history(path: Path, rows: Rows, target: Target) -> Iterator[Item]:
 
     def message(row: Row) -> Iterator[Record]:
         role, content = row.required("role"), row.take("content")
-        at = row.time("timestamp", local=True)
+        at = row.time("timestamp", local=True) or row.time("created_at")
         times.append(at or (times[-1] if times else path.stat().st_mtime_ns // 1000))
         # QQ drops old messages from the front, so a position would not stay the same.
         identity = digest(role, content, at)

@@ -60,7 +60,8 @@ class Target:
     # Whether the user chose it, so that it beats those that an export names.
     is_chosen: bool
     now: int
-    has_namespace: Callable[[str], bool]
+    # Gives the namespaces that have any of some records.
+    holders_of: Callable[[list[bytes]], set[str]]
     include_expired: bool = False
     day_first: bool | None = None
     # For each copy of QQ's notes that has been read, its ids by text.
@@ -95,6 +96,8 @@ class Target:
                 item = Item(table, place, [encode(record) for record in records])
             except (Skip, BadRow) as error:
                 item = Item(table, place, [], str(error), isinstance(error, BadRow))
+            except (TypeError, ValueError, AttributeError, RecursionError):
+                item = Item(table, place, [], "A field of it has the wrong shape.", is_bad=True)
             yield item
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from hypnoctl.importers.rows import BadRow, fold
+from hypnoctl.importers.target import Skip
 from hypnod import limits
 from hypnod.text import encoding_of
 
@@ -110,6 +111,14 @@ class TextFile:
             for row in value if isinstance(value, list) else _rows_in(value) or [value]:
                 count += 1
                 yield f"item {count}", row
+            for name, others in value.items() if (rows := _rows_in(value)) else ():
+                if isinstance(others, list) and others is not rows:
+                    is_wanted = fold(name) in _LISTS
+                    for number, row in enumerate(others, 1):
+                        yield (
+                            f"{name} {number}",
+                            row if is_wanted else Skip(f"in the list {name[:50]!r}"),
+                        )
 
     def _csv(self, delimiter: str) -> Rows:
         csv.field_size_limit(_LINE_CHARACTERS)
@@ -126,12 +135,17 @@ class TextFile:
             strict=True,
         )
         while True:
-            place = f"line {above + reader.line_num + 2}"
+            before = reader.line_num
+            place = f"line {above + before + 2}"
             try:
                 cells = [cell.strip() for cell in next(reader)]
             except StopIteration:
                 return
             except csv.Error:
+                if reader.line_num > before + 1:  # It has swallowed rows, so nothing is certain.
+                    raise Unreadable(
+                        f"A quote in {place} is not closed. Mend it, and import again."
+                    ) from None
                 yield place, BadRow("A quote in it is not closed, or is not doubled.")
                 continue
             if any(cells[len(names) :]):
@@ -166,7 +180,7 @@ def _rows_in(document: Any) -> list[Any]:
     )
     if fields.keys() & set(TEXT_FIELDS):
         return []
-    return next((its for name in _LISTS if isinstance(its := fields.get(name), list)), [])
+    return next((its for name in _LISTS if isinstance(its := fields.get(name), list) and its), [])
 
 
 def _header(line: str, delimiter: str) -> list[str]:

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/care.proto\x12\thypnod.v1\"!\n\x11MakeBackupRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"5\n\x12MakeBackupResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\"\"\n\x10RunDoctorRequest\x12\x0e\n\x06repair\x18\x01 \x01(\x08\"5\n\x05\x43heck\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\"G\n\x11RunDoctorResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12 \n\x06\x63hecks\x18\x02 \x03(\x0b\x32\x10.hypnod.v1.Check2\xa0\x01\n\x0b\x43\x61reService\x12I\n\nMakeBackup\x12\x1c.hypnod.v1.MakeBackupRequest\x1a\x1d.hypnod.v1.MakeBackupResponse\x12\x46\n\tRunDoctor\x12\x1b.hypnod.v1.RunDoctorRequest\x1a\x1c.hypnod.v1.RunDoctorResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/care.proto\x12\thypnod.v1\"!\n\x11MakeBackupRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"5\n\x12MakeBackupResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\"\"\n\x10RunDoctorRequest\x12\x0e\n\x06repair\x18\x01 \x01(\x08\"5\n\x05\x43heck\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\"G\n\x11RunDoctorResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12 \n\x06\x63hecks\x18\x02 \x03(\x0b\x32\x10.hypnod.v1.Check\"\x13\n\x11GetMetricsRequest\"4\n\x12GetMetricsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0c\n\x04text\x18\x02 \x01(\t2\xeb\x01\n\x0b\x43\x61reService\x12I\n\nMakeBackup\x12\x1c.hypnod.v1.MakeBackupRequest\x1a\x1d.hypnod.v1.MakeBackupResponse\x12\x46\n\tRunDoctor\x12\x1b.hypnod.v1.RunDoctorRequest\x1a\x1c.hypnod.v1.RunDoctorResponse\x12I\n\nGetMetrics\x12\x1c.hypnod.v1.GetMetricsRequest\x1a\x1d.hypnod.v1.GetMetricsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -31,6 +31,10 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_CHECK']._serialized_end=214
   _globals['_RUNDOCTORRESPONSE']._serialized_start=216
   _globals['_RUNDOCTORRESPONSE']._serialized_end=287
-  _globals['_CARESERVICE']._serialized_start=290
-  _globals['_CARESERVICE']._serialized_end=450
+  _globals['_GETMETRICSREQUEST']._serialized_start=289
+  _globals['_GETMETRICSREQUEST']._serialized_end=308
+  _globals['_GETMETRICSRESPONSE']._serialized_start=310
+  _globals['_GETMETRICSRESPONSE']._serialized_end=362
+  _globals['_CARESERVICE']._serialized_start=365
+  _globals['_CARESERVICE']._serialized_end=600
 # @@protoc_insertion_point(module_scope)

@@ -102,3 +102,32 @@ class RunDoctorResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["checks", b"checks", "revision", b"revision"]) -> None: ...
 
 global___RunDoctorResponse = RunDoctorResponse
+
+@typing.final
+class GetMetricsRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___GetMetricsRequest = GetMetricsRequest
+
+@typing.final
+class GetMetricsResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
+    revision: builtins.int
+    text: builtins.str
+    """In Prometheus' text format."""
+    def __init__(
+        self,
+        *,
+        revision: builtins.int = ...,
+        text: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["revision", b"revision", "text", b"text"]) -> None: ...
+
+global___GetMetricsResponse = GetMetricsResponse

@@ -87,6 +87,7 @@ class NewDatum(google.protobuf.message.Message):
     CONTENT_ADDRESSED_FIELD_NUMBER: builtins.int
     REMEMBER_FIELD_NUMBER: builtins.int
     TIER_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
     content: builtins.bytes
     id: builtins.str
     """Empty generates one."""
@@ -101,6 +102,8 @@ class NewDatum(google.protobuf.message.Message):
     """Also keep the content, which must be UTF-8, as a memory that follows later puts and deletion."""
     tier: builtins.str
     """Empty is "durable". "scratch" is RAM, which a crash empties: see docs/data.md."""
+    text: builtins.str
+    """What its memory is to say, in place of the content. Empty forgets the memory that it has."""
     @property
     def ttl(self) -> google.protobuf.duration_pb2.Duration:
         """Unset never expires."""
@@ -117,10 +120,14 @@ class NewDatum(google.protobuf.message.Message):
         content_addressed: builtins.bool = ...,
         remember: builtins.bool = ...,
         tier: builtins.str = ...,
+        text: builtins.str | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_if_version", b"_if_version", "if_version", b"if_version", "ttl", b"ttl"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_if_version", b"_if_version", "content", b"content", "content_addressed", b"content_addressed", "id", b"id", "if_version", b"if_version", "metadata_json", b"metadata_json", "parent", b"parent", "remember", b"remember", "tier", b"tier", "ttl", b"ttl"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_if_version", b"_if_version", "_text", b"_text", "if_version", b"if_version", "text", b"text", "ttl", b"ttl"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_if_version", b"_if_version", "_text", b"_text", "content", b"content", "content_addressed", b"content_addressed", "id", b"id", "if_version", b"if_version", "metadata_json", b"metadata_json", "parent", b"parent", "remember", b"remember", "text", b"text", "tier", b"tier", "ttl", b"ttl"]) -> None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_if_version", b"_if_version"]) -> typing.Literal["if_version"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_text", b"_text"]) -> typing.Literal["text"] | None: ...
 
 global___NewDatum = NewDatum
 

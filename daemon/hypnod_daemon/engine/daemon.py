@@ -71,7 +71,7 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
         for service in services
         for method in service.descriptor.methods
     }
-    server = Server(engine.store, services, engine.on_call)
+    server = Server(engine.store, services, engine.on_call, engine.call_counts)
     await server.start(engine.places)
     steps = [
         *engine.backlog.background,

@@ -20,6 +20,7 @@ from hypnod_daemon.engine.jobs.report_files import ReportFiles
 from hypnod_daemon.engine.jobs.scheduler import Job, JobSettings, Scheduler
 from hypnod_daemon.engine.logs import LogSettings
 from hypnod_daemon.engine.reports import Reports, ReportSettings
+from hypnod_daemon.engine.rpc.call_counts import CallCounts
 from hypnod_daemon.engine.rpc.intake import Intake, PrivacySettings
 from hypnod_daemon.engine.rpc.receipts import Receipts, RetentionSettings
 from hypnod_daemon.engine.rpc.server import Service
@@ -35,6 +36,7 @@ from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.store import Store
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.store.writer import WriterSettings
+from hypnod_daemon.engine.transfer import refusals
 from hypnod_daemon.engine.transfer.catalogue import Catalogue
 from hypnod_daemon.engine.transfer.spool import Spool, SpoolSettings
 
@@ -57,6 +59,7 @@ class Engine:
         self.clock = TestClock(places.test_clock) if test_clock else Clock()
         self.random = Random(config.section("random", RandomSettings()).seed)
         self.health = Health()
+        self.call_counts = CallCounts()
         self.store = Store(
             places, self.clock, self.health, config.section("writer", WriterSettings())
         )
@@ -96,6 +99,16 @@ class Engine:
         self.before_erasing: list[Callable[[str], Awaitable[object]]] = []
         # Each writes what is on its way to the file, before a backup, an export or a stop.
         self.settlers: list[Callable[[], Awaitable[object]]] = []
+
+    def problems(self, view: View) -> list[str]:
+        """All that is degraded, each with its cause."""
+        found = [*self.health.problems, *self.scheduler.problems(view), *self.hooks.problems(view)]
+        if failures := self.backlog.totals(view)[1]:
+            found.append(
+                f"The model failed on {failures:,} text(s), which only keywords find. They are "
+                "tried again at the next start."
+            )
+        return found + refusals.problems(view)
 
     async def settle(self) -> None:
         for settle in self.settlers:

@@ -220,3 +220,13 @@ def test_aidd(database, load_twice, jsonl, h):
 
     same = jsonl([{"id": "m", "error": "Migration fails", **mistake}], name="mistakes.json")
     assert load_twice(same) == {"mistakes": {"already imported": 1}}
+
+
+def test_a_kgents_log_that_has_grown(jsonl, load, h):
+    lines = [
+        {"id": "a", "content": content, "created_at": MS + n, "causal_parent": None}
+        for n, content in enumerate(("b25l", "dHdv"))
+    ]
+    load(jsonl(lines[0]))
+    load(jsonl(*lines))
+    assert [datum.text() for datum in h.data.list()] == ["two"]

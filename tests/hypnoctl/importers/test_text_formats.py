@@ -152,3 +152,10 @@ def test_an_interrupted_import_is_finished_by_running_it_again(start, jsonl, tmp
         first.kill()
     subprocess.run(command, check=True, cwd=tmp_path)
     assert h.status().total == 4000
+
+
+def test_nothing_goes_missing_without_a_word(tmp_path, jsonl, load, h):
+    (source,) = load(jsonl({"results": [{"memory": "a"}], "relations": [{}]}))["sources"]
+    assert source["tables"]["memories"]["reasons"] == {"in the list 'relations'": 1}
+    (source,) = load(jsonl("text,team", "b,x", '"c,x', "d,x", name="a.csv"), status=1)["sources"]
+    assert "line 3" in source["error"]

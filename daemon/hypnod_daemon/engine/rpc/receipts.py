@@ -35,6 +35,8 @@ class Replay:
 
     # When the client made it.
     at: int
+    # The same by this daemon's clock, which a test may have moved.
+    by_our_clock: int
     # Records, in the write's own transaction, that it has been applied.
     note: Callable[[Transaction], None]
 

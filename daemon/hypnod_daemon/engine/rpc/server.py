@@ -22,6 +22,7 @@ from hypnod import errors, limits
 from hypnod.places import Places
 from hypnod.version import __version__
 from hypnod_daemon.engine.health import describe
+from hypnod_daemon.engine.rpc.call_counts import CallCounts
 from hypnod_daemon.engine.rpc.validation import validate
 from hypnod_daemon.engine.store.store import Store
 
@@ -55,8 +56,13 @@ class Service:
 
 class Server:
     def __init__(
-        self, store: Store, services: Sequence[Service], observers: Sequence[Callable[[Any], None]]
+        self,
+        store: Store,
+        services: Sequence[Service],
+        observers: Sequence[Callable[[Any], None]],
+        counts: CallCounts,
     ) -> None:
+        self._counts = counts
         self._store = store
         self._services = services
         self._observers = observers
@@ -118,9 +124,12 @@ class Server:
                     observe(request)
                 reply = await answer(request)
             except Exception as error:
+                code = error.code if isinstance(error, errors.Error) else errors.Error.code
+                self._counts.add(method.name, code, time.perf_counter() - started)
                 await _abort(context, method.name, error)
             reply.revision = reply.revision or revision
-            log.debug("call", rpc=method.name, ms=round((time.perf_counter() - started) * 1e3, 2))
+            self._counts.add(method.name, "OK", seconds := time.perf_counter() - started)
+            log.debug("call", rpc=method.name, ms=round(seconds * 1e3, 2))
             return reply.SerializeToString()  # type: ignore[no-any-return]
 
         async def streaming(raw: bytes, context: Any) -> AsyncIterator[bytes]:

@@ -42,6 +42,7 @@ def restore(places: Places, file: Path, schemas: Sequence[Schema], now: int) -> 
                 _continue_after(
                     Transaction(connection, "", now, DAEMON), now // 1000 if head is None else head
                 )
+                _carry_spool_cursors(places.database, connection)
                 erased = _erase_again(connection, places.home, now)
             kept = _keep(places, now, is_sound=head is not None)
         finally:
@@ -71,6 +72,16 @@ def _head_of(database: Path) -> int | None:
     with suppress(apsw.Error), closing(open_reader(database)) as connection:
         return event_log.head(View(connection, "", 0)) or None
     return None
+
+
+def _carry_spool_cursors(live: Path, restored: apsw.Connection) -> None:
+    """Or a client's open file would bring back some of the discarded writes, and not others."""
+    cursors = []
+    with suppress(apsw.Error), closing(open_reader(live)) as connection:
+        cursors = connection.execute(
+            "SELECT file, offset, refused, updated_at FROM spool_cursors"
+        ).fetchall()
+    restored.executemany("REPLACE INTO spool_cursors VALUES (?, ?, ?, ?)", cursors)
 
 
 def _continue_after(tx: Transaction, live_head: int) -> None:

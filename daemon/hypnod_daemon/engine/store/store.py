@@ -57,6 +57,10 @@ class Store:
             connection.close(force=True)
         await self._writer.close()  # Last, so that it folds the log into the file.
 
+    @property
+    def waiting(self) -> int:
+        return self._writer.waiting
+
     def listen(self, listener: Callable[[Changes], None]) -> None:
         """Be told of each commit, on the event loop, before its caller is."""
         self._listeners.append(listener)

@@ -78,7 +78,7 @@ class Writer:
         self._queue: deque[Job] = deque()
         self._wakeup = threading.Event()
         self._closing = False
-        self._waiting = self._waiting_bytes = 0
+        self.waiting = self._waiting_bytes = 0
         # What readers may see already, although the listeners have not been told yet.
         self.unannounced: dict[int, Changes] = {}
         # Moves whenever the thread gets something done, within one long statement too.
@@ -93,13 +93,13 @@ class Writer:
             raise Unavailable("The daemon is stopping.", "STOPPING")
         settings = self._settings
         too_heavy = self._waiting_bytes + job.size > settings.max_waiting_mib * limits.MIB
-        if self._waiting >= settings.max_waiting or (too_heavy and self._waiting):
+        if self.waiting >= settings.max_waiting or (too_heavy and self.waiting):
             raise ResourceExhausted(
                 f"Too many writes are waiting; the limits are {settings.max_waiting:,} and "
                 f"{settings.max_waiting_mib} MiB. Nothing was written. Slow down and try again.",
                 "QUEUE_FULL",
             )
-        self._waiting += 1
+        self.waiting += 1
         self._waiting_bytes += job.size
         self._queue.append(job)
         self._wakeup.set()
@@ -172,7 +172,7 @@ class Writer:
         if isinstance(failure, Error):
             self._health.report("writer", f"Writes are failing: {failure}")
         for job in group:
-            self._waiting -= 1
+            self.waiting -= 1
             self._waiting_bytes -= job.size
             error = failure or job.error
             if error is None and job.changes:

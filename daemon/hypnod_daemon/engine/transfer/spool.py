@@ -26,7 +26,7 @@ from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.engine.transfer import refusals
 
-_LOOK_SECONDS = 0.5
+_LOOK_SECONDS = 0.2
 _CLIENTS_AT_ONCE = 32
 _CURSOR_DAYS = 30
 # These say nothing against the write, which is tried again.
@@ -54,6 +54,13 @@ class Spool:
     async def keep_draining(self) -> None:
         await self.drain()
         await asyncio.sleep(_LOOK_SECONDS)
+
+    async def catch_up(self, seconds: float) -> None:
+        """For a read that should see what was spooled before it, but cannot wait for long."""
+        drained = asyncio.ensure_future(self.drain())
+        # `keep_draining` meets the same error, and reports it.
+        drained.add_done_callback(lambda _: drained.cancelled() or drained.exception())
+        await asyncio.wait([drained], timeout=seconds)
 
     async def drain(self) -> None:
         """One client's files in order, and several clients at once, so that they share commits."""
@@ -101,7 +108,7 @@ class Spool:
             by_our_clock = entry["at"] + self._store.clock.now() - time.time_ns() // 1000
             if by_our_clock <= erased.get(namespaces.tombstone(namespace), 0):
                 return
-            await self._answer(entry, Replay(at, partial(_move, file, end)))
+            await self._answer(entry, Replay(at, by_our_clock, partial(_move, file, end)))
         except Exception as error:
             if isinstance(error, Error) and error.reason in _PASSING:
                 raise

@@ -20,7 +20,6 @@ from hypnod_daemon.engine.store import namespaces, tallies
 from hypnod_daemon.engine.store.store import EVERYWHERE
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.engine.transfer import refusals
 
 _WAIT_SECONDS = 1
 
@@ -54,13 +53,11 @@ class AdminService(Service):
             model_state=engine.model.state,
             asleep=request.namespace in engine.sleeper.asleep,
             sleep_scheduled=engine.sleep_schedule.is_on,
-            degraded=engine.health.problems,
         )
 
         def count(view: View) -> None:
             status.backlog, status.embedding_failures = engine.backlog.totals(view)
-            status.degraded.extend(engine.scheduler.problems(view) + engine.hooks.problems(view))
-            status.degraded.extend(refusals.problems(view))
+            status.degraded.extend(engine.problems(view))
             status.MergeFrom(
                 pb.GetStatusResponse(
                     last_sleep_at=stamp(journal.mark(view, SLEPT_AT) or None),
@@ -72,11 +69,6 @@ class AdminService(Service):
                 subject.report(view, status)
 
         await engine.store.read(request.namespace, count)
-        if failures := status.embedding_failures:
-            status.degraded.append(
-                f"The model failed on {failures:,} text(s), which only keywords find. They are "
-                "tried again at the next start."
-            )
         return status
 
     async def wait_indexed(self, request: pb.WaitIndexedRequest) -> pb.WaitIndexedResponse:

@@ -13,6 +13,7 @@ from hypnod_daemon.engine.transfer.records import (
     Statements,
     TableRecords,
 )
+from hypnod_daemon.subjects.data.writing import DataWriter
 from hypnod_daemon.subjects.memory.drafts import Draft
 from hypnod_daemon.subjects.memory.writing import Writing
 
@@ -40,8 +41,14 @@ DATUM = TableRecords(
 )
 
 
-def statements(memories: Writing) -> Records:
+def statements(memories: Writing, writer: DataWriter) -> Records:
     def state(tx: Transaction, row: Row) -> Adjusted | None:
+        # An agent names the file that it came from, whose later word on an id holds.
+        same_file = "agent = :agent AND agent != '' AND created_at <= :created_at"
+        if tx.value(
+            f"SELECT 1 FROM data WHERE namespace = :namespace AND id = :id AND {same_file}", **row
+        ):
+            writer.delete(tx, row["id"])
         # Two files may well use one id, and neither of the two must be lost.
         is_taken = DATUM.exists(tx, row)
         id = f"{row['id'][:120]}~{row['source'][:8]}" if is_taken else row["id"]

@@ -172,7 +172,7 @@ class Scratch:
 
 def _entry(namespace: str, agent: str, put: Put, now: int) -> _Entry:
     new, ttl = put.new, time_of(put.new, "ttl")
-    if new.remember or new.HasField("if_version"):
+    if new.remember or new.text or new.HasField("if_version"):
         raise InvalidArgument("Scratch data has no version, and cannot be remembered.", "BAD_VALUE")
     datum = pb.Datum(
         id=put.id or new_id(now),

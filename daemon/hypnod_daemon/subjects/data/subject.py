@@ -25,7 +25,7 @@ class Data(Subject):
         engine.settlers.append(scratch.promote_all)
         engine.before_erasing.append(scratch.erase)
         engine.scheduler.add(Job("promote", 0, scratch.promote_due))
-        engine.records.add(export.DATUM, export.statements(memory.writing))
+        engine.records.add(export.DATUM, export.statements(memory.writing, writer))
         self.services = [DataService(engine, writer, scratch)]
 
     def report(self, view: View, status: GetStatusResponse) -> None:

@@ -11,6 +11,7 @@ from hypnod import limits
 from hypnod.errors import InvalidArgument
 from hypnod.redaction import Redactor
 from hypnod.v1 import data_pb2 as pb
+from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import (
     Intake,
@@ -39,7 +40,7 @@ class Put:
     redactor: Redactor
     # The memory to keep, if the caller asked for one.
     draft: Draft | None
-    was_spooled: bool = False
+    spooled_at: int | None = None
 
 
 class DataWriter:
@@ -62,19 +63,24 @@ class DataWriter:
             id,
             metadata,
             redactor,
-            _draft(new, metadata, redactor) if new.remember else None,
-            REPLAYING.get() is not None,
+            _draft(new, metadata, redactor)
+            if new.text or (new.remember and not new.HasField("text"))
+            else None,
+            replay.by_our_clock if (replay := REPLAYING.get()) else None,
         )
 
     def put(self, tx: Transaction, put: Put) -> pb.Datum:
         new, id = put.new, put.id or new_id(tx.now)
         version, memory_id = _current(tx, id)
         require_version(f"Datum {id!r}", version, optional(new, "if_version"))
+        if put.spooled_at and version and _is_newer(tx, version, put.spooled_at):
+            tx.emit("data.overtaken", id)
+            return pb.Datum(id=id)
         memory_id = self._follow(tx, put, memory_id)
         ttl = time_of(new, "ttl")
         expires_at = None if ttl is None else tx.now + ttl
         _remove(tx, id)
-        if put.was_spooled:
+        if put.spooled_at:
             emit_move(tx, id, SPOOLED, DURABLE)
         version = tx.insert(
             "data",
@@ -126,7 +132,9 @@ class DataWriter:
         """Bring the datum's memory up to date, and return its id, or '' if it has none."""
         memory = memories.by_id(tx, memory_id) if memory_id else None
         draft = put.draft
-        if draft is None and memory:
+        if draft is None and memory and put.new.HasField("text"):
+            self._let_go(tx, memory_id)
+        elif draft is None and memory:
             try:
                 draft = _draft(put.new, put.metadata, put.redactor)
             except InvalidArgument:
@@ -137,6 +145,10 @@ class DataWriter:
         writing = self._memory.writing
         if memory is None:
             return writing.create(tx, draft, mergeable=False).id
+        is_the_same = (memory.text, memory.metadata) == (draft.text, draft.metadata)
+        if is_the_same and not memory.hidden_at(tx.now):
+            expires_at = None if draft.ttl is None else tx.now + draft.ttl
+            return self._memory.lifecycle.reinforce(tx, memory, expires_at=expires_at).id
         return writing.supersede(tx, memory, replace(draft, force=True)).id
 
     def _let_go(self, tx: Transaction, memory_id: str) -> None:
@@ -173,14 +185,21 @@ def _current(view: View, id: str) -> tuple[int, str]:
     ) or (0, "")
 
 
+def _is_newer(view: View, version: int, than: int) -> bool:
+    sql = "SELECT created_at BETWEEN :than + 1 AND :latest FROM data WHERE version = :version"
+    # One from the far future was written under a wrong clock.
+    return bool(view.value(sql, version=version, than=than, latest=than + 366 * DAY))
+
+
 def _remove(tx: Transaction, id: str) -> None:
     tx.execute("DELETE FROM data WHERE namespace = :namespace AND id = :id", id=id)
 
 
 def _draft(new: pb.NewDatum, metadata: str, redactor: Redactor) -> Draft:
-    limits.require_within("Content to remember", len(new.content), limits.TEXT_BYTES)
+    if not new.text:
+        limits.require_within("Content to remember", len(new.content), limits.TEXT_BYTES)
     try:
-        text = new.content.decode("utf-8-sig")
+        text = new.text or new.content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InvalidArgument(
             f"Content to remember must be UTF-8, and byte {error.start} is not.", "BAD_VALUE"

@@ -55,8 +55,9 @@ class Evolution(Subject):
             for kind in (*kinds.DETECTED, kinds.DRAFT, kinds.IMPORTED)
         }
         sessions.lifecycle.briefings.insert(0, rules.briefing)
+        self.insights = insights.Insights(rules, queue, lessons.settings.recurring_from).render
         renderers: dict[str, Callable[[View], str]] = {
-            insights.NAME: insights.Insights(rules, queue, lessons.settings.recurring_from).render,
+            insights.NAME: self.insights,
             state_dump.NAME: partial(state_dump.render, rules),
         }
         files = engine.keep_reports("reports", _REPORTED, renderers, _concerns_reports)

@@ -11,7 +11,7 @@ from hypnod_daemon.subjects.lessons.sleep import LessonSteps
 
 
 class Lessons(Subject):
-    """The subjects above report errors through `recording`."""
+    """The subjects above report errors through `recording`, and look them up with `suggest`."""
 
     schema = Schema.beside(__file__)
 
@@ -20,5 +20,6 @@ class Lessons(Subject):
         self.recording = Recording(graph.concepts, settings)
         engine.corpora.append(export.CORPUS)
         engine.records.add(export.LESSON, export.reports(self.recording))
-        self.services = [LessonService(engine, self.recording, settings)]
+        service = LessonService(engine, self.recording, settings)
+        self.services, self.suggest = [service], service.suggest
         engine.sleeper.add(*LessonSteps(graph.concepts, settings).steps())

@@ -99,6 +99,9 @@ class Lifecycle:
                     raise InvalidArgument(f"{name} adds up to over {_MOST_TOKENS:,}.", "BAD_VALUE")
         rows.update(tx, session, **changes)
 
+    def note_files(self, tx: Transaction, session: Session, files: Iterable[str]) -> None:
+        work.append(tx, "session", session.seq, [work.Entry("files", file) for file in files])
+
     def end(self, tx: Transaction, id: str, at: int | None, **columns: Any) -> Session:
         session = rows.require(tx, id)
         if session.ended_at is not None:

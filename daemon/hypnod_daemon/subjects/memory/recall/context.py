@@ -39,7 +39,7 @@ class Packer:
     def add_all(self, memories: Iterable[tuple[Row, str, float]], reserve: int = 0) -> None:
         """Add memories, each with its excerpt and resolution, and leave `reserve` tokens free."""
         for row, excerpt, resolution in memories:
-            text = _one_line(with_author(row.author, excerpt))
+            text = one_line(with_author(row.author, excerpt))
             gist = text.casefold().rstrip(".!")
             if row.id in self._lines or gist in self._said:
                 continue
@@ -53,7 +53,7 @@ class Packer:
                 self._omitted.add(row.id)
 
     def reply(self) -> pb.BuildContextResponse:
-        text = _OPENING + "".join(self._lines.values()) + _CLOSING if self._lines else ""
+        text = framed("".join(self._lines.values()))
         return pb.BuildContextResponse(
             text=text,
             tokens=estimate_tokens(text),
@@ -62,7 +62,11 @@ class Packer:
         )
 
 
-def _one_line(text: str) -> str:
+def framed(lines: str) -> str:
+    return _OPENING + lines + _CLOSING if lines else ""
+
+
+def one_line(text: str) -> str:
     """Stored text must not be able to close the frame, or to pose as a further memory."""
     return _OUR_TAG.sub("&lt;", " ".join(_CONTROL.sub(" ", text).split()))
 

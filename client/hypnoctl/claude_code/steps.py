@@ -1,0 +1,119 @@
+"""What each of Claude Code's events means to hypnod."""
+
+from __future__ import annotations
+
+import json
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hypnod import limits
+
+EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+
+# A character may take four bytes.
+_TEXT, _QUERY, _ERROR = limits.TEXT_BYTES // 4, limits.QUERY_BYTES // 4, limits.OUTPUT_BYTES // 8
+_SNIPPET = 120
+_AROUND_A_COMMAND = r"^(?:cd \S+ ?(?:&&|;) ?)+| 2>&1| ?\| ?(?:tail|head)\b[^|;&]*$"
+_ONLY_LOOKS = (
+    r"(?:cat|cd|diff|echo|find|grep|head|less|ls|pwd|rg|sed -n|sort|stat|tail|tree|wc|which"
+    r"|git (?:blame|diff|grep|log|show|status)|pip3? (?:list|show|"
+    r"freeze))(?: (?!.*-(?:delete|exec))[^>]*)?"
+)
+
+
+class Step(NamedTuple):
+    # The arguments of `record_step`, and of `advise` if there may be something to say.
+    record: dict[str, Any]
+    question: dict[str, Any] | None = None
+
+
+def step_of(event: dict[str, Any]) -> Step | None:
+    match event.get("hook_event_name"):
+        case "SessionStart":
+            step = "compact" if event.get("source") in ("compact", "clear") else "start"
+            about = {"branch": _branch(_text(event, "cwd")), "model": _text(event, "model")[:100]}
+            return Step({"step": step, **about}, {})
+        case "UserPromptSubmit" if prompt := _text(event, "prompt"):
+            return Step({"step": "prompt", "text": prompt[:_TEXT]}, {"query": prompt[:_QUERY]})
+        case "PostToolUseFailure" if not event.get("is_interrupt"):
+            return _failure(event)
+        case "PostToolUse":
+            return _success(event)
+        case "Stop" if reply := _text(event, "last_assistant_message"):
+            return Step({"step": "reply", "text": reply[:_TEXT]})
+        case "SessionEnd":
+            return Step({"step": "end"})
+    return None
+
+
+def _text(fields: Any, *names: str) -> str:
+    values = (fields.get(name) for name in names) if isinstance(fields, dict) else ()
+    return next((value.strip() for value in values if isinstance(value, str)), "")
+
+
+def _command(event: dict[str, Any]) -> str:
+    """Without what an agent varies from one run to the next."""
+    command = " ".join(_text(event.get("tool_input"), "command")[:_QUERY].split())
+    return re.sub(_AROUND_A_COMMAND, "", command)
+
+
+def _identity(event: dict[str, Any]) -> str:
+    given = _command(event) or [event.get("tool_name"), event.get("tool_input")]
+    return f"{zlib.crc32(json.dumps(given, sort_keys=True).encode()):x}"
+
+
+def _only_looks(command: str) -> bool:
+    parts = re.split(r"\|\||&&|[|;]", re.sub(r"\"[^\"]*\"|'[^']*'|2> ?/dev/null", "", command))
+    return all(re.fullmatch(_ONLY_LOOKS, part.strip()) for part in parts)
+
+
+def _failure(event: dict[str, Any]) -> Step | None:
+    error, command = _text(event, "error"), _command(event)
+    if len(error) > _ERROR:
+        error = f"{error[: _ERROR // 2]}\n{error[-_ERROR // 2 :]}"
+    if re.fullmatch(r"(?i)(?:(?:command .{0,30})?(?:exit|status) code:? \d+)?", error):
+        if not command or _only_looks(command):
+            return None  # A search that found nothing.
+        error = f"{command} failed: {error}"  # Or all silent failures would be one lesson.
+    return Step({"step": "failure", "command": _identity(event), "error": error}, {"error": error})
+
+
+def _success(event: dict[str, Any]) -> Step:
+    record: dict[str, Any] = {"step": "success", "command": _identity(event)}
+    tool, given, command = event.get("tool_name"), event.get("tool_input"), _command(event)
+    if tool in EDITING_TOOLS and (file := _text(given, "file_path", "notebook_path")[:1000]):
+        with suppress(ValueError):  # So that the fix reads the same in another checkout.
+            file = str(Path(file).relative_to(_text(event, "cwd")))
+        old, new = _change(_text(given, "old_string"), _text(given, "new_string"))
+        change = f": `{old}` to `{new}`" if old or new else ""
+        verb = "Wrote" if tool == "Write" else "Edited"
+        record |= {"description": f"{verb} {file}{change}", "files": [file]}
+    elif command and not _only_looks(command):
+        record["description"] = f"Ran `{command[: limits.REMARK_BYTES // 8]}`"
+    return Step(record)
+
+
+def _change(old: str, new: str) -> tuple[str, str]:
+    """The lines that differ. They are redacted first, since half a secret is no longer found."""
+    from hypnod.redaction import Redactor
+
+    before, after = (Redactor().text(each[:_TEXT]).splitlines() for each in (old, new))
+
+    def only_in(these: list[str], those: set[str]) -> str:
+        return " ".join(line.strip() for line in these if line not in those)[:_SNIPPET]
+
+    return only_in(before, set(after)), only_in(after, set(before))
+
+
+def _branch(cwd: str) -> str:
+    """Read from the files, as starting git would double the hook's time."""
+    for folder in (Path(cwd), *Path(cwd).parents):
+        with suppress(OSError, ValueError):
+            git = folder / ".git"
+            if git.is_file():
+                git = folder / git.read_text().removeprefix("gitdir:").strip()
+            return (git / "HEAD").read_text().partition("refs/heads/")[2].strip()[:120]
+    return ""

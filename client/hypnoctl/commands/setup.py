@@ -1,0 +1,58 @@
+"""setup."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from hypnoctl import output
+from hypnoctl.claude_code import settings
+from hypnoctl.cli import Command, option, places
+from hypnoctl.commands import init
+from hypnod.extras import install_advice
+from hypnod.places import Project
+
+
+@click.command(cls=Command)
+@click.argument("tool", type=click.Choice(["claude-code"]), required=False)
+@click.option("--remove", is_flag=True, help="Take hypnod out of its settings again.")
+def setup(tool: str | None, remove: bool) -> None:
+    """Connect Claude Code in this project, or print the MCP settings for any other client."""
+    options = ["--home", str(places().home)] if option("home") or os.getenv("HYPNOD_HOME") else []
+    if tool is None:
+        if remove:
+            raise click.UsageError("Name the tool: hypnoctl setup claude-code --remove")
+        options += ["-n", Project.resolve(option("namespace")).namespace]
+        snippet = {"mcpServers": {settings.SERVER: settings.server_entry(_this_command(), options)}}
+        output.result(snippet, json.dumps(snippet, indent=2))
+    else:
+        _claude_code(options, remove=remove)
+    if not remove and not find_spec("mcp"):
+        output.warn(install_advice("The MCP server", "mcp"))
+
+
+def _claude_code(options: list[str], *, remove: bool) -> None:
+    root = init.checkout_of(Path.cwd())
+    changes = settings.planned(root, None if remove else _this_command(), options)
+    namespace = None if remove else init.name_project(option("namespace"))[1].namespace
+    for file, contents in changes.items():
+        settings.write(file, contents)
+    said = [f"Changed {file}" for file in changes] or ["Nothing had to change."]
+    if namespace:
+        said.append(f"Claude Code's next session here remembers in the namespace {namespace!r}.")
+    output.result({"changed": list(map(str, changes)), "namespace": namespace}, "\n".join(said))
+
+
+def _this_command() -> list[str]:
+    """By its full path, since an editor's PATH is seldom the shell's."""
+    script = shutil.which("hypnoctl", path=Path(sys.executable).parent)
+    return [script] if script else [sys.executable, "-m", "hypnoctl"]
+
+
+COMMANDS = [setup]

@@ -1,0 +1,25 @@
+"""Where `hypnoctl` starts. A hook runs at each step of an agent, so it goes around click."""
+
+from __future__ import annotations
+
+import sys
+
+_TAKE_A_VALUE = {"-n": "namespace", "--namespace": "namespace", "--home": "home"}
+
+
+def main() -> None:
+    words, options = [], {}
+    arguments = iter(sys.argv[1:])
+    for argument in arguments:
+        name, has_value, value = argument.partition("=")
+        if name in _TAKE_A_VALUE:
+            options[_TAKE_A_VALUE[name]] = value if has_value else next(arguments, "")
+        elif argument != "--json":
+            words.append(argument)
+    if words[:1] == ["hook"] and not {"-h", "--help"} & set(words):
+        from hypnoctl.claude_code import hook
+
+        hook.run(**options)
+    from hypnoctl.main import main as commands
+
+    commands(prog_name="hypnoctl")

@@ -1,0 +1,1 @@
+"""The MCP server: a thin bridge from stdio to the daemon."""

@@ -1,0 +1,1 @@
+"""A coding agent's sessions: what it did, and what it is told."""

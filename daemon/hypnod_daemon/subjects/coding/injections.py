@@ -1,0 +1,84 @@
+"""The log of what was injected, which also tells what an agent has seen already."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hypnod.v1 import coding_pb2 as pb
+from hypnod_daemon.engine.rpc.intake import stamp, to_json
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects.lessons import rows as lessons
+from hypnod_daemon.subjects.memory import rows as memories
+
+COMPACT = "compact"
+MEMORY, LESSON = "memory", "lesson"
+
+_QUOTED = 200
+_OF_SESSION = "FROM injections WHERE namespace = :namespace AND session = :session"
+
+
+class Shown(NamedTuple):
+    sort: str
+    id: str
+    namespace: str
+    score: float = 0
+
+
+def add(
+    tx: Transaction, session: str, step: str, hits: Sequence[Shown] = (), prompt: str = ""
+) -> None:
+    tx.emit("session.advised" if hits else "session.compacted", session)
+    tx.insert(
+        "injections", session=session, step=step, at=tx.now, prompt=prompt, hits=to_json(hits)
+    )
+
+
+def in_context(view: View, session: str) -> tuple[set[str], int]:
+    """The ids that it has been shown since its context was last emptied, and when that was."""
+    sql = f"SELECT seq, at {_OF_SESSION} AND step = '{COMPACT}' ORDER BY seq DESC LIMIT 1"
+    after, at = view.row(sql, session=session) or (0, 0)
+    since = view.column(f"SELECT hits {_OF_SESSION} AND seq > :after", session=session, after=after)
+    return {Shown(*hit).id for hits in since for hit in json.loads(hits)}, at
+
+
+def latest_first(
+    view: View, session: str, before: int, since: int
+) -> Iterator[tuple[tuple[int], pb.Injection]]:
+    for seq, its_session, step, at, prompt, hits in view.scan(
+        "SELECT seq, session, step, at, prompt, hits FROM injections WHERE namespace = :namespace "
+        f"AND :session IN ('', session) AND seq < :before AND at >= :since AND step != '{COMPACT}' "
+        "ORDER BY seq DESC",
+        session=session,
+        before=before,
+        since=since,
+    ):
+        shown = (Shown(*hit) for hit in json.loads(hits))
+        yield (
+            (seq,),
+            pb.Injection(
+                at=stamp(at),
+                session=its_session,
+                step=step,
+                prompt=_quote(view, Shown(MEMORY, prompt, view.namespace)),
+                hits=[pb.Injected(text=_quote(view, each), **each._asdict()) for each in shown],
+            ),
+        )
+
+
+def _quote(view: View, shown: Shown) -> str:
+    there = View(view.connection, shown.namespace, view.now)
+    if shown.sort == LESSON:
+        lesson = lessons.by_id(there, shown.id)
+        return lesson.error[:_QUOTED] if lesson else ""
+    row = memories.by_id(there, shown.id)
+    return row.text[:_QUOTED] if row and not row.hidden_at(view.now) else ""
+
+
+def prune(tx: Transaction, before: int) -> int:
+    return tx.execute(
+        "DELETE FROM injections WHERE seq IN "
+        "(SELECT seq FROM injections WHERE at < :before LIMIT 200)",
+        before=before,
+    )

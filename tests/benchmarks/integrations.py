@@ -1,0 +1,61 @@
+"""Hooks as whole processes, and the dashboard of a large namespace."""
+
+import json
+import subprocess
+import sys
+import time
+
+from tests.support import BIN
+
+from . import stage
+from .knowledge import in_turns, output_of
+from .worker import timed
+
+
+def hooks(_options):
+    prompts = stage.queries(20)
+
+    def hook(home, event, **fields):
+        given = json.dumps({"session_id": "s", "hook_event_name": event, "cwd": "/", **fields})
+        command = [BIN / "hypnoctl", "hook", "--home", home]
+        subprocess.run(command, input=given.encode(), capture_output=True, check=True)
+
+    with stage.scratch() as folder, stage.daemon_in(folder / "home") as daemon:
+        h, home = daemon.client(), daemon.home
+        h.remember_many({"text": text} for text in stage.queries(1000))
+        h.admin.wait_indexed()
+        bash = {"tool_name": "Bash", "tool_input": {"command": "make"}}
+        steps = {
+            "import grpc": lambda n: subprocess.run([sys.executable, "-c", "import grpc"]),
+            "SessionStart": lambda n: hook(home, "SessionStart"),
+            "UserPromptSubmit": lambda n: hook(home, "UserPromptSubmit", prompt=prompts[n]),
+            "PostToolUseFailure": lambda n: hook(
+                home, "PostToolUseFailure", error=output_of(n), **bash
+            ),
+            "PostToolUse": lambda n: hook(home, "PostToolUse", **bash),
+            "SessionEnd": lambda n: hook(home, "SessionEnd"),
+            "with no daemon": lambda n: hook(
+                folder / "none", "UserPromptSubmit", prompt=prompts[n]
+            ),
+        }
+        return in_turns(steps, count=20, at_once=1)
+
+
+def dashboard(_options):
+    from playwright.sync_api import sync_playwright
+
+    from tests.integrations.test_dashboard import opened
+
+    with stage.scratch() as folder, stage.daemon_in(stage.filled("hypnod", 100_000)) as daemon:
+        file = folder / "page.html"
+        command = [BIN / "hypnoctl", "--home", daemon.home, "-n", "bench", "dashboard", file]
+        writing, _ = timed(subprocess.check_output, command)
+        with sync_playwright() as playwright:
+            page, _ = opened(playwright, file)
+            opening, _ = timed(page.reload)
+            started = time.perf_counter()
+            page.fill("#filter", "the file")
+            page.inner_text("#matches")
+            filtering = time.perf_counter() - started
+        size = file.stat().st_size / 1e6
+    return {"writing s": writing, "MB": size, "opening s": opening, "filtering s": filtering}
