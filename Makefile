@@ -10,6 +10,7 @@ run: .venv/installed
 	@HYPNOD_WELCOME=$(BIN)/hypnoctl $(BIN)/hypnod
 
 test: .venv/installed-dev
+	@$(BIN)/python -m compileall -q client daemon  # Each of hundreds of daemons would otherwise.
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 demo: .venv/installed

@@ -74,6 +74,7 @@ def test_every_setting_is_documented_with_its_default(tmp_path):
     for key in [key for key in defaults if key.startswith("kinds.")]:
         del defaults[key]
         assert all(f"`{part}`" in page for part in key.split(".")[1:])
+    defaults["postgres.namespaces"] = list(defaults["postgres.namespaces"])
     assert defaults == {
         key: None if shown == "unset" else tomllib.loads(f"x = {shown}")["x"]
         for key, shown in documented.items()

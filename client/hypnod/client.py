@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from hypnod.sleep import SleepReport
     from hypnod.spool import Spool
     from hypnod.style import Style
+    from hypnod.sync import Sharing
     from hypnod.transfer import Transfer
     from hypnod.workflows import Workflows
 
@@ -275,6 +276,12 @@ class BaseClient(EverydayCalls[Mode]):
         from hypnod.coding import Coding
 
         return Coding(self._scope)
+
+    @property
+    def sync(self) -> Sharing[Mode]:
+        from hypnod.sync import Sharing
+
+        return Sharing(self._scope)
 
     @property
     def jobs(self) -> Jobs[Mode]:

@@ -19,6 +19,7 @@ from hypnod.client import AsyncClient, Client, blocking
 from hypnod.data import Datum
 from hypnod.errors import Conflict, InvalidArgument
 from hypnod.extras import needing
+from hypnod.redaction import Redactor
 
 with needing("HypnodStore", "langgraph"):
     from langgraph.store.base import (
@@ -72,9 +73,10 @@ class _Stored(NamedTuple):
         except (TypeError, ValueError, RecursionError) as error:
             raise InvalidArgument(f"The value is not JSON: {error}.", "BAD_VALUE") from None
         id = _id(self.namespace, self.key)
+        # While the fields still have the names that give a secret away.
+        value = Redactor().value(self.value)
         found = (
-            _strings(self.value) if path == "$" else get_text_at_path(self.value, path)
-            for path in self.paths
+            _strings(value) if path == "$" else get_text_at_path(value, path) for path in self.paths
         )
         return {
             "content": content,
@@ -151,7 +153,9 @@ class HypnodStore(BaseStore):
         stored = _Stored.of(datum)
         if op.refresh_ttl and stored.ttl is not None:
             with suppress(Conflict):  # It has just been written, which did the same.
-                self.client.data.put(**stored.to_put(), if_version=datum.version)
+                again = stored.to_put()
+                del again["text"]  # Its memory may have been revised or forgotten since.
+                self.client.data.put(**again, if_version=datum.version)
         return stored.described()
 
     def _candidates(self, op: SearchOp) -> Iterator[tuple[Datum, float | None]]:

@@ -36,6 +36,7 @@ _ASSIGNED = rf"""(?i:{_SECRET_NAME})["']?[ \t]{{0,4}}[=:][ \t]{{0,4}}"""
 _LITERAL = r"(?!\[REDACTED\]|[$<{])"  # Not a reference such as $DB_PASSWORD.
 _HAS_DIGIT = r"""(?=[^\d\s"'()\[\]]{0,64}+\d)"""
 _BARE = r"""[^\s"'()\[\]]"""
+_SAME_COMMAND = r"(?:[^\s|;&]{1,64} ){0,8}?"
 _PRIVATE_KEY = r"[A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 
 # Each shape has a cheap test that rules most texts out, and a group `keep` for what stays.
@@ -54,6 +55,13 @@ _SHAPES = [
     (
         _ASSIGNS,
         rf"""(?P<keep>{_ASSIGNED}(?P<q>["'])){_LITERAL}(?:(?!(?P=q)).){{6,256}}(?=(?P=q))""",
+    ),
+    (
+        re.compile(r"\s-|_key "),
+        rf"(?P<keep>(?i:\s--[a-z-]{{0,20}}?{_SECRET_NAME}|aws_secret_access_key) "
+        rf"|\s(?:-u|--user) [^\s:]{{1,64}}:(?!\d+\b)|\b(?:mysql\w{{0,8}} {_SAME_COMMAND}-p"
+        rf"|redis-cli {_SAME_COMMAND}-a |sshpass -p ))"
+        rf"""["']?{_LITERAL}{_HAS_DIGIT}{_BARE}{{4,256}}+["']?""",
     ),
     # Unquoted, a value must have a digit and no brackets, or be set as an environment variable is:
     # "password: required" is prose, and "api_key = load(path2)" is code.

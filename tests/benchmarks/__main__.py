@@ -12,6 +12,7 @@ from . import (
     plots,
     quality,
     scale,
+    sharing,
     sleep,
     speed,
     transfer,
@@ -34,6 +35,7 @@ PARTS = {
     "planner": learning.hopeless_search,
     "hooks": integrations.hooks,
     "dashboard": integrations.dashboard,
+    "sharing": sharing.measure,
     "transfer": transfer.measure,
 }
 

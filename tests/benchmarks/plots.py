@@ -44,6 +44,7 @@ PANELS = {
     "transfer": lambda f: {name: across(f, name) for name in ("records/s", "client MB")},
     "hooks": lambda f: {"One process, median ms": f},
     "dashboard": lambda f: None,
+    "sharing": lambda f: {"Memories/s": f["memories/s"], "A write, median ms": f["write ms"]},
     "agreement": lambda f: {"Top ten the same as scoring everything": f},
     "sizes": lambda f: {
         name: across(f, name) for name in ("recall ms", "resident MB", "first recall after s")

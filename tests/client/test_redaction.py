@@ -67,3 +67,19 @@ PIECES = ["<private>", "</private>", "password=", "a1b2c3d4", " ", "://u:", "@",
 def test_redacting_twice_changes_nothing_more(text):
     once = Redactor().text(text)
     assert Redactor().text(once) == once
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "docker login --password {}",
+        "mysql -u root -p{} shop",
+        "curl -u admin:{} localhost",
+        "redis-cli -h db -a '{}'",
+        "aws configure set aws_secret_access_key {}",
+    ],
+)
+def test_secrets_in_commands(command):
+    assert "Hj7kLm9" not in Redactor().text(command.format("Hj7kLm9"))
+    harmless = "docker run -u 1000:1000 -p8080:80; use the --password option"
+    assert Redactor().text(harmless) == harmless

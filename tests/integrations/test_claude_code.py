@@ -173,3 +173,16 @@ def test_setup_is_repeatable_and_removable_and_leaves_the_rest(tmp_path):
     assert json.loads(setup())["mcpServers"]["hypnod"]["args"] == ["mcp", "-n", "shop"]
     setup("claude-code", "--remove")
     assert (json.loads(file.read_text()), (tmp_path / ".mcp.json").exists()) == (theirs, False)
+
+
+def test_only_the_same_command_really_passing_ends_a_failure():
+    def step(given):
+        found = step_of({"hook_event_name": "PostToolUse", "cwd": "/shop/web", **given})
+        return found and found.record["command"]
+
+    assert (
+        step(bash("npm test")) == step(bash("cd web && npm test")) != step(bash("cd api; npm test"))
+    )
+    assert step(bash("npm test | tail", tool_response={"stdout": "3 passed, 0 failed"}))
+    assert not step(bash("npm test | tail", tool_response={"stdout": "1 failed"}))
+    assert not step({"tool_input": {"command": "npm start", "run_in_background": True}})

@@ -101,6 +101,10 @@ def test_a_ttl_is_in_minutes_and_a_read_renews_it(start):
     assert [item.key for item in store.search(("n",), query="read unread")] == ["read"]
     (memory,) = store.client.memories.list()
     assert len(list(store.client.memories.history(memory.id))) == 1
+    store.client.forget(memory.id)
+    store.get(("n",), "read")
+    store.put(("n",), "login", {"password": "hunter22"})
+    assert texts(store.client.memories.list()) == ["[REDACTED]"]
 
 
 def test_a_compiled_graph_remembers_across_processes(daemon, h):

@@ -49,9 +49,10 @@ def _answer(namespace: str | None, home: str | None) -> dict[str, Any] | None:
             h.flush()
         text = "" if step.question is None else h.coding.advise(session, **step.question)
     except hypnod.Error as error:
-        if event["hook_event_name"] != "SessionStart":
+        is_lost = error.reason in ("SPOOL_FULL", "STORAGE_FAILED")
+        if event["hook_event_name"] != "SessionStart" and not is_lost:
             raise
-        return {"systemMessage": f"hypnod: {error}"}  # Once, where the user sees it.
+        return {"systemMessage": f"hypnod: {error}"}  # Where the user sees it.
     output = {"hookEventName": event["hook_event_name"], "additionalContext": text}
     return {"hookSpecificOutput": output} if text else None
 

@@ -16,7 +16,11 @@ EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 # A character may take four bytes.
 _TEXT, _QUERY, _ERROR = limits.TEXT_BYTES // 4, limits.QUERY_BYTES // 4, limits.OUTPUT_BYTES // 8
 _SNIPPET = 120
-_AROUND_A_COMMAND = r"^(?:cd \S+ ?(?:&&|;) ?)+| 2>&1| ?\| ?(?:tail|head)\b[^|;&]*$"
+_MOVES = r"""^(?:cd ("[^"]*"|'[^']*'|\S+?) ?(?:&&|;) ?)+"""
+# With this, the exit status is no longer the command's.
+_TRIMS = r" ?\| ?(?:tail|head)\b[^|;&]*$"
+_SOUNDS_BAD = r"(?i)(?<!\b0 )(?<!no )(?:error|\bfail|traceback|panic|not found)"
+_HOLDS_SECRETS = r"(?i)(?:^|/)\.env|\.(?:pem|key|netrc|pgpass|npmrc|pypirc)$|credential|secret"
 _ONLY_LOOKS = (
     r"(?:cat|cd|diff|echo|find|grep|head|less|ls|pwd|rg|sed -n|sort|stat|tail|tree|wc|which"
     r"|git (?:blame|diff|grep|log|show|status)|pip3? (?:list|show|"
@@ -54,14 +58,21 @@ def _text(fields: Any, *names: str) -> str:
     return next((value.strip() for value in values if isinstance(value, str)), "")
 
 
+def _as_typed(event: dict[str, Any]) -> str:
+    return " ".join(_text(event.get("tool_input"), "command")[:_QUERY].split())
+
+
 def _command(event: dict[str, Any]) -> str:
     """Without what an agent varies from one run to the next."""
-    command = " ".join(_text(event.get("tool_input"), "command")[:_QUERY].split())
-    return re.sub(_AROUND_A_COMMAND, "", command)
+    command = _as_typed(event)
+    return re.sub(f"{_MOVES}| 2>&1|{_TRIMS}", "", command)
 
 
 def _identity(event: dict[str, Any]) -> str:
-    given = _command(event) or [event.get("tool_name"), event.get("tool_input")]
+    """By its folder's last name alone, since `cwd` may be from before or after a `cd`."""
+    moves = re.match(_MOVES, _as_typed(event))
+    folder = Path(_text(event, "cwd"), moves[1].strip("\"'") if moves else "").name
+    given = [folder, _command(event) or [event.get("tool_name"), event.get("tool_input")]]
     return f"{zlib.crc32(json.dumps(given, sort_keys=True).encode()):x}"
 
 
@@ -81,14 +92,27 @@ def _failure(event: dict[str, Any]) -> Step | None:
     return Step({"step": "failure", "command": _identity(event), "error": error}, {"error": error})
 
 
-def _success(event: dict[str, Any]) -> Step:
+def _may_have_failed(event: dict[str, Any]) -> bool:
+    given = event.get("tool_input")
+    if isinstance(given, dict) and given.get("run_in_background"):
+        return True
+    response = event.get("tool_response")
+    output = f"{_text(response, 'stdout')}\n{_text(response, 'stderr')}"
+    return bool(re.search(_TRIMS, _as_typed(event)) and re.search(_SOUNDS_BAD, output))
+
+
+def _success(event: dict[str, Any]) -> Step | None:
+    if _may_have_failed(event):
+        return None
     record: dict[str, Any] = {"step": "success", "command": _identity(event)}
     tool, given, command = event.get("tool_name"), event.get("tool_input"), _command(event)
     if tool in EDITING_TOOLS and (file := _text(given, "file_path", "notebook_path")[:1000]):
         with suppress(ValueError):  # So that the fix reads the same in another checkout.
             file = str(Path(file).relative_to(_text(event, "cwd")))
         old, new = _change(_text(given, "old_string"), _text(given, "new_string"))
-        change = f": `{old}` to `{new}`" if old or new else ""
+        change = (
+            f": `{old}` to `{new}`" if (old or new) and not re.search(_HOLDS_SECRETS, file) else ""
+        )
         verb = "Wrote" if tool == "Write" else "Edited"
         record |= {"description": f"{verb} {file}{change}", "files": [file]}
     elif command and not _only_looks(command):

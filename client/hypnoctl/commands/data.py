@@ -39,7 +39,9 @@ def data() -> None:
 @click.option("--ttl", type=arguments.DURATION, help="Let it expire after this long: 15m, 7d.")
 @click.option("--content-addressed", is_flag=True, help="Take its SHA-256 as the id.")
 @click.option("--remember", is_flag=True, help="Also make the text recallable.")
-@click.option("--tier", type=click.Choice(["durable", "scratch"]), help="Scratch is RAM only.")
+@click.option(
+    "--tier", type=click.Choice(["scratch", "durable", "shared"]), help="By default durable."
+)
 @if_version
 def put(content: str, **options: Any) -> None:
     """Store CONTENT, or the exact bytes of standard input."""

@@ -101,7 +101,9 @@ class NewDatum(google.protobuf.message.Message):
     remember: builtins.bool
     """Also keep the content, which must be UTF-8, as a memory that follows later puts and deletion."""
     tier: builtins.str
-    """Empty is "durable". "scratch" is RAM, which a crash empties: see docs/data.md."""
+    """Empty is "durable". "scratch" is RAM, which a crash empties. "shared" also sends it to
+    Postgres, whatever its namespace. See docs/data.md.
+    """
     text: builtins.str
     """What its memory is to say, in place of the content. Empty forgets the memory that it has."""
     @property

@@ -45,6 +45,8 @@ class Config:
                 value = changes[field.name] = self._given[key]
                 if wanted := _unmet(value, hints[field.name], field.metadata.get("range")):
                     raise self._error(f"{key} must be {wanted}, not {value!r}.")
+                if isinstance(value, list):
+                    changes[field.name] = tuple(value)
         return dataclasses.replace(settings, **changes)  # type: ignore[no-any-return]
 
     def refuse_unknown(self) -> None:
@@ -71,6 +73,9 @@ def _unmet(value: Any, hint: Any, bounds: tuple[float, float] | None) -> str | N
     """What the value should have been, if it is not."""
     if isinstance(hint, UnionType):
         (hint,) = (choice for choice in get_args(hint) if choice is not NoneType)
+    if get_origin(hint) is tuple:
+        are_names = type(value) is list and all(type(each) is str and each for each in value)
+        return None if are_names else 'a list of names, such as ["shop"]'
     if get_origin(hint) is Literal:
         return None if value in get_args(hint) else " or ".join(map(repr, get_args(hint)))
     if type(value) is not hint and (type(value), hint) != (int, float):

@@ -77,6 +77,7 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
         *engine.backlog.background,
         *engine.hooks.background,
         ("the spool", engine.spool.keep_draining),
+        *[("sharing", engine.sharing.keep_exchanging)] * engine.sharing.is_on,
     ]
     tasks = [
         asyncio.create_task(engine.model.load()),
@@ -103,6 +104,7 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
         task.cancel()
     await asyncio.wait(tasks)
     await engine.backlog.stop()
+    await engine.sharing.postgres.close()
 
 
 def check(engine: Engine, subjects: Sequence[Subject]) -> None:

@@ -38,6 +38,7 @@ from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.store.writer import WriterSettings
 from hypnod_daemon.engine.transfer import refusals
 from hypnod_daemon.engine.transfer.catalogue import Catalogue
+from hypnod_daemon.engine.transfer.sharing.sharing import PostgresSettings, Sharing
 from hypnod_daemon.engine.transfer.spool import Spool, SpoolSettings
 
 T = TypeVar("T")
@@ -81,6 +82,10 @@ class Engine:
         )
         self.hooks = HookBus(self.store)
         self.housekeeping = Housekeeping(self.store)
+        self.sharing = Sharing(
+            self.store, config.section("postgres", PostgresSettings()), self._remove_traces
+        )
+        self.housekeeping.add(self.sharing.scan)  # First, while all events are still there.
         self.housekeeping.add_repeated(self.receipts.prune)
         self.housekeeping.add_repeated(self.spool.prune)
         sleep = config.section("sleep", SleepSettings())
@@ -108,7 +113,7 @@ class Engine:
                 f"The model failed on {failures:,} text(s), which only keywords find. They are "
                 "tried again at the next start."
             )
-        return found + refusals.problems(view)
+        return found + refusals.problems(view) + self.sharing.problems(view)
 
     async def settle(self) -> None:
         for settle in self.settlers:
@@ -127,14 +132,17 @@ class Engine:
         self.after_erasing.append(files.refresh)
         return files
 
+    async def _remove_traces(self, namespace: str) -> None:
+        await self.store.scrub()
+        for step in self.after_erasing:
+            await step(namespace)
+
     async def finish_erasing(self, namespace: str, deletion: Awaitable[T]) -> T:
         """Await a write that deletes, then remove what it leaves behind outside the tables."""
 
         async def erase() -> T:
             result = await deletion
-            await self.store.scrub()
-            for step in self.after_erasing:
-                await step(namespace)
+            await self._remove_traces(namespace)
             return result
 
         return await asyncio.shield(erase())  # A caller that hangs up must not leave it half done.

@@ -26,11 +26,12 @@ async def in_slices(
     namespace: str,
     items: Iterable[T],
     work: Callable[[Transaction, T], object],
+    seconds: float = _SLICE_SECONDS,
 ) -> None:
     remaining = deque(items)
 
     def one_slice(transaction: Transaction) -> None:
-        ends = time.monotonic() + _SLICE_SECONDS
+        ends = time.monotonic() + seconds
         work(transaction, remaining.popleft())
         while remaining and time.monotonic() < ends:
             work(transaction, remaining.popleft())

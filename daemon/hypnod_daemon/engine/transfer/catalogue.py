@@ -25,6 +25,9 @@ _ENGINES_OWN = {
     **dict.fromkeys(("meta", "migrations", "models", "jobs", "hooks"), "about this file"),
     **dict.fromkeys(("namespaces", "documents", "backlog", "tallies"), "derived from the rest"),
     **dict.fromkeys(("receipts", "spool_cursors", "refused_writes"), "about calls to this daemon"),
+    **dict.fromkeys(
+        ("sync_progress", "sync_links", "sync_erasures"), "about this daemon's sharing"
+    ),
     **dict.fromkeys(("sleep_cycles", "sleep_changes", "sleep_marks"), "about this daemon's sleep"),
 }
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
@@ -122,12 +125,12 @@ class Catalogue:
         revision = tx.emit(IMPORTED_EVENT, "", after=highest)
         add = partial(self._add, tx, revision)
         # A savepoint for each record would cost a third of the time, and few batches need them.
-        outcomes = _tried(
+        outcomes = tried(
             tx, lambda: [each if isinstance(each, str) else add(each) for each in batch]
         )
         if isinstance(outcomes, str):
             outcomes = [
-                each if isinstance(each, str) else _tried(tx, partial(add, each)) for each in batch
+                each if isinstance(each, str) else tried(tx, partial(add, each)) for each in batch
             ]
         if any(isinstance(each, Prepared) and self._days[each.records.name] for each in batch):
             self.start_counting(tx)
@@ -151,7 +154,7 @@ class Catalogue:
         return records.add(tx, row) or True
 
 
-def _tried(tx: Transaction, work: Callable[[], T]) -> T | str:
+def tried(tx: Transaction, work: Callable[[], T]) -> T | str:
     """Its result; or why it failed, and then it has left nothing behind."""
     emitted = tx.changes.revision
     tx.connection.execute("SAVEPOINT records")

@@ -35,6 +35,7 @@ async def examine(engine: Engine, *, repair: bool) -> list[Check]:
         ("jobs", engine.scheduler.problems),
         ("hooks", engine.hooks.problems),
         ("spool", refusals.problems),
+        ("sharing", engine.sharing.problems),
     ):
         checks.append(_from_problems(name, await engine.store.read(EVERYWHERE, problems)))
     return [

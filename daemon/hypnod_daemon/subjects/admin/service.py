@@ -39,6 +39,8 @@ class AdminService(Service):
         engine = self._engine
         await engine.model.settle()
         await self._flush()
+        if engine.sharing.problem:
+            await engine.sharing.scan()  # So that the lag counts the latest writes.
         status = pb.GetStatusResponse(
             namespace=request.namespace,
             version=__version__,
@@ -89,6 +91,7 @@ class AdminService(Service):
         engine = self._engine
 
         def erase(tx: Transaction) -> pb.EraseNamespaceResponse:
+            engine.sharing.note_erasure(tx)
             return pb.EraseNamespaceResponse(existed=namespaces.erase(tx, engine.places.home))
 
         await engine.spool.drain()  # What is only there must get a tombstone too.

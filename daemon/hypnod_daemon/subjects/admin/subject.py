@@ -8,6 +8,7 @@ from hypnod_daemon.subjects.admin.job_service import JobService
 from hypnod_daemon.subjects.admin.service import AdminService
 from hypnod_daemon.subjects.admin.sleep_service import SleepService
 from hypnod_daemon.subjects.admin.spool_service import SpoolService
+from hypnod_daemon.subjects.admin.sync_service import SyncService
 from hypnod_daemon.subjects.admin.transfer_service import TransferService
 
 
@@ -20,4 +21,5 @@ class Admin(Subject):
             CareService(engine),
             TransferService(engine),
             SpoolService(engine),
+            SyncService(engine),
         ]

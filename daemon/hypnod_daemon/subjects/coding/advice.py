@@ -111,7 +111,7 @@ def for_a_failure(namespace: str, suggestions: Sequence[lessons_pb2.Suggestion])
     lines = []
     for each in (each for each in suggestions if each.exact or not each.avoid):
         if each.avoid:
-            label = "Tried on this error before, in vain: "
+            label = "Did not fix this error by itself: "
         elif each.exact:
             label = (
                 f"Fixed this error before ({each.successes} of "

@@ -11,7 +11,7 @@ from hypnod_daemon.engine.rpc.intake import stamp
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.memory import rows as memories
 
-SCRATCH, SPOOLED, DURABLE = TIERS = ("scratch", "spooled", "durable")
+SCRATCH, SPOOLED, DURABLE, SHARED = TIERS = ("scratch", "spooled", "durable", "shared")
 
 _LIVE = "namespace = :namespace AND (expires_at IS NULL OR expires_at > :now)"
 _SELECT = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from hypnod.errors import InvalidArgument
@@ -17,6 +18,9 @@ from hypnod_daemon.subjects.data import reading
 from hypnod_daemon.subjects.data.scratch import Scratch
 from hypnod_daemon.subjects.data.writing import DataWriter, Put
 
+# A namespace's first exchange takes two rounds to begin.
+_SHARING_ROUNDS, _SHARING_SECONDS = 3, 0.3
+
 
 class DataService(Service):
     proto = pb.DESCRIPTOR
@@ -24,6 +28,7 @@ class DataService(Service):
     def __init__(self, engine: Engine, writer: DataWriter, scratch: Scratch) -> None:
         self._store = engine.store
         self._receipts = engine.receipts
+        self._sharing = engine.sharing
         self._writer = writer
         self._scratch = scratch
 
@@ -37,6 +42,7 @@ class DataService(Service):
             request, lambda tx: pb.PutDatumResponse(datum=self._writer.put(tx, put))
         )
         reply.datum.metadata_json = put.metadata  # A reply from a receipt has none.
+        await self._await_sharing(request.namespace, [put], [reply.datum])
         return reply
 
     async def put_data(self, request: pb.PutDataRequest) -> pb.PutDataResponse:
@@ -51,7 +57,30 @@ class DataService(Service):
         reply = await self._receipts.write(request, put_all)
         for datum, put in zip(reply.data, puts, strict=True):
             datum.metadata_json = put.metadata
+        await self._await_sharing(request.namespace, puts, reply.data)
         return reply
+
+    async def _await_sharing(
+        self, namespace: str, puts: list[Put], data: Iterable[pb.Datum]
+    ) -> None:
+        """A receipt says `shared` only once that is so."""
+        if any(put.new.tier == reading.SHARED and not put.spooled_at for put in puts):
+            for _ in range(_SHARING_ROUNDS):
+                await self._sharing.refresh(_SHARING_SECONDS)
+                placed = await self._store.read(
+                    namespace, lambda view: [self._placed(view, each).tier for each in data]
+                )
+                if set(placed) == {reading.SHARED}:
+                    return
+
+    def _placed(self, view: View, datum: pb.Datum) -> pb.Datum:
+        if self._sharing.holds(view, "datum", datum.id, datum.version):
+            datum.tier = reading.SHARED
+        return datum
+
+    def _get(self, view: View, id: str) -> pb.Datum | None:
+        datum = reading.get(view, id)
+        return datum and self._placed(view, datum)
 
     async def _put_or_clear_the_way(self, request: Any, puts: list[Put]) -> list[pb.Datum]:
         """Hold scratch data and return it. For durable data, promote what has the same ids."""
@@ -89,7 +118,7 @@ class DataService(Service):
             return pb.GetDatumResponse(
                 datum=await self._scratch.read(request.namespace, request.id)
             )
-        datum = self._store.peek(request.namespace, lambda view: reading.get(view, request.id))
+        datum = self._store.peek(request.namespace, lambda view: self._get(view, request.id))
         return pb.GetDatumResponse(datum=datum)
 
     async def datum_exists(self, request: pb.DatumExistsRequest) -> pb.DatumExistsResponse:
@@ -111,7 +140,7 @@ class DataService(Service):
         def get_all(view: View) -> pb.GetDataResponse:
             reply, size = pb.GetDataResponse(), 0
             for id in request.ids:
-                if datum := held[id] if id in held else reading.get(view, id):
+                if datum := held[id] if id in held else self._get(view, id):
                     size += datum.ByteSize()
                     if reply.data and size > paging.PAGE_BYTES:
                         break
@@ -125,7 +154,9 @@ class DataService(Service):
         def list_page(view: View) -> pb.ListDataResponse:
             (before,) = paging.resume(request, (FOREVER,))
             found = reading.newest_first(view, request.prefix, time_of(request, "after"), before)
-            data, token = paging.page(request, (((datum.version,), datum) for datum in found))
+            data, token = paging.page(
+                request, (((datum.version,), self._placed(view, datum)) for datum in found)
+            )
             return pb.ListDataResponse(data=data, next_page_token=token)
 
         return await self._store.read(request.namespace, list_page)

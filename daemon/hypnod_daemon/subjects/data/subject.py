@@ -8,6 +8,7 @@ from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.data import export, reading
 from hypnod_daemon.subjects.data.scratch import Scratch, ScratchSettings
 from hypnod_daemon.subjects.data.service import DataService
+from hypnod_daemon.subjects.data.shared import SharedData
 from hypnod_daemon.subjects.data.writing import DataWriter, prune_expired
 from hypnod_daemon.subjects.memory.subject import Memory
 
@@ -16,7 +17,8 @@ class Data(Subject):
     schema = Schema.beside(__file__)
 
     def __init__(self, engine: Engine, memory: Memory) -> None:
-        writer = DataWriter(engine.intake, memory)
+        writer = DataWriter(engine.intake, memory, engine.sharing)
+        engine.sharing.add(SharedData(writer))
         memory.lifecycle.on_erase.append(writer.erase_source)
         engine.housekeeping.add(lambda: prune_expired(engine.store))
         scratch = Scratch(

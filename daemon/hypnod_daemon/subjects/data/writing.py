@@ -23,10 +23,12 @@ from hypnod_daemon.engine.rpc.intake import (
     to_json,
 )
 from hypnod_daemon.engine.rpc.receipts import REPLAYING
+from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.slices import in_slices
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.data.reading import DURABLE, SCRATCH, SPOOLED, TIERS
+from hypnod_daemon.engine.transfer.sharing.sharing import Sharing
+from hypnod_daemon.subjects.data.reading import DURABLE, SCRATCH, SHARED, SPOOLED, TIERS
 from hypnod_daemon.subjects.memory import rows as memories
 from hypnod_daemon.subjects.memory.drafts import Draft
 from hypnod_daemon.subjects.memory.subject import Memory
@@ -44,15 +46,15 @@ class Put:
 
 
 class DataWriter:
-    def __init__(self, intake: Intake, memory: Memory) -> None:
+    def __init__(self, intake: Intake, memory: Memory, sharing: Sharing) -> None:
+        self._sharing = sharing
         self._intake = intake
         self._memory = memory
 
     def prepare(self, new: pb.NewDatum) -> Put:
-        if new.tier not in ("", DURABLE, SCRATCH):
-            raise InvalidArgument(
-                f"The tier must be {DURABLE!r} or {SCRATCH!r}, not {new.tier!r}.", "BAD_VALUE"
-            )
+        require_among("tier", new.tier, (SCRATCH, DURABLE, SHARED))
+        if new.tier == SHARED:
+            self._sharing.require_on()
         id = hashlib.sha256(new.content).hexdigest() if new.content_addressed else new.id
         if new.id and new.id != id:
             raise InvalidArgument("Give an id or content_addressed, not both.", "BAD_VALUE")
@@ -94,6 +96,10 @@ class DataWriter:
             metadata=put.metadata,
             content=new.content,
         )
+        if new.tier == SHARED:
+            self._sharing.share(tx, "datum", id)
+            if memory_id:
+                self._sharing.share(tx, "memory", memory_id)
         return pb.Datum(
             id=id,
             namespace=tx.namespace,
@@ -112,7 +118,7 @@ class DataWriter:
         version, memory_id = _current(tx, id)
         require_version(f"Datum {id!r}", version, if_version)
         if version:
-            self._let_go(tx, memory_id)
+            self.let_go(tx, memory_id)
             _remove(tx, id)
             tx.emit("data.delete", id)
         return bool(version)
@@ -132,14 +138,19 @@ class DataWriter:
         """Bring the datum's memory up to date, and return its id, or '' if it has none."""
         memory = memories.by_id(tx, memory_id) if memory_id else None
         draft = put.draft
+        if draft is None and memory and not put.new.HasField("text") and _is_a_repeat(tx, put):
+            # It only renews the datum, and must not undo what was done to its memory since.
+            if not memory.cherished and not memory.hidden_at(tx.now):
+                self._renew(tx, memory, time_of(put.new, "ttl"))
+            return memory.id
         if draft is None and memory and put.new.HasField("text"):
-            self._let_go(tx, memory_id)
+            self.let_go(tx, memory_id)
         elif draft is None and memory:
             try:
                 draft = _draft(put.new, put.metadata, put.redactor)
             except InvalidArgument:
                 # The caller asked only to store bytes, and the old text is no longer true.
-                self._let_go(tx, memory_id)
+                self.let_go(tx, memory_id)
         if draft is None:
             return memory.id if memory else ""
         writing = self._memory.writing
@@ -147,11 +158,14 @@ class DataWriter:
             return writing.create(tx, draft, mergeable=False).id
         is_the_same = (memory.text, memory.metadata) == (draft.text, draft.metadata)
         if is_the_same and not memory.hidden_at(tx.now):
-            expires_at = None if draft.ttl is None else tx.now + draft.ttl
-            return self._memory.lifecycle.reinforce(tx, memory, expires_at=expires_at).id
+            return self._renew(tx, memory, None if memory.cherished else draft.ttl)
         return writing.supersede(tx, memory, replace(draft, force=True)).id
 
-    def _let_go(self, tx: Transaction, memory_id: str) -> None:
+    def _renew(self, tx: Transaction, memory: memories.Row, ttl: int | None) -> str:
+        expires_at = None if ttl is None else tx.now + ttl
+        return self._memory.lifecycle.reinforce(tx, memory, expires_at=expires_at).id
+
+    def let_go(self, tx: Transaction, memory_id: str) -> None:
         if memory_id and (memory := memories.by_id(tx, memory_id)):
             self._memory.lifecycle.forget(tx, memory)
 
@@ -183,6 +197,15 @@ def _current(view: View, id: str) -> tuple[int, str]:
         "AND (expires_at IS NULL OR expires_at > :now)",
         id=id,
     ) or (0, "")
+
+
+def _is_a_repeat(view: View, put: Put) -> bool:
+    sql = (
+        "SELECT content = :content AND metadata = :metadata FROM data WHERE namespace = :namespace"
+    )
+    return bool(
+        view.value(f"{sql} AND id = :id", id=put.id, content=put.new.content, metadata=put.metadata)
+    )
 
 
 def _is_newer(view: View, version: int, than: int) -> bool:

@@ -7,6 +7,7 @@ from hypnod_daemon.subjects.lessons import export
 from hypnod_daemon.subjects.lessons.recording import Recording
 from hypnod_daemon.subjects.lessons.service import LessonService
 from hypnod_daemon.subjects.lessons.settings import LessonSettings
+from hypnod_daemon.subjects.lessons.shared import SharedLessons
 from hypnod_daemon.subjects.lessons.sleep import LessonSteps
 
 
@@ -18,6 +19,7 @@ class Lessons(Subject):
     def __init__(self, engine: Engine, graph: Graph) -> None:
         self.settings = settings = engine.config.section("lessons", LessonSettings())
         self.recording = Recording(graph.concepts, settings)
+        engine.sharing.add(SharedLessons(self.recording))
         engine.corpora.append(export.CORPUS)
         engine.records.add(export.LESSON, export.reports(self.recording))
         service = LessonService(engine, self.recording, settings)

@@ -14,6 +14,7 @@ from hypnod_daemon.subjects.memory.notes.service import NoteService
 from hypnod_daemon.subjects.memory.recall.recaller import Recaller
 from hypnod_daemon.subjects.memory.replies import Presenter
 from hypnod_daemon.subjects.memory.service import MemoryService
+from hypnod_daemon.subjects.memory.shared import SharedMemories
 from hypnod_daemon.subjects.memory.sleep.close_pairs import ClosePairs
 from hypnod_daemon.subjects.memory.sleep.pair_proposals import Conflict, Duplicate
 from hypnod_daemon.subjects.memory.sleep.pruning import Pruning
@@ -48,6 +49,7 @@ class Memory(Subject):
         engine.backlog.add_corpus(rows.CORPUS, rows.searchable_text)
         engine.corpora.append(export.CORPUS)
         engine.records.add(export.ACTIVITY, export.MEMORY, export.PAST_VERSION)
+        engine.sharing.add(SharedMemories(decay, self.lifecycle))
         engine.records.today = activity.today
         engine.records.start_counting = lambda tx: activity.today(tx) or activity.start(tx)
         self.lifecycle.on_erase += [journal.erase, erase_citing]

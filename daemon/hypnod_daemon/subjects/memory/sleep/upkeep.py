@@ -90,6 +90,8 @@ class Upkeep:
         if survivor.cherished:
             return made
         both = (survivor, other)
+        if survivor.expires_at != rows.later(survivor.expires_at, other.expires_at):
+            tx.emit("memory.strengthened", survivor.id)
         return [
             *made,
             edits.edit(

@@ -1,0 +1,178 @@
+"""One namespace's dealings with Postgres."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from hypnod_daemon.engine.store import namespaces
+from hypnod_daemon.engine.store.slices import in_slices
+from hypnod_daemon.engine.store.store import Store
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.transfer.sharing import links, sending, taking
+from hypnod_daemon.engine.transfer.sharing.links import Progress
+from hypnod_daemon.engine.transfer.sharing.postgres import Head, Postgres
+from hypnod_daemon.engine.transfer.sharing.sorts import Sorts
+from hypnod_daemon.engine.transfer.sharing.taking import Item
+
+_SLICE_SECONDS = 0.01
+
+
+class Exchange:
+    def __init__(
+        self,
+        store: Store,
+        postgres: Postgres,
+        sorts: Sorts,
+        namespace: str,
+        after_deleting: Callable[[str], Awaitable[object]],
+    ) -> None:
+        self._store = store
+        self._postgres = postgres
+        self._sorts = sorts
+        self._namespace = namespace
+        self._after_deleting = after_deleting
+        self._has_deleted = False
+
+    def _progress(self) -> Progress | None:
+        return self._store.peek(self._namespace, links.progress)
+
+    def _write(self, work: Callable[[Transaction], object]) -> Awaitable[object]:
+        return self._store.write(self._namespace, work)
+
+    async def step(self, head: Head | None) -> bool:
+        """Do one batch of what is due, and return whether there was any."""
+        try:
+            return await self._step(head)
+        finally:
+            if self._has_deleted:
+                await self._after_deleting(self._namespace)
+
+    async def _step(self, head: Head | None) -> bool:
+        if await self._tell_of_erasure():
+            return True
+        if not (known := self._progress()):
+            return False
+        if self._store.peek(self._namespace, sending.is_in_doubt):
+            # Under the lock, so that a commit that is still on its way has ended.
+            async with self._postgres.locked(self._namespace):
+                has_arrived = await self._postgres.has_batch(known.batch)
+            await self._write(partial(sending.settle, sorts=self._sorts, has_arrived=has_arrived))
+            return True
+        if head is None or _has_broken_with(head, known):
+            async with self._postgres.locked(self._namespace) as head:
+                if head.epoch == known.epoch and head.head < known.pulled:
+                    await self._postgres.start_epoch(self._namespace)
+                    return True
+            await self._write(partial(self._follow, head, self._store.path.parent))
+            return True
+        is_behind = head.head > known.pulled
+        # Under a steady stream from others it is never level, and must still get to send.
+        if is_behind and await self._pull(head, known) < head.head:
+            return True
+        return await self._push() or is_behind
+
+    async def _tell_of_erasure(self) -> bool:
+        where = "FROM sync_erasures WHERE tombstone = :name"
+        name = namespaces.tombstone(self._namespace)
+        is_whole = self._store.peek(
+            "", lambda view: view.value(f"SELECT is_whole {where}", name=name)
+        )
+        if is_whole is None:
+            return False
+        async with self._postgres.locked(self._namespace) as head:
+            await self._postgres.erase(head, is_whole=is_whole)
+        await self._write(lambda tx: tx.execute(f"DELETE {where}", name=name))
+        return True
+
+    def _follow(self, head: Head, home: Path, tx: Transaction) -> None:
+        """Start over with a namespace that is new to us, was erased, or has lost its history."""
+        while links.scan(tx, self._sorts):
+            pass
+        if not (known := links.progress(tx)):
+            return
+        if known.epoch not in ("", head.epoch):
+            links.rejoin(tx)
+        elif known.epoch and head.erasures != known.erasures:
+            self._has_deleted = True
+            if known.is_whole and not _has_unshared_writes(tx):
+                namespaces.erase(tx, home)
+                links.enrol(tx, self._sorts, is_whole=True)
+            for link in list(
+                links.select(tx, "base IS NOT NULL AND (:w OR is_single)", w=known.is_whole)
+            ):
+                tx.delete("sync_links", link.seq)
+                self._sorts[link.sort].delete(tx, link.subject)
+        links.advance(tx, epoch=head.epoch, erasures=head.erasures, pulled=0)
+
+    async def _pull(self, head: Head, known: Progress) -> int:
+        """Take one batch, and return how far that is."""
+        items = await self._postgres.changes(head.name, known.pulled, is_whole=bool(known.is_whole))
+        await self.take(items, advance=True)
+        if not items:  # The rest is not for us, or has been erased.
+            await self._write(partial(links.advance, pulled=head.head))
+        return items[-1].seq if items else head.head
+
+    async def take(
+        self, items: Sequence[Item], *, advance: bool = False, overrule: bool = False
+    ) -> None:
+        def take_one(tx: Transaction, item: Item) -> None:
+            if (known := links.progress(tx)) and known.epoch:
+                self._has_deleted |= taking.take(tx, self._sorts, item, overrule=overrule)
+                if advance:
+                    links.advance(tx, pulled=item.seq)
+
+        await in_slices(self._store, self._namespace, items, take_one, _SLICE_SECONDS)
+
+    async def _push(self) -> bool:
+        if not (known := self._progress()):
+            return False
+        is_whole = bool(known.is_whole)
+        if not self._store.peek(self._namespace, partial(links.unsent, is_whole=is_whole, limit=1)):
+            return False
+        async with self._postgres.locked(self._namespace) as head:
+            while (known := self._progress()) and not _has_broken_with(head, known):
+                if known.pulled == head.head:
+                    break
+                await self._pull(head, known)
+            else:
+                return True
+            batch = await self._gather(is_whole=is_whole)
+            items = [each.item for each in batch if each.item]
+            token = os.urandom(16).hex() if items else known.batch
+            await self._write(partial(sending.note_sent, batch=batch, token=token))
+            pulled = (
+                await self._postgres.write(head, items, token, known.batch) if items else head.head
+            )
+
+        def settle(tx: Transaction) -> None:
+            sending.settle(tx, self._sorts, has_arrived=True)
+            if (now := links.progress(tx)) and now.batch == token and now.epoch:
+                links.advance(tx, pulled=pulled)
+
+        await self._write(settle)
+        return True
+
+    async def _gather(self, *, is_whole: bool) -> list[sending.Outgoing]:
+        unsent = partial(links.unsent, is_whole=is_whole)
+        for link in await self._store.read(self._namespace, unsent):
+            if link.state == links.REGROWN:
+                item = await self._postgres.item(self._namespace, link.key)
+                await self.take([item or Item(link.key, link.sort, None, False)])
+        return await self._store.read(
+            self._namespace,
+            lambda view: sending.gather(
+                view, self._sorts, [each for each in unsent(view) if each.state != links.REGROWN]
+            ),
+        )
+
+
+def _has_broken_with(head: Head, known: Progress) -> bool:
+    return (head.epoch, head.erasures) != (known.epoch, known.erasures) or head.head < known.pulled
+
+
+def _has_unshared_writes(view: View) -> bool:
+    """Those may have been made after the erasure, and so are spared."""
+    return bool(list(links.select(view, "changes AND base IS NULL AND state = '' LIMIT 1")))
