@@ -3,8 +3,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+COVERAGE := COVERAGE_FILE=$(CURDIR)/.cache/coverage/data $(BIN)/coverage
 
-.PHONY: run test demo bench lint format proto
+.PHONY: run test coverage soak versions demo bench lint format proto
 
 run: .venv/installed
 	@HYPNOD_WELCOME=$(BIN)/hypnoctl $(BIN)/hypnod
@@ -12,6 +13,21 @@ run: .venv/installed
 test: .venv/installed-dev
 	@$(BIN)/python -m compileall -q client daemon  # Each of hundreds of daemons would otherwise.
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# The same tests. It fails if they reach under 90% of the lines, in any process.
+coverage: .venv/installed-dev
+	@$(BIN)/python -m compileall -q client daemon
+	@rm -rf .cache/coverage && mkdir -p .cache/coverage
+	$(COVERAGE) run -m pytest --numprocesses auto --maxprocesses 4
+	@$(COVERAGE) combine --quiet
+	$(COVERAGE) report
+
+# The tests of the three promises, at full length: about half an hour.
+soak: .venv/installed-dev
+	SOAK=1 $(BIN)/pytest --numprocesses 2 -rP tests/robustness
+
+versions: .venv/installed-dev
+	scripts/versions.sh
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from hypnod.testing import Daemon
 
+from .forked import ForkedDaemon
 from .support import NO_MODEL
 
 settings.register_profile(
@@ -53,5 +54,5 @@ def start():
     """Starts a daemon of the test's own, without a model unless its config has a table for one."""
     with ExitStack() as daemons:
         yield lambda config=None, **options: daemons.enter_context(
-            Daemon(NO_MODEL | (config or {}), **options)
+            ForkedDaemon(NO_MODEL | (config or {}), **options)
         )

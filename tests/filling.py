@@ -50,3 +50,43 @@ def fill(h, vector=None):
     h.sessions.record_mistake("Dropped the wrong table", fix="Restore it")
     h.proposals.reject(h.evolution.propose_draft("rule", "Tabs", "Use tabs"))
     h.consolidate()
+
+
+def read_everything(h):
+    """Goes through every listing and look-up, and gives how many things each had."""
+    memories = [*h.memories.list(), *h.memories.list(hidden=True)]
+    sessions, tables = list(h.sessions.list()), list(h.learning.tables())
+    statuses = ("pending", "approved", "rejected")
+    found = {
+        "versions": [each for memory in memories for each in h.memories.history(memory.id)],
+        "hits": h.recall("which database does the shop run on, John Smith?", touch=False),
+        "notes": h.notes.list(),
+        "data": h.data.list(),
+        "events": h.events.replay(types=["build"]),
+        "agents": h.agents.list(),
+        "hints": h.hints.list(),
+        "entities": h.graph.entities(),
+        "relations": h.graph.relations(history=True),
+        "dreams": h.graph.dreams(),
+        "lessons": h.lessons.list(),
+        "fixes": h.lessons.suggest("KeyError: 'user'"),
+        "recurring": h.lessons.reflect().error_types,
+        "values": [each for table in tables for each in h.learning.values(table=table.name)],
+        "experiences": [each for t in tables for each in h.learning.experiences(table=t.name)],
+        "patterns": h.patterns.list(),
+        "actions": h.planner.actions(),
+        "plans": h.planner.plans(),
+        "sessions": [h.sessions.get(each.id) for each in sessions],
+        "messages": [each for s in sessions for each in h.sessions.open(s.id).messages()],
+        "observations": h.sessions.search_observations("slow start"),
+        "branches": h.branches.list(),
+        "workflows": h.workflows.list(),
+        "profiles": h.style.stats(),
+        "banned": h.style.list(),
+        "rules": h.evolution.rules(),
+        "models": h.analytics.models(),
+        "health": [h.analytics.health(), h.evolution.reports(), h.status()],
+        "proposals": [each for status in statuses for each in h.proposals.list(status=status)],
+        "pages": h.transfer.export(),
+    }
+    return {name: len(list(its)) for name, its in found.items()}

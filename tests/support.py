@@ -7,12 +7,15 @@ import time
 from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import apsw
 import grpc
 
 from hypnod.places import Places
 from hypnod.wire import route
+
+from .forked import Forked, can_fork
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -36,6 +39,9 @@ def texts(found):
 
 def run(program, *arguments, env=None, **options):
     """Run one of the installed commands, and capture its output."""
+    env = {name: str(value) for name, value in (env or {}).items()}
+    if program.startswith("hypno") and can_fork(env) and options.keys() <= {"cwd"}:
+        return _run_forked(program, list(map(str, arguments)), os.environ | env, **options)
     options.setdefault("text", not isinstance(options.get("input"), bytes))
     if "input" not in options:
         options["stdin"] = subprocess.DEVNULL
@@ -43,9 +49,15 @@ def run(program, *arguments, env=None, **options):
         [BIN / program, *map(str, arguments)],
         capture_output=True,
         timeout=120,
-        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        env=os.environ | env,
         **options,
     )
+
+
+def _run_forked(program, arguments, env, cwd=None):
+    with NamedTemporaryFile("r", newline="") as output, NamedTemporaryFile("r") as errors:
+        status = Forked(program, arguments, env, output.name, errors.name, cwd).wait(120)
+        return subprocess.CompletedProcess(arguments, status, output.read(), errors.read())
 
 
 def eventually(condition, seconds=60):

@@ -114,3 +114,6 @@ limit = click.option(
     help="At most this many; 0 for all.",
 )
 yes = click.option("--yes", is_flag=True, help="Do not ask.")
+if_version = click.option(
+    "--if-version", type=int, help="Only if it is at this version; 0 if absent."
+)

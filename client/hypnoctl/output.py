@@ -147,7 +147,7 @@ def found(record: T | None, what: str) -> T:
 
 
 def deleted(existed: bool, what: str) -> None:
-    result({"deleted": found(existed or None, what)}, "Deleted.")
+    result({"existed": found(existed or None, what)}, "Deleted.")
 
 
 @contextmanager

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from hypnod.calls import Calls, Feed, Mode, Steps, call, listing, send
-from hypnod.places import PathLike, require_namespace
+from hypnod.places import PathLike
+from hypnod.project import require_namespace
 from hypnod.records import Erasure
 from hypnod.sleep import SleepReport, await_report
 from hypnod.v1 import admin_pb2 as pb

@@ -35,7 +35,7 @@ class ModelFigures:
 
 @dataclass(frozen=True, slots=True)
 class Recommendation:
-    model: ModelFigures
+    figures: ModelFigures
     confidence: float
 
 
@@ -65,7 +65,7 @@ class Analytics(Calls[Mode]):
         reply = yield from send(
             build(pb.RecommendModelRequest, domain=domain), pb.RecommendModelResponse
         )
-        return read(Recommendation, reply) if reply.HasField("model") else None
+        return read(Recommendation, reply) if reply.HasField("figures") else None
 
     @call
     def health(self) -> Steps[Health]:

@@ -24,6 +24,7 @@ class Branch:
     archived: bool
     updated_at: datetime
     namespace: str
+    agent: str
 
 
 class Branches(Calls[Mode]):

@@ -28,7 +28,7 @@ from hypnod import limits
 from hypnod.errors import Error, InvalidArgument
 
 if TYPE_CHECKING:
-    from hypnod.places import Project
+    from hypnod.project import Project
     from hypnod.transport import Transport
 
 P = ParamSpec("P")

@@ -12,7 +12,8 @@ from hypnod.attempts import Endpoint
 from hypnod.calls import Async, Mode, Scope, Steps, Sync, call
 from hypnod.errors import InvalidArgument
 from hypnod.memories import EverydayCalls, Memories
-from hypnod.places import PathLike, Places, Project, require_namespace
+from hypnod.places import PathLike, Places
+from hypnod.project import Project, require_namespace
 from hypnod.transport import BlockingTransport, Transport
 
 # Each group is imported on first use, so that a short-lived process pays only for what it calls.

@@ -15,7 +15,7 @@ from hypnod.wire import build, local_time_zone, read
 class Injected:
     """coding.proto explains each field of these records."""
 
-    sort: str
+    record: str
     id: str
     namespace: str
     score: float

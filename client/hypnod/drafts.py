@@ -7,7 +7,8 @@ from pathlib import Path
 
 from hypnod.errors import Conflict, FailedPrecondition
 from hypnod.files import replacing
-from hypnod.places import PROJECT_FILE, PathLike
+from hypnod.places import PathLike
+from hypnod.project import PROJECT_FILE
 
 
 @dataclass(frozen=True, slots=True)

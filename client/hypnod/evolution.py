@@ -20,7 +20,7 @@ class Evolved:
     updated: int
     applied: int
     withdrawn: int
-    left_out: int
+    omitted: int
 
 
 @dataclass(frozen=True, slots=True)

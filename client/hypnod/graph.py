@@ -56,6 +56,7 @@ class Relation:
     source_id: str
     target_id: str
     agent: str
+    namespace: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +84,7 @@ class Dream:
     at: datetime
     outcome: str
     activated: int
-    left_out: int
+    omitted: int
     associations: int
     proposed: int
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from hypnod.calls import Calls, Feed, Mode, Steps, call, listing, send
 from hypnod.errors import InvalidArgument
 from hypnod.memories import recall_with
-from hypnod.places import Project
+from hypnod.project import Project
 from hypnod.records import Hits, Kind, Memory
 from hypnod.v1 import admin_pb2
 from hypnod.v1 import memory_pb2 as pb

@@ -86,7 +86,7 @@ class Later(Calls[Mode]):
         return self._spool(calls.record_success(*arguments, **keywords))
 
     @call
-    def record(self, *arguments: Any, **keywords: Any) -> Steps[Spooled]:
+    def record_experience(self, *arguments: Any, **keywords: Any) -> Steps[Spooled]:
         """As `h.learning.record`."""
         from hypnod.learning import Learning
 

@@ -131,9 +131,13 @@ class Learning(Calls[Mode]):
     ) -> Steps[int]:
         """Learn again from recent experience, and return from how many steps."""
         request = build(
-            pb.ReplayRequest, batches=batches, sampling=sampling, table=table, request_id=request_id
+            pb.ReplayExperiencesRequest,
+            batches=batches,
+            sampling=sampling,
+            table=table,
+            request_id=request_id,
         )
-        return (yield from send(request, pb.ReplayResponse)).replayed
+        return (yield from send(request, pb.ReplayExperiencesResponse)).replayed
 
     @listing
     def values(self, state: Any = None, *, table: str | None = None) -> Feed[QValue]:

@@ -28,6 +28,7 @@ class Pattern:
     long_term: bool
     evidence: list[str]
     namespace: str
+    agent: str
 
 
 class Patterns(Calls[Mode]):

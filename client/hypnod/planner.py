@@ -36,6 +36,8 @@ class Action:
     success_rate: float
     runs: int
     description: str
+    agent: str
+    namespace: str
 
 
 class PlanStatus(StrEnum):
@@ -60,6 +62,7 @@ class Plan:
     successes: int
     failures: int
     namespace: str
+    agent: str
 
     def __bool__(self) -> bool:
         return self.status == PlanStatus.FOUND

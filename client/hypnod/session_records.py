@@ -82,6 +82,8 @@ class Message:
     payload: Any
     author: str
     at: datetime
+    agent: str
+    namespace: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +97,8 @@ class Observation:
     facts: list[str]
     concepts: list[str]
     files: list[str]
+    agent: str
+    namespace: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,9 +24,10 @@ _OBSERVATIONS_AT_ONCE = 25
 
 
 class Observations(list[Observation]):
-    """Best first. `degraded` is as on a recall's hits."""
+    """Best first. `degraded` and `pending` are as on a recall's hits."""
 
     degraded: str | None = None
+    pending: int = 0
 
 
 class Sessions(Calls[Mode]):
@@ -97,7 +98,7 @@ class Sessions(Calls[Mode]):
         )
         reply = yield from send(request, memory_pb.SearchObservationsResponse)
         found = Observations(read(Observation, each) for each in reply.observations)
-        found.degraded = reply.degraded or None
+        found.degraded, found.pending = reply.degraded or None, reply.pending
         return found
 
     @call

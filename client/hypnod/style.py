@@ -129,10 +129,17 @@ class Style(Calls[Mode]):
 
     @listing
     def list(
-        self, *, model: str | None = None, category: str | None = None, inactive: bool = False
+        self,
+        *,
+        model: str | None = None,
+        category: str | None = None,
+        include_inactive: bool = False,
     ) -> Feed[BannedPattern]:
         request = build(
-            pb.ListBannedPatternsRequest, model=model, category=category, inactive=inactive
+            pb.ListBannedPatternsRequest,
+            model=model,
+            category=category,
+            include_inactive=include_inactive,
         )
         return Feed(request, lambda page: (read(BannedPattern, each) for each in page.patterns))
 

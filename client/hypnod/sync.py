@@ -38,7 +38,7 @@ class SyncStatus:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    sort: str
+    record: str
     id: str
     problem: str
 

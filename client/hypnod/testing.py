@@ -17,7 +17,8 @@ from typing import Any, Self
 
 from hypnod.client import AsyncClient, Client
 from hypnod.errors import FailedPrecondition, InvalidArgument, Unavailable
-from hypnod.places import DEFAULT_NAMESPACE, PathLike, Places
+from hypnod.places import PathLike, Places
+from hypnod.project import DEFAULT_NAMESPACE
 
 _PATIENCE_SECONDS = 60
 
@@ -85,28 +86,32 @@ class Daemon:
     def async_client(self, namespace: str = DEFAULT_NAMESPACE, **options: Any) -> AsyncClient:
         return AsyncClient(namespace, home=self.home, **options)
 
-    def start(self) -> None:
-        """Start the daemon, or start it again, and wait until it answers."""
+    def start(self, *, wait: bool = True) -> None:
+        """Start the daemon, or start it again, and `wait` until it answers."""
         if self.running:
             return
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.config or self._process:
             self._places.config.write_text(_to_toml(self.config), encoding="utf-8")
-        command = [sys.executable, "-m", "hypnod_daemon", "--home", str(self.home)]
+        arguments = ["--home", str(self.home), *["--test-clock"] * self._test_clock]
         inherited = {
             name: value
             for name, value in os.environ.items()
             if not name.startswith(("HYPNOD_", "NOTIFY_SOCKET", "WATCHDOG_"))
         }
-        with self._log.open("ab") as log:
-            self._process = subprocess.Popen(
-                command + ["--test-clock"] * self._test_clock,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                env=inherited | self.env,
+        self._log.touch()
+        self._process = self._spawn(arguments, inherited | self.env, self._log)
+        if wait:
+            self._wait_until_serving()
+
+    def _spawn(
+        self, arguments: list[str], env: dict[str, str], log: Path
+    ) -> subprocess.Popen[bytes]:
+        command = [sys.executable, "-m", "hypnod_daemon", *arguments]
+        with log.open("ab") as out:
+            return subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=out, stderr=out, env=env
             )
-        self._wait_until_serving()
 
     def _wait_until_serving(self) -> None:
         deadline = time.monotonic() + _PATIENCE_SECONDS

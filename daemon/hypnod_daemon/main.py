@@ -14,7 +14,7 @@ from hypnod.places import Places
 
 # Each is read when its library is imported. The first two keep the daemon from phoning home; the
 # others stop libraries from starting thread pools that would compete with ours.
-_ENVIRONMENT = {
+ENVIRONMENT = {
     "ORT_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
@@ -39,7 +39,7 @@ _ENVIRONMENT = {
 @click.pass_context
 def main(context: click.Context, home: Path | None, socket: Path | None, test_clock: bool) -> None:
     """Run the hypnod daemon in the foreground: durable, shared memory for AI agents."""
-    os.environ.update(_ENVIRONMENT)
+    os.environ.update(ENVIRONMENT)
     os.umask(0o077)
     # The writer gives up the GIL at each step of each statement. At the default of 5 ms, one busy
     # thread would stretch a commit a hundredfold.

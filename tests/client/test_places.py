@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 import hypnod
-from hypnod.places import Places, Project
+from hypnod.places import Places
+from hypnod.project import Project
 
 
 def test_the_namespace_comes_from_the_argument_the_environment_or_the_tree(tmp_path, monkeypatch):

@@ -78,3 +78,15 @@ def test_a_bad_record_is_refused_alone(h):
     )
     assert sorted(outcome.refused) == [1, 2, 3, 4, 5]
     assert texts(h.memories.list()) == ["Fine"]
+
+
+def test_a_stalled_export_does_not_hold_the_log(start):
+    daemon = start()
+    h, log = daemon.client(), daemon.home / "hypnod.db-wal"
+    h.data.put_many({"content": "x"} for _ in range(2500))
+    pages = h.transfer.export()
+    first = next(pages)
+    h.data.put_many({"content": bytes(100_000)} for _ in range(100))
+    h.jobs.run("prune")
+    assert log.stat().st_size < 2**20
+    assert first.count + sum(page.count for page in pages) >= 2500

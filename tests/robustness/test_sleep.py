@@ -32,6 +32,7 @@ def test_an_edit_in_mid_cycle_survives_and_others_write_on(dreaming):
     h.memories.revise(kiln.id, "kiln fires at dusk")
     with ThreadPoolExecutor(8) as writers:
         list(writers.map(h.remember, [f"meanwhile {n}" for n in range(16)]))
+    assert not cycle.done()
     assert cycle.result().counts == {"faded": MEMORIES - 1}
     edited = h.memories.get(kiln.id)
     assert (edited.text, edited.state) == ("kiln fires at dusk", "active")

@@ -36,7 +36,9 @@ def test_a_backup_under_load_has_all_that_was_acknowledged_before_it(start, tmp_
         made = run("hypnoctl", "--home", daemon.home, "backup", "copy.db", cwd=tmp_path)
         stop.set()
     assert made.returncode == 0, made.stderr
+    watch = h.events.watch()
     discarded = h.remember("After the backup").version
+    assert next(watch).revision == discarded
     h.namespaces.erase("leaver")
 
     assert "stay so" in restore(daemon, tmp_path / "copy.db").stdout
@@ -44,8 +46,9 @@ def test_a_backup_under_load_has_all_that_was_acknowledged_before_it(start, tmp_
     assert (h.status().total, list(h.namespaces.list())) == (0, ["default"])
     assert files_holding(daemon.home, "quokka") == []
     assert h.remember("Later").version > discarded
-    with pytest.raises(hypnod.FailedPrecondition):
-        list(h.events.replay(after=discarded))
+    with pytest.raises(hypnod.FailedPrecondition, match="restore"):
+        next(watch)
+    assert "namespace.restored" in [event.type for event in h.events.replay()]
     (kept,) = daemon.home.glob("backups/*before-restore.db")
     restore(daemon, kept)
     assert texts(h.memories.list()) == ["After the backup"]
@@ -74,7 +77,7 @@ def test_a_damaged_backup_is_refused_and_the_live_file_stays(start, tmp_path):
 
 
 def test_daily_backups_are_bounded_and_an_erasure_names_them(start):
-    daemon = start({"backups": {"daily": 3}})
+    daemon = start({"backups": {"keep_count": 3}})
     h = daemon.client()
     memory = h.remember("Something")
     for _ in itertools.repeat(None, 6):

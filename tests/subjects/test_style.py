@@ -55,7 +55,7 @@ def test_a_models_own_patterns_and_its_profile(h):
 def test_the_fifth_false_positive_switches_a_pattern_off(h, fresh):
     assert [h.style.false_positive("delve").active for _ in range(5)] == [True] * 4 + [False]
     assert matches(h, "delve") == [] and matches(fresh(), "delve")
-    assert "delve" in {each.id for each in h.style.list(inactive=True)} - {
+    assert "delve" in {each.id for each in h.style.list(include_inactive=True)} - {
         p.id for p in h.style.list()
     }
 
@@ -74,8 +74,8 @@ def test_no_expression_stalls_a_scan(h, start):
     assert matches(h, "a" * 5000 + "!") == []
     h.style.add("x")
     assert "1,000 hits" in h.style.audit("x " * 2000).degraded
-    hurried = start({"style": {"scan_seconds": 1e-9}}).client()
-    assert "scan_seconds" in hurried.style.audit("delve").degraded
+    hurried = start({"style": {"max_scan_seconds": 1e-9}}).client()
+    assert "max_scan_seconds" in hurried.style.audit("delve").degraded
 
 
 def test_the_fingerprint_and_score(h):

@@ -69,7 +69,7 @@ def test_every_later_call_is_redacted_and_keeps_its_time(start):
     h.later.add_message("s", "user", f"hi {secret}")
     h.later.record_failure(f"Boom {secret}", attempted_fix=secret)
     h.later.record_success(f"Boom {secret}", f"mend {secret}")
-    h.later.record(f"state {secret}", "act", 1.0)
+    h.later.record_experience(f"state {secret}", "act", 1.0)
     written = datetime.now(UTC)
     assert files_holding(daemon.home, "wombat") == []
     with pytest.raises(hypnod.Unavailable):
@@ -96,6 +96,10 @@ def test_a_refused_write_is_set_aside_and_counted(start):
     assert texts(h.memories.list()) == ["Third", "First"]
     assert "spool" in h.status().degraded[0]
     assert "Second" in run("hypnoctl", "--home", daemon.home, "spool", "refused").stdout
+    h.later.remember("Wombat", kind="nonsense")
+    eventually(lambda: len(list(h.admin.refused_writes())) == 2)
+    h.memories.erase(h.remember("Wombat").id)
+    assert files_holding(daemon.home, "wombat") == []
     run("hypnoctl", "--home", daemon.home, "spool", "clear", "--yes")
     assert h.status().degraded == []
 
@@ -135,7 +139,9 @@ def test_scratch_data_is_promoted_by_reads_time_or_a_stop_and_lost_in_a_crash(st
         return sorted(datum.id for datum in h.data.list())
 
     assert h.data.put("1", id="read", tier="scratch").tier == "scratch"
-    h.data.put("2", id="waited", tier="scratch")
+    for content, request_id in (("2", "first"), ("newer", None), ("2", "first")):
+        h.data.put(content, id="waited", tier="scratch", request_id=request_id)
+    assert h.data.get("waited").text() == "newer"
     assert (durable(), [h.data.get("read").text() for _ in range(3)]) == ([], ["1"] * 3)
     assert durable() == ["read"]
     daemon.advance(timedelta(seconds=61))

@@ -59,7 +59,7 @@ def _answer(namespace: str | None, home: str | None) -> dict[str, Any] | None:
 
 def _client(event: dict[str, Any], namespace: str | None, home: str | None) -> hypnod.Client:
     import hypnod
-    from hypnod.places import find_project_file
+    from hypnod.project import find_project_file
 
     # The agent may have wandered out of its project, or into a folder that is gone.
     given = (event.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR"))

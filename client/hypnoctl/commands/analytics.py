@@ -40,7 +40,7 @@ def recommend(domain: str | None) -> None:
     best = output.found(
         client().analytics.recommend(domain), "session there with a model and an outcome"
     )
-    output.result(best, f"{best.model.model} ({best.confidence:.0%} sure)")
+    output.result(best, f"{best.figures.model} ({best.confidence:.0%} sure)")
 
 
 @analytics.command()

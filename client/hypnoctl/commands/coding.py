@@ -32,7 +32,7 @@ def why(session: str | None, limit: int) -> None:
         )
         for hit in each.hits:
             text = " ".join(hit.text.split()) or "(gone)"
-            click.echo(safe(f"  {hit.score:5.2f}  {hit.sort} {hit.id}  {text}"))
+            click.echo(safe(f"  {hit.score:5.2f}  {hit.record} {hit.id}  {text}"))
     click.echo("\nTo drop a wrong one: `hypnoctl forget ID`, or `hypnoctl lessons delete ID`.")
 
 

@@ -11,7 +11,6 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client, option
-from hypnoctl.commands.memories import if_version
 from hypnod import Datum, limits
 
 _COLUMNS: dict[str, Callable[[Datum], Any]] = {
@@ -42,7 +41,7 @@ def data() -> None:
 @click.option(
     "--tier", type=click.Choice(["scratch", "durable", "shared"]), help="By default durable."
 )
-@if_version
+@arguments.if_version
 def put(content: str, **options: Any) -> None:
     """Store CONTENT, or the exact bytes of standard input."""
     given = arguments.piped(limits.DATUM_BYTES) if content == "-" else content
@@ -66,11 +65,10 @@ def get(id: str) -> None:
 
 @data.command()
 @click.argument("id")
-@if_version
+@arguments.if_version
 def delete(id: str, if_version: int | None) -> None:
     """Delete a datum. Its children stay."""
-    existed = client().data.delete(id, if_version=if_version)
-    output.result({"existed": existed}, f"Deleted {id}" if existed else f"There was no {id}")
+    output.deleted(client().data.delete(id, if_version=if_version), f"datum {id!r}")
 
 
 @data.command("list")

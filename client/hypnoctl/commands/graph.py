@@ -201,7 +201,7 @@ def dreams(limit: int) -> None:
         {
             "when": lambda dream: dream.at,
             "activated": lambda dream: dream.activated,
-            "left out": lambda dream: dream.left_out,
+            "omitted": lambda dream: dream.omitted,
             "associations": lambda dream: dream.associations,
             "proposed": lambda dream: dream.proposed,
         },

@@ -9,7 +9,7 @@ import click
 
 from hypnoctl import output
 from hypnoctl.cli import Command, option
-from hypnod.places import PROJECT_FILE, Project, main_worktree, require_namespace
+from hypnod.project import PROJECT_FILE, Project, main_worktree, require_namespace
 
 
 @click.command(cls=Command)

@@ -12,9 +12,6 @@ from hypnoctl.cli import Command, Group, client, confirm
 from hypnoctl.terminal import one_line
 from hypnod import Memory
 
-if_version = click.option(
-    "--if-version", type=int, help="Only if it is at this version; 0 if absent."
-)
 force = click.option("--force", is_flag=True, help="Change it even if it is cherished.")
 at = click.option("--at", type=arguments.WHEN, help="When it happened, if not now.")
 
@@ -36,7 +33,7 @@ def _done(verb: str, memory: Memory) -> None:
 @click.option("--ttl", type=arguments.DURATION, help="Hide it after this long: 15m, 12h, 7d.")
 @click.option("--parent", help="The id of what led to it.")
 @at
-@if_version
+@arguments.if_version
 @force
 def remember(text: tuple[str, ...], **options: Any) -> None:
     """Store TEXT, or standard input. Put -- before a text that starts with a dash."""
@@ -108,7 +105,7 @@ def get(id: str | None, key: str | None) -> None:
 @click.argument("id")
 @click.argument("text", nargs=-1)
 @at
-@if_version
+@arguments.if_version
 @force
 def revise(id: str, text: tuple[str, ...], **options: Any) -> None:
     """Give a memory a new TEXT, or standard input."""

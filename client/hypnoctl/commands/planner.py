@@ -22,7 +22,7 @@ def planner() -> None:
     """Keep actions, and find the cheapest that reach a goal."""
 
 
-@planner.command()
+@planner.command("add-action")
 @click.argument("id")
 @click.option("--if", "preconditions", type=arguments.JSON, help='Such as {"built": true}.')
 @click.option(
@@ -54,7 +54,7 @@ def actions(limit: int) -> None:
     )
 
 
-@planner.command()
+@planner.command("delete-action")
 @click.argument("id")
 def delete(id: str) -> None:
     """Delete an action."""
@@ -99,9 +99,10 @@ def plans(limit: int) -> None:
 @click.option(
     "--failed-step", type=click.IntRange(min=0), help="The number of the step that failed."
 )
-def report(id: str, failed_step: int | None) -> None:
+@click.option("--failed", is_flag=True, help="It failed, at no step in particular.")
+def report(id: str, failed: bool, failed_step: int | None) -> None:
     """Say that a plan worked, or where it failed."""
-    moved = client().planner.report(id, failed_step is None, failed_step=failed_step)
+    moved = client().planner.report(id, not failed and failed_step is None, failed_step=failed_step)
     rates = "".join(f"\n{each.id} succeeds {each.success_rate:.0%}" for each in moved)
     output.result(moved, f"Recorded.{rates}")
 

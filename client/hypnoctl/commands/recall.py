@@ -63,6 +63,7 @@ def _why(hit: Hit) -> str:
 @click.option(
     "--budget", type=click.IntRange(min=1), default=1000, show_default=True, help="In tokens."
 )
+@arguments.filters
 @also
 @touch
 def context(query: tuple[str, ...], also: tuple[str, ...], **options: Any) -> None:

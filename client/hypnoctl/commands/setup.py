@@ -16,7 +16,7 @@ from hypnoctl.claude_code import settings
 from hypnoctl.cli import Command, option, places
 from hypnoctl.commands import init
 from hypnod.extras import install_advice
-from hypnod.places import Project
+from hypnod.project import Project
 
 
 @click.command(cls=Command)

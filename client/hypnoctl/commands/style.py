@@ -52,7 +52,7 @@ def score(text: tuple[str, ...], **details: Any) -> None:
 @style.command("list")
 @model
 @category
-@click.option("--inactive", is_flag=True, help="Also those that are switched off.")
+@click.option("--include-inactive", is_flag=True, help="Also those that are switched off.")
 def list_patterns(**filters: Any) -> None:
     """List the banned patterns."""
     output.table(

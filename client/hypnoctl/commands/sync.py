@@ -77,7 +77,7 @@ def verify(repair: bool) -> None:
             f"{len(each.differences):,} {'were repaired' if repair else 'differ'}."
         )
         shown = each.differences[:_DIFFERENCES_SHOWN]
-        lines += [f"  {its.sort} {its.id}: {its.problem}" for its in shown]
+        lines += [f"  {its.record} {its.id}: {its.problem}" for its in shown]
     output.result(results, "\n".join(lines))
     if not repair and any(each.differences for each in results):
         sys.exit(1)

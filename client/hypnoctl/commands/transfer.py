@@ -18,7 +18,7 @@ from hypnoctl.importers import formats, loading, native, qq
 from hypnoctl.importers.loading import Account
 from hypnoctl.importers.target import Target
 from hypnoctl.importers.text_files import Unreadable
-from hypnod.places import find_project_file
+from hypnod.project import find_project_file
 
 _PATIENCE_SECONDS = 300
 _PROBLEMS_SHOWN = 20

@@ -61,7 +61,7 @@ def read(file: TextFile, target: Target) -> Iterator[Item]:
             elif MARK in fields:
                 if fields[MARK] != VERSION:
                     raise Unreadable(f"Its format is version {fields[MARK]}. Upgrade hypnod.")
-                has_ended, is_single = False, fields.get("namespaces", 1) <= 1
+                has_ended, is_single = False, fields.get("namespaces", 1) in (0, 1)
             elif isinstance(source := fields.get("namespace"), str):
                 namespace = target.namespace if target.is_chosen and is_single else source
                 rename = _renaming(file, target, users_ids) if namespace != source else None

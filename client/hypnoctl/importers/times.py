@@ -7,7 +7,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Any
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+from hypnod.wire import EPOCH
+
 _DEFAULT, _OTHER_DEFAULT = map(datetime.fromisoformat, ("2000-01-01", "2004-03-02"))
 _NUMBER = re.compile(r"-?\d+(\.\d*)?")
 # As seconds this is the year 5138, and as milliseconds 1973.
@@ -27,7 +28,7 @@ def microseconds(value: Any, *, local: bool = False, day_first: bool | None = No
         moment = _from_text(text, day_first)
         if moment.tzinfo is None:
             moment = moment.astimezone() if local else moment.replace(tzinfo=UTC)
-        return (moment - _EPOCH) // timedelta(microseconds=1)
+        return (moment - EPOCH) // timedelta(microseconds=1)
     except (OverflowError, OSError):
         raise ValueError("is out of range") from None
 

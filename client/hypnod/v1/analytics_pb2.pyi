@@ -181,24 +181,24 @@ class RecommendModelResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     REVISION_FIELD_NUMBER: builtins.int
-    MODEL_FIELD_NUMBER: builtins.int
+    FIGURES_FIELD_NUMBER: builtins.int
     CONFIDENCE_FIELD_NUMBER: builtins.int
     revision: builtins.int
     confidence: builtins.float
     """A tenth for each of its outcomes, up to 1."""
     @property
-    def model(self) -> global___ModelFigures:
+    def figures(self) -> global___ModelFigures:
         """Unset if no session there has a model and an outcome."""
 
     def __init__(
         self,
         *,
         revision: builtins.int = ...,
-        model: global___ModelFigures | None = ...,
+        figures: global___ModelFigures | None = ...,
         confidence: builtins.float = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["model", b"model"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["confidence", b"confidence", "model", b"model", "revision", b"revision"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["figures", b"figures"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["confidence", b"confidence", "figures", b"figures", "revision", b"revision"]) -> None: ...
 
 global___RecommendModelResponse = RecommendModelResponse
 

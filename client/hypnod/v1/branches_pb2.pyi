@@ -28,6 +28,7 @@ class Branch(google.protobuf.message.Message):
     SESSIONS_FIELD_NUMBER: builtins.int
     ARCHIVED_FIELD_NUMBER: builtins.int
     UPDATED_AT_FIELD_NUMBER: builtins.int
+    AGENT_FIELD_NUMBER: builtins.int
     name: builtins.str
     namespace: builtins.str
     feature: builtins.str
@@ -36,6 +37,7 @@ class Branch(google.protobuf.message.Message):
     sessions: builtins.int
     """How many were promoted into it."""
     archived: builtins.bool
+    agent: builtins.str
     @property
     def pending(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -55,9 +57,10 @@ class Branch(google.protobuf.message.Message):
         sessions: builtins.int = ...,
         archived: builtins.bool = ...,
         updated_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        agent: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["updated_at", b"updated_at", "work", b"work"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["archived", b"archived", "feature", b"feature", "name", b"name", "namespace", b"namespace", "pending", b"pending", "phase", b"phase", "plan", b"plan", "sessions", b"sessions", "updated_at", b"updated_at", "work", b"work"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["agent", b"agent", "archived", b"archived", "feature", b"feature", "name", b"name", "namespace", b"namespace", "pending", b"pending", "phase", b"phase", "plan", b"plan", "sessions", b"sessions", "updated_at", b"updated_at", "work", b"work"]) -> None: ...
 
 global___Branch = Branch
 

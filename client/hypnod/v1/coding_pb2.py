@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hypnod/v1/coding.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd9\x01\n\x11RecordStepRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12\x0c\n\x04step\x18\x05 \x01(\t\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x07 \x01(\t\x12\r\n\x05\x65rror\x18\x08 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\t \x01(\t\x12\r\n\x05\x66iles\x18\n \x03(\t\x12\x0e\n\x06\x62ranch\x18\x0b \x01(\t\x12\r\n\x05model\x18\x0c \x01(\t\"&\n\x12RecordStepResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"\x81\x01\n\rAdviseRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x0f\n\x07session\x18\x03 \x01(\t\x12\r\n\x05query\x18\x04 \x01(\t\x12\r\n\x05\x65rror\x18\x05 \x01(\t\x12\x0c\n\x04\x61lso\x18\x06 \x03(\t\x12\x11\n\ttime_zone\x18\x07 \x01(\t\"0\n\x0e\x41\x64viseResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0c\n\x04text\x18\x02 \x01(\t\"T\n\x08Injected\x12\x0c\n\x04sort\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x0c\n\x04text\x18\x05 \x01(\t\"\x85\x01\n\tInjection\x12&\n\x02\x61t\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0c\n\x04step\x18\x03 \x01(\t\x12\x0e\n\x06prompt\x18\x04 \x01(\t\x12!\n\x04hits\x18\x05 \x03(\x0b\x32\x13.hypnod.v1.Injected\"b\n\x15ListInjectionsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\"m\n\x16ListInjectionsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12(\n\ninjections\x18\x03 \x03(\x0b\x32\x14.hypnod.v1.Injection2\xf0\x01\n\rCodingService\x12I\n\nRecordStep\x12\x1c.hypnod.v1.RecordStepRequest\x1a\x1d.hypnod.v1.RecordStepResponse\x12=\n\x06\x41\x64vise\x12\x18.hypnod.v1.AdviseRequest\x1a\x19.hypnod.v1.AdviseResponse\x12U\n\x0eListInjections\x12 .hypnod.v1.ListInjectionsRequest\x1a!.hypnod.v1.ListInjectionsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hypnod/v1/coding.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd9\x01\n\x11RecordStepRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12\x0c\n\x04step\x18\x05 \x01(\t\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x07 \x01(\t\x12\r\n\x05\x65rror\x18\x08 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\t \x01(\t\x12\r\n\x05\x66iles\x18\n \x03(\t\x12\x0e\n\x06\x62ranch\x18\x0b \x01(\t\x12\r\n\x05model\x18\x0c \x01(\t\"&\n\x12RecordStepResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"\x81\x01\n\rAdviseRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x0f\n\x07session\x18\x03 \x01(\t\x12\r\n\x05query\x18\x04 \x01(\t\x12\r\n\x05\x65rror\x18\x05 \x01(\t\x12\x0c\n\x04\x61lso\x18\x06 \x03(\t\x12\x11\n\ttime_zone\x18\x07 \x01(\t\"0\n\x0e\x41\x64viseResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0c\n\x04text\x18\x02 \x01(\t\"V\n\x08Injected\x12\x0e\n\x06record\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x0c\n\x04text\x18\x05 \x01(\t\"\x85\x01\n\tInjection\x12&\n\x02\x61t\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0c\n\x04step\x18\x03 \x01(\t\x12\x0e\n\x06prompt\x18\x04 \x01(\t\x12!\n\x04hits\x18\x05 \x03(\x0b\x32\x13.hypnod.v1.Injected\"b\n\x15ListInjectionsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\"m\n\x16ListInjectionsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12(\n\ninjections\x18\x03 \x03(\x0b\x32\x14.hypnod.v1.Injection2\xf0\x01\n\rCodingService\x12I\n\nRecordStep\x12\x1c.hypnod.v1.RecordStepRequest\x1a\x1d.hypnod.v1.RecordStepResponse\x12=\n\x06\x41\x64vise\x12\x18.hypnod.v1.AdviseRequest\x1a\x19.hypnod.v1.AdviseResponse\x12U\n\x0eListInjections\x12 .hypnod.v1.ListInjectionsRequest\x1a!.hypnod.v1.ListInjectionsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -31,13 +31,13 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_ADVISERESPONSE']._serialized_start=462
   _globals['_ADVISERESPONSE']._serialized_end=510
   _globals['_INJECTED']._serialized_start=512
-  _globals['_INJECTED']._serialized_end=596
-  _globals['_INJECTION']._serialized_start=599
-  _globals['_INJECTION']._serialized_end=732
-  _globals['_LISTINJECTIONSREQUEST']._serialized_start=734
-  _globals['_LISTINJECTIONSREQUEST']._serialized_end=832
-  _globals['_LISTINJECTIONSRESPONSE']._serialized_start=834
-  _globals['_LISTINJECTIONSRESPONSE']._serialized_end=943
-  _globals['_CODINGSERVICE']._serialized_start=946
-  _globals['_CODINGSERVICE']._serialized_end=1186
+  _globals['_INJECTED']._serialized_end=598
+  _globals['_INJECTION']._serialized_start=601
+  _globals['_INJECTION']._serialized_end=734
+  _globals['_LISTINJECTIONSREQUEST']._serialized_start=736
+  _globals['_LISTINJECTIONSREQUEST']._serialized_end=834
+  _globals['_LISTINJECTIONSRESPONSE']._serialized_start=836
+  _globals['_LISTINJECTIONSRESPONSE']._serialized_end=945
+  _globals['_CODINGSERVICE']._serialized_start=948
+  _globals['_CODINGSERVICE']._serialized_end=1188
 # @@protoc_insertion_point(module_scope)

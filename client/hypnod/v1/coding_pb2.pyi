@@ -147,12 +147,12 @@ global___AdviseResponse = AdviseResponse
 class Injected(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    SORT_FIELD_NUMBER: builtins.int
+    RECORD_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     NAMESPACE_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
-    sort: builtins.str
+    record: builtins.str
     """"memory" or "lesson"."""
     id: builtins.str
     namespace: builtins.str
@@ -163,13 +163,13 @@ class Injected(google.protobuf.message.Message):
     def __init__(
         self,
         *,
-        sort: builtins.str = ...,
+        record: builtins.str = ...,
         id: builtins.str = ...,
         namespace: builtins.str = ...,
         score: builtins.float = ...,
         text: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "namespace", b"namespace", "score", b"score", "sort", b"sort", "text", b"text"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "namespace", b"namespace", "record", b"record", "score", b"score", "text", b"text"]) -> None: ...
 
 global___Injected = Injected
 

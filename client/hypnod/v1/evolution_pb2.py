@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hypnod/v1/evolution.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"E\n\rEvolveRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x8a\x01\n\x0e\x45volveResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x10\n\x08sessions\x18\x02 \x01(\x03\x12\r\n\x05\x66iled\x18\x03 \x01(\x05\x12\x0f\n\x07updated\x18\x04 \x01(\x05\x12\x0f\n\x07\x61pplied\x18\x05 \x01(\x05\x12\x11\n\twithdrawn\x18\x06 \x01(\x05\x12\x10\n\x08left_out\x18\x07 \x01(\x05\"k\n\x04Rule\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\r\n\x05topic\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12)\n\x05since\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"L\n\x10ListRulesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"^\n\x11ListRulesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x1e\n\x05rules\x18\x03 \x03(\x0b\x32\x0f.hypnod.v1.Rule\"\xa2\x01\n\x13ProposeDraftRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x17\n\nconfidence\x18\x07 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence\"4\n\x14ProposeDraftResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\n\n\x02id\x18\x02 \x01(\t\"(\n\x13WriteReportsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\"I\n\x14WriteReportsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x10\n\x08insights\x18\x02 \x01(\t\x12\r\n\x05paths\x18\x03 \x03(\t2\xbb\x02\n\x10\x45volutionService\x12=\n\x06\x45volve\x12\x18.hypnod.v1.EvolveRequest\x1a\x19.hypnod.v1.EvolveResponse\x12\x46\n\tListRules\x12\x1b.hypnod.v1.ListRulesRequest\x1a\x1c.hypnod.v1.ListRulesResponse\x12O\n\x0cProposeDraft\x12\x1e.hypnod.v1.ProposeDraftRequest\x1a\x1f.hypnod.v1.ProposeDraftResponse\x12O\n\x0cWriteReports\x12\x1e.hypnod.v1.WriteReportsRequest\x1a\x1f.hypnod.v1.WriteReportsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hypnod/v1/evolution.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"E\n\rEvolveRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x89\x01\n\x0e\x45volveResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x10\n\x08sessions\x18\x02 \x01(\x03\x12\r\n\x05\x66iled\x18\x03 \x01(\x05\x12\x0f\n\x07updated\x18\x04 \x01(\x05\x12\x0f\n\x07\x61pplied\x18\x05 \x01(\x05\x12\x11\n\twithdrawn\x18\x06 \x01(\x05\x12\x0f\n\x07omitted\x18\x07 \x01(\x05\"k\n\x04Rule\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\r\n\x05topic\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12)\n\x05since\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"L\n\x10ListRulesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"^\n\x11ListRulesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x1e\n\x05rules\x18\x03 \x03(\x0b\x32\x0f.hypnod.v1.Rule\"\xa2\x01\n\x13ProposeDraftRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x17\n\nconfidence\x18\x07 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence\"4\n\x14ProposeDraftResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\n\n\x02id\x18\x02 \x01(\t\"(\n\x13WriteReportsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\"I\n\x14WriteReportsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x10\n\x08insights\x18\x02 \x01(\t\x12\r\n\x05paths\x18\x03 \x03(\t2\xbb\x02\n\x10\x45volutionService\x12=\n\x06\x45volve\x12\x18.hypnod.v1.EvolveRequest\x1a\x19.hypnod.v1.EvolveResponse\x12\x46\n\tListRules\x12\x1b.hypnod.v1.ListRulesRequest\x1a\x1c.hypnod.v1.ListRulesResponse\x12O\n\x0cProposeDraft\x12\x1e.hypnod.v1.ProposeDraftRequest\x1a\x1f.hypnod.v1.ProposeDraftResponse\x12O\n\x0cWriteReports\x12\x1e.hypnod.v1.WriteReportsRequest\x1a\x1f.hypnod.v1.WriteReportsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,21 +25,21 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_EVOLVEREQUEST']._serialized_start=73
   _globals['_EVOLVEREQUEST']._serialized_end=142
   _globals['_EVOLVERESPONSE']._serialized_start=145
-  _globals['_EVOLVERESPONSE']._serialized_end=283
-  _globals['_RULE']._serialized_start=285
-  _globals['_RULE']._serialized_end=392
-  _globals['_LISTRULESREQUEST']._serialized_start=394
-  _globals['_LISTRULESREQUEST']._serialized_end=470
-  _globals['_LISTRULESRESPONSE']._serialized_start=472
-  _globals['_LISTRULESRESPONSE']._serialized_end=566
-  _globals['_PROPOSEDRAFTREQUEST']._serialized_start=569
-  _globals['_PROPOSEDRAFTREQUEST']._serialized_end=731
-  _globals['_PROPOSEDRAFTRESPONSE']._serialized_start=733
-  _globals['_PROPOSEDRAFTRESPONSE']._serialized_end=785
-  _globals['_WRITEREPORTSREQUEST']._serialized_start=787
-  _globals['_WRITEREPORTSREQUEST']._serialized_end=827
-  _globals['_WRITEREPORTSRESPONSE']._serialized_start=829
-  _globals['_WRITEREPORTSRESPONSE']._serialized_end=902
-  _globals['_EVOLUTIONSERVICE']._serialized_start=905
-  _globals['_EVOLUTIONSERVICE']._serialized_end=1220
+  _globals['_EVOLVERESPONSE']._serialized_end=282
+  _globals['_RULE']._serialized_start=284
+  _globals['_RULE']._serialized_end=391
+  _globals['_LISTRULESREQUEST']._serialized_start=393
+  _globals['_LISTRULESREQUEST']._serialized_end=469
+  _globals['_LISTRULESRESPONSE']._serialized_start=471
+  _globals['_LISTRULESRESPONSE']._serialized_end=565
+  _globals['_PROPOSEDRAFTREQUEST']._serialized_start=568
+  _globals['_PROPOSEDRAFTREQUEST']._serialized_end=730
+  _globals['_PROPOSEDRAFTRESPONSE']._serialized_start=732
+  _globals['_PROPOSEDRAFTRESPONSE']._serialized_end=784
+  _globals['_WRITEREPORTSREQUEST']._serialized_start=786
+  _globals['_WRITEREPORTSREQUEST']._serialized_end=826
+  _globals['_WRITEREPORTSRESPONSE']._serialized_start=828
+  _globals['_WRITEREPORTSRESPONSE']._serialized_end=901
+  _globals['_EVOLUTIONSERVICE']._serialized_start=904
+  _globals['_EVOLUTIONSERVICE']._serialized_end=1219
 # @@protoc_insertion_point(module_scope)

@@ -44,7 +44,7 @@ class EvolveResponse(google.protobuf.message.Message):
     UPDATED_FIELD_NUMBER: builtins.int
     APPLIED_FIELD_NUMBER: builtins.int
     WITHDRAWN_FIELD_NUMBER: builtins.int
-    LEFT_OUT_FIELD_NUMBER: builtins.int
+    OMITTED_FIELD_NUMBER: builtins.int
     revision: builtins.int
     sessions: builtins.int
     """Sessions that were read."""
@@ -53,7 +53,7 @@ class EvolveResponse(google.protobuf.message.Message):
     updated: builtins.int
     applied: builtins.int
     withdrawn: builtins.int
-    left_out: builtins.int
+    omitted: builtins.int
     """Findings that the queue of proposals had no room for."""
     def __init__(
         self,
@@ -64,9 +64,9 @@ class EvolveResponse(google.protobuf.message.Message):
         updated: builtins.int = ...,
         applied: builtins.int = ...,
         withdrawn: builtins.int = ...,
-        left_out: builtins.int = ...,
+        omitted: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["applied", b"applied", "filed", b"filed", "left_out", b"left_out", "revision", b"revision", "sessions", b"sessions", "updated", b"updated", "withdrawn", b"withdrawn"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["applied", b"applied", "filed", b"filed", "omitted", b"omitted", "revision", b"revision", "sessions", b"sessions", "updated", b"updated", "withdrawn", b"withdrawn"]) -> None: ...
 
 global___EvolveResponse = EvolveResponse
 

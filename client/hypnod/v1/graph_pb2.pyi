@@ -115,6 +115,7 @@ class Relation(google.protobuf.message.Message):
     EXCLUSIVE_FIELD_NUMBER: builtins.int
     DERIVED_FIELD_NUMBER: builtins.int
     AGENT_FIELD_NUMBER: builtins.int
+    NAMESPACE_FIELD_NUMBER: builtins.int
     source: builtins.str
     """Names."""
     type: builtins.str
@@ -128,6 +129,7 @@ class Relation(google.protobuf.message.Message):
     exclusive: builtins.bool
     derived: builtins.bool
     agent: builtins.str
+    namespace: builtins.str
     @property
     def valid_from(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """It holds from valid_from to just before valid_until, which is unset while it has no end."""
@@ -149,9 +151,10 @@ class Relation(google.protobuf.message.Message):
         exclusive: builtins.bool = ...,
         derived: builtins.bool = ...,
         agent: builtins.str = ...,
+        namespace: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["valid_from", b"valid_from", "valid_until", b"valid_until"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["agent", b"agent", "derived", b"derived", "evidence", b"evidence", "exclusive", b"exclusive", "source", b"source", "source_id", b"source_id", "target", b"target", "target_id", b"target_id", "type", b"type", "valid_from", b"valid_from", "valid_until", b"valid_until", "weight", b"weight"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["agent", b"agent", "derived", b"derived", "evidence", b"evidence", "exclusive", b"exclusive", "namespace", b"namespace", "source", b"source", "source_id", b"source_id", "target", b"target", "target_id", b"target_id", "type", b"type", "valid_from", b"valid_from", "valid_until", b"valid_until", "weight", b"weight"]) -> None: ...
 
 global___Relation = Relation
 
@@ -884,7 +887,7 @@ class Dream(google.protobuf.message.Message):
     AT_FIELD_NUMBER: builtins.int
     OUTCOME_FIELD_NUMBER: builtins.int
     ACTIVATED_FIELD_NUMBER: builtins.int
-    LEFT_OUT_FIELD_NUMBER: builtins.int
+    OMITTED_FIELD_NUMBER: builtins.int
     ASSOCIATIONS_FIELD_NUMBER: builtins.int
     PROPOSED_FIELD_NUMBER: builtins.int
     outcome: builtins.str
@@ -893,7 +896,7 @@ class Dream(google.protobuf.message.Message):
     """
     activated: builtins.int
     """Changed entities that activation spread from, and those that the bound on work left out."""
-    left_out: builtins.int
+    omitted: builtins.int
     associations: builtins.int
     proposed: builtins.int
     @property
@@ -904,12 +907,12 @@ class Dream(google.protobuf.message.Message):
         at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         outcome: builtins.str = ...,
         activated: builtins.int = ...,
-        left_out: builtins.int = ...,
+        omitted: builtins.int = ...,
         associations: builtins.int = ...,
         proposed: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["at", b"at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["activated", b"activated", "associations", b"associations", "at", b"at", "left_out", b"left_out", "outcome", b"outcome", "proposed", b"proposed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["activated", b"activated", "associations", b"associations", "at", b"at", "omitted", b"omitted", "outcome", b"outcome", "proposed", b"proposed"]) -> None: ...
 
 global___Dream = Dream
 

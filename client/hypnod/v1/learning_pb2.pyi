@@ -305,7 +305,7 @@ class ChooseResponse(google.protobuf.message.Message):
 global___ChooseResponse = ChooseResponse
 
 @typing.final
-class ReplayRequest(google.protobuf.message.Message):
+class ReplayExperiencesRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     NAMESPACE_FIELD_NUMBER: builtins.int
@@ -334,10 +334,10 @@ class ReplayRequest(google.protobuf.message.Message):
     ) -> None: ...
     def ClearField(self, field_name: typing.Literal["agent", b"agent", "batches", b"batches", "namespace", b"namespace", "request_id", b"request_id", "sampling", b"sampling", "table", b"table"]) -> None: ...
 
-global___ReplayRequest = ReplayRequest
+global___ReplayExperiencesRequest = ReplayExperiencesRequest
 
 @typing.final
-class ReplayResponse(google.protobuf.message.Message):
+class ReplayExperiencesResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     REVISION_FIELD_NUMBER: builtins.int
@@ -352,7 +352,7 @@ class ReplayResponse(google.protobuf.message.Message):
     ) -> None: ...
     def ClearField(self, field_name: typing.Literal["replayed", b"replayed", "revision", b"revision"]) -> None: ...
 
-global___ReplayResponse = ReplayResponse
+global___ReplayExperiencesResponse = ReplayExperiencesResponse
 
 @typing.final
 class ListExperiencesRequest(google.protobuf.message.Message):

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hypnod/v1/patterns.proto\x12\thypnod.v1\"\xfb\x01\n\x07Pattern\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06\x64omain\x18\x04 \x01(\t\x12\x12\n\nconditions\x18\x05 \x03(\t\x12\x0f\n\x07\x61\x63tions\x18\x06 \x03(\t\x12\r\n\x05\x61void\x18\x07 \x01(\x08\x12\x12\n\nconfidence\x18\x08 \x01(\x01\x12\x0c\n\x04uses\x18\t \x01(\x03\x12\x11\n\tsuccesses\x18\n \x01(\x03\x12\x14\n\x0csuccess_rate\x18\x0b \x01(\x01\x12\x0f\n\x07quality\x18\x0c \x01(\x01\x12\x11\n\tlong_term\x18\r \x01(\x08\x12\x10\n\x08\x65vidence\x18\x0e \x03(\t\"\xc3\x01\n\x11\x41\x64\x64PatternRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x0e\n\x06\x64omain\x18\x05 \x01(\t\x12\x12\n\nconditions\x18\x06 \x03(\t\x12\x0f\n\x07\x61\x63tions\x18\x07 \x03(\t\x12\r\n\x05\x61void\x18\x08 \x01(\x08\x12\x17\n\nconfidence\x18\t \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence\"K\n\x12\x41\x64\x64PatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"h\n\x11UsePatternRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x11\n\tsucceeded\x18\x05 \x01(\x08\"K\n\x12UsePatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"2\n\x11GetPatternRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"K\n\x12GetPatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"_\n\x13ListPatternsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06\x64omain\x18\x04 \x01(\t\"g\n\x14ListPatternsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12$\n\x08patterns\x18\x03 \x03(\x0b\x32\x12.hypnod.v1.Pattern2\xc2\x02\n\x0ePatternService\x12I\n\nAddPattern\x12\x1c.hypnod.v1.AddPatternRequest\x1a\x1d.hypnod.v1.AddPatternResponse\x12I\n\nUsePattern\x12\x1c.hypnod.v1.UsePatternRequest\x1a\x1d.hypnod.v1.UsePatternResponse\x12I\n\nGetPattern\x12\x1c.hypnod.v1.GetPatternRequest\x1a\x1d.hypnod.v1.GetPatternResponse\x12O\n\x0cListPatterns\x12\x1e.hypnod.v1.ListPatternsRequest\x1a\x1f.hypnod.v1.ListPatternsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hypnod/v1/patterns.proto\x12\thypnod.v1\"\x8a\x02\n\x07Pattern\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06\x64omain\x18\x04 \x01(\t\x12\x12\n\nconditions\x18\x05 \x03(\t\x12\x0f\n\x07\x61\x63tions\x18\x06 \x03(\t\x12\r\n\x05\x61void\x18\x07 \x01(\x08\x12\x12\n\nconfidence\x18\x08 \x01(\x01\x12\x0c\n\x04uses\x18\t \x01(\x03\x12\x11\n\tsuccesses\x18\n \x01(\x03\x12\x14\n\x0csuccess_rate\x18\x0b \x01(\x01\x12\x0f\n\x07quality\x18\x0c \x01(\x01\x12\x11\n\tlong_term\x18\r \x01(\x08\x12\x10\n\x08\x65vidence\x18\x0e \x03(\t\x12\r\n\x05\x61gent\x18\x0f \x01(\t\"\xc3\x01\n\x11\x41\x64\x64PatternRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x0e\n\x06\x64omain\x18\x05 \x01(\t\x12\x12\n\nconditions\x18\x06 \x03(\t\x12\x0f\n\x07\x61\x63tions\x18\x07 \x03(\t\x12\r\n\x05\x61void\x18\x08 \x01(\x08\x12\x17\n\nconfidence\x18\t \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence\"K\n\x12\x41\x64\x64PatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"h\n\x11UsePatternRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x11\n\tsucceeded\x18\x05 \x01(\x08\"K\n\x12UsePatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"2\n\x11GetPatternRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"K\n\x12GetPatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"_\n\x13ListPatternsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06\x64omain\x18\x04 \x01(\t\"g\n\x14ListPatternsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12$\n\x08patterns\x18\x03 \x03(\x0b\x32\x12.hypnod.v1.Pattern2\xc2\x02\n\x0ePatternService\x12I\n\nAddPattern\x12\x1c.hypnod.v1.AddPatternRequest\x1a\x1d.hypnod.v1.AddPatternResponse\x12I\n\nUsePattern\x12\x1c.hypnod.v1.UsePatternRequest\x1a\x1d.hypnod.v1.UsePatternResponse\x12I\n\nGetPattern\x12\x1c.hypnod.v1.GetPatternRequest\x1a\x1d.hypnod.v1.GetPatternResponse\x12O\n\x0cListPatterns\x12\x1e.hypnod.v1.ListPatternsRequest\x1a\x1f.hypnod.v1.ListPatternsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -22,23 +22,23 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.patterns_pb2', _g
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_PATTERN']._serialized_start=40
-  _globals['_PATTERN']._serialized_end=291
-  _globals['_ADDPATTERNREQUEST']._serialized_start=294
-  _globals['_ADDPATTERNREQUEST']._serialized_end=489
-  _globals['_ADDPATTERNRESPONSE']._serialized_start=491
-  _globals['_ADDPATTERNRESPONSE']._serialized_end=566
-  _globals['_USEPATTERNREQUEST']._serialized_start=568
-  _globals['_USEPATTERNREQUEST']._serialized_end=672
-  _globals['_USEPATTERNRESPONSE']._serialized_start=674
-  _globals['_USEPATTERNRESPONSE']._serialized_end=749
-  _globals['_GETPATTERNREQUEST']._serialized_start=751
-  _globals['_GETPATTERNREQUEST']._serialized_end=801
-  _globals['_GETPATTERNRESPONSE']._serialized_start=803
-  _globals['_GETPATTERNRESPONSE']._serialized_end=878
-  _globals['_LISTPATTERNSREQUEST']._serialized_start=880
-  _globals['_LISTPATTERNSREQUEST']._serialized_end=975
-  _globals['_LISTPATTERNSRESPONSE']._serialized_start=977
-  _globals['_LISTPATTERNSRESPONSE']._serialized_end=1080
-  _globals['_PATTERNSERVICE']._serialized_start=1083
-  _globals['_PATTERNSERVICE']._serialized_end=1405
+  _globals['_PATTERN']._serialized_end=306
+  _globals['_ADDPATTERNREQUEST']._serialized_start=309
+  _globals['_ADDPATTERNREQUEST']._serialized_end=504
+  _globals['_ADDPATTERNRESPONSE']._serialized_start=506
+  _globals['_ADDPATTERNRESPONSE']._serialized_end=581
+  _globals['_USEPATTERNREQUEST']._serialized_start=583
+  _globals['_USEPATTERNREQUEST']._serialized_end=687
+  _globals['_USEPATTERNRESPONSE']._serialized_start=689
+  _globals['_USEPATTERNRESPONSE']._serialized_end=764
+  _globals['_GETPATTERNREQUEST']._serialized_start=766
+  _globals['_GETPATTERNREQUEST']._serialized_end=816
+  _globals['_GETPATTERNRESPONSE']._serialized_start=818
+  _globals['_GETPATTERNRESPONSE']._serialized_end=893
+  _globals['_LISTPATTERNSREQUEST']._serialized_start=895
+  _globals['_LISTPATTERNSREQUEST']._serialized_end=990
+  _globals['_LISTPATTERNSRESPONSE']._serialized_start=992
+  _globals['_LISTPATTERNSRESPONSE']._serialized_end=1095
+  _globals['_PATTERNSERVICE']._serialized_start=1098
+  _globals['_PATTERNSERVICE']._serialized_end=1420
 # @@protoc_insertion_point(module_scope)

@@ -30,6 +30,7 @@ class Pattern(google.protobuf.message.Message):
     QUALITY_FIELD_NUMBER: builtins.int
     LONG_TERM_FIELD_NUMBER: builtins.int
     EVIDENCE_FIELD_NUMBER: builtins.int
+    AGENT_FIELD_NUMBER: builtins.int
     id: builtins.str
     """The memory's."""
     namespace: builtins.str
@@ -47,6 +48,7 @@ class Pattern(google.protobuf.message.Message):
     """0.3 * confidence + 0.2 * min(uses / 100, 1) + 0.5 * success_rate."""
     long_term: builtins.bool
     """It has proved itself, and no longer fades."""
+    agent: builtins.str
     @property
     def conditions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     @property
@@ -72,8 +74,9 @@ class Pattern(google.protobuf.message.Message):
         quality: builtins.float = ...,
         long_term: builtins.bool = ...,
         evidence: collections.abc.Iterable[builtins.str] | None = ...,
+        agent: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["actions", b"actions", "avoid", b"avoid", "conditions", b"conditions", "confidence", b"confidence", "domain", b"domain", "evidence", b"evidence", "id", b"id", "long_term", b"long_term", "namespace", b"namespace", "quality", b"quality", "success_rate", b"success_rate", "successes", b"successes", "text", b"text", "uses", b"uses"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["actions", b"actions", "agent", b"agent", "avoid", b"avoid", "conditions", b"conditions", "confidence", b"confidence", "domain", b"domain", "evidence", b"evidence", "id", b"id", "long_term", b"long_term", "namespace", b"namespace", "quality", b"quality", "success_rate", b"success_rate", "successes", b"successes", "text", b"text", "uses", b"uses"]) -> None: ...
 
 global___Pattern = Pattern
 

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17hypnod/v1/planner.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\"\xb1\x01\n\x06\x41\x63tion\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x1a\n\x12preconditions_json\x18\x03 \x01(\t\x12\x14\n\x0c\x65\x66\x66\x65\x63ts_json\x18\x04 \x01(\t\x12\x11\n\x04\x63ost\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x19\n\x0csuccess_rate\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x0c\n\x04runs\x18\x07 \x01(\x03\x42\x07\n\x05_costB\x0f\n\r_success_rate\"\xbf\x01\n\x04Plan\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\t\x12\r\n\x05steps\x18\x04 \x03(\t\x12\x0c\n\x04\x63ost\x18\x05 \x01(\x01\x12\x0f\n\x07optimal\x18\x06 \x01(\x08\x12\x0e\n\x06reused\x18\x07 \x01(\x08\x12\x12\n\nstate_json\x18\x08 \x01(\t\x12\x11\n\tgoal_json\x18\t \x01(\t\x12\x11\n\tsuccesses\x18\n \x01(\x03\x12\x10\n\x08\x66\x61ilures\x18\x0b \x01(\x03\"m\n\x11\x41\x64\x64\x41\x63tionsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\"\n\x07\x61\x63tions\x18\x04 \x03(\x0b\x32\x11.hypnod.v1.Action\"J\n\x12\x41\x64\x64\x41\x63tionsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\"\n\x07\x61\x63tions\x18\x02 \x03(\x0b\x32\x11.hypnod.v1.Action\"W\n\x13\x44\x65leteActionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\"9\n\x14\x44\x65leteActionResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07\x65xisted\x18\x02 \x01(\x08\"N\n\x12ListActionsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"d\n\x13ListActionsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\"\n\x07\x61\x63tions\x18\x03 \x03(\x0b\x32\x11.hypnod.v1.Action\"\xbe\x01\n\x0fMakePlanRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x12\n\nstate_json\x18\x04 \x01(\t\x12\x11\n\tgoal_json\x18\x05 \x01(\t\x12\x11\n\tmax_steps\x18\x06 \x01(\x05\x12*\n\x07timeout\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07\x61\x63tions\x18\x08 \x03(\t\"C\n\x10MakePlanResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x04plan\x18\x02 \x01(\x0b\x32\x0f.hypnod.v1.Plan\"/\n\x0eGetPlanRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"B\n\x0fGetPlanResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x04plan\x18\x02 \x01(\x0b\x32\x0f.hypnod.v1.Plan\"L\n\x10ListPlansRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"^\n\x11ListPlansResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x1e\n\x05plans\x18\x03 \x03(\x0b\x32\x0f.hypnod.v1.Plan\"\xaa\x01\n\x14ReportOutcomeRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07plan_id\x18\x04 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x05 \x01(\t\x12\x11\n\tsucceeded\x18\x06 \x01(\x08\x12\x18\n\x0b\x66\x61iled_step\x18\x07 \x01(\x05H\x00\x88\x01\x01\x42\x0e\n\x0c_failed_step\"M\n\x15ReportOutcomeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\"\n\x07\x61\x63tions\x18\x02 \x03(\x0b\x32\x11.hypnod.v1.Action2\x9d\x04\n\x0ePlannerService\x12I\n\nAddActions\x12\x1c.hypnod.v1.AddActionsRequest\x1a\x1d.hypnod.v1.AddActionsResponse\x12O\n\x0c\x44\x65leteAction\x12\x1e.hypnod.v1.DeleteActionRequest\x1a\x1f.hypnod.v1.DeleteActionResponse\x12L\n\x0bListActions\x12\x1d.hypnod.v1.ListActionsRequest\x1a\x1e.hypnod.v1.ListActionsResponse\x12\x43\n\x08MakePlan\x12\x1a.hypnod.v1.MakePlanRequest\x1a\x1b.hypnod.v1.MakePlanResponse\x12@\n\x07GetPlan\x12\x19.hypnod.v1.GetPlanRequest\x1a\x1a.hypnod.v1.GetPlanResponse\x12\x46\n\tListPlans\x12\x1b.hypnod.v1.ListPlansRequest\x1a\x1c.hypnod.v1.ListPlansResponse\x12R\n\rReportOutcome\x12\x1f.hypnod.v1.ReportOutcomeRequest\x1a .hypnod.v1.ReportOutcomeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17hypnod/v1/planner.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\"\xd3\x01\n\x06\x41\x63tion\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x1a\n\x12preconditions_json\x18\x03 \x01(\t\x12\x14\n\x0c\x65\x66\x66\x65\x63ts_json\x18\x04 \x01(\t\x12\x11\n\x04\x63ost\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x19\n\x0csuccess_rate\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x0c\n\x04runs\x18\x07 \x01(\x03\x12\r\n\x05\x61gent\x18\x08 \x01(\t\x12\x11\n\tnamespace\x18\t \x01(\tB\x07\n\x05_costB\x0f\n\r_success_rate\"\xce\x01\n\x04Plan\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\t\x12\r\n\x05steps\x18\x04 \x03(\t\x12\x0c\n\x04\x63ost\x18\x05 \x01(\x01\x12\x0f\n\x07optimal\x18\x06 \x01(\x08\x12\x0e\n\x06reused\x18\x07 \x01(\x08\x12\x12\n\nstate_json\x18\x08 \x01(\t\x12\x11\n\tgoal_json\x18\t \x01(\t\x12\x11\n\tsuccesses\x18\n \x01(\x03\x12\x10\n\x08\x66\x61ilures\x18\x0b \x01(\x03\x12\r\n\x05\x61gent\x18\x0c \x01(\t\"m\n\x11\x41\x64\x64\x41\x63tionsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\"\n\x07\x61\x63tions\x18\x04 \x03(\x0b\x32\x11.hypnod.v1.Action\"J\n\x12\x41\x64\x64\x41\x63tionsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\"\n\x07\x61\x63tions\x18\x02 \x03(\x0b\x32\x11.hypnod.v1.Action\"W\n\x13\x44\x65leteActionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\"9\n\x14\x44\x65leteActionResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07\x65xisted\x18\x02 \x01(\x08\"N\n\x12ListActionsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"d\n\x13ListActionsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\"\n\x07\x61\x63tions\x18\x03 \x03(\x0b\x32\x11.hypnod.v1.Action\"\xbe\x01\n\x0fMakePlanRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x12\n\nstate_json\x18\x04 \x01(\t\x12\x11\n\tgoal_json\x18\x05 \x01(\t\x12\x11\n\tmax_steps\x18\x06 \x01(\x05\x12*\n\x07timeout\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07\x61\x63tions\x18\x08 \x03(\t\"C\n\x10MakePlanResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x04plan\x18\x02 \x01(\x0b\x32\x0f.hypnod.v1.Plan\"/\n\x0eGetPlanRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"B\n\x0fGetPlanResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x04plan\x18\x02 \x01(\x0b\x32\x0f.hypnod.v1.Plan\"L\n\x10ListPlansRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"^\n\x11ListPlansResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x1e\n\x05plans\x18\x03 \x03(\x0b\x32\x0f.hypnod.v1.Plan\"\xaa\x01\n\x14ReportOutcomeRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07plan_id\x18\x04 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x05 \x01(\t\x12\x11\n\tsucceeded\x18\x06 \x01(\x08\x12\x18\n\x0b\x66\x61iled_step\x18\x07 \x01(\x05H\x00\x88\x01\x01\x42\x0e\n\x0c_failed_step\"M\n\x15ReportOutcomeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\"\n\x07\x61\x63tions\x18\x02 \x03(\x0b\x32\x11.hypnod.v1.Action2\x9d\x04\n\x0ePlannerService\x12I\n\nAddActions\x12\x1c.hypnod.v1.AddActionsRequest\x1a\x1d.hypnod.v1.AddActionsResponse\x12O\n\x0c\x44\x65leteAction\x12\x1e.hypnod.v1.DeleteActionRequest\x1a\x1f.hypnod.v1.DeleteActionResponse\x12L\n\x0bListActions\x12\x1d.hypnod.v1.ListActionsRequest\x1a\x1e.hypnod.v1.ListActionsResponse\x12\x43\n\x08MakePlan\x12\x1a.hypnod.v1.MakePlanRequest\x1a\x1b.hypnod.v1.MakePlanResponse\x12@\n\x07GetPlan\x12\x19.hypnod.v1.GetPlanRequest\x1a\x1a.hypnod.v1.GetPlanResponse\x12\x46\n\tListPlans\x12\x1b.hypnod.v1.ListPlansRequest\x1a\x1c.hypnod.v1.ListPlansResponse\x12R\n\rReportOutcome\x12\x1f.hypnod.v1.ReportOutcomeRequest\x1a .hypnod.v1.ReportOutcomeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,37 +23,37 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.planner_pb2', _gl
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_ACTION']._serialized_start=71
-  _globals['_ACTION']._serialized_end=248
-  _globals['_PLAN']._serialized_start=251
-  _globals['_PLAN']._serialized_end=442
-  _globals['_ADDACTIONSREQUEST']._serialized_start=444
-  _globals['_ADDACTIONSREQUEST']._serialized_end=553
-  _globals['_ADDACTIONSRESPONSE']._serialized_start=555
-  _globals['_ADDACTIONSRESPONSE']._serialized_end=629
-  _globals['_DELETEACTIONREQUEST']._serialized_start=631
-  _globals['_DELETEACTIONREQUEST']._serialized_end=718
-  _globals['_DELETEACTIONRESPONSE']._serialized_start=720
-  _globals['_DELETEACTIONRESPONSE']._serialized_end=777
-  _globals['_LISTACTIONSREQUEST']._serialized_start=779
-  _globals['_LISTACTIONSREQUEST']._serialized_end=857
-  _globals['_LISTACTIONSRESPONSE']._serialized_start=859
-  _globals['_LISTACTIONSRESPONSE']._serialized_end=959
-  _globals['_MAKEPLANREQUEST']._serialized_start=962
-  _globals['_MAKEPLANREQUEST']._serialized_end=1152
-  _globals['_MAKEPLANRESPONSE']._serialized_start=1154
-  _globals['_MAKEPLANRESPONSE']._serialized_end=1221
-  _globals['_GETPLANREQUEST']._serialized_start=1223
-  _globals['_GETPLANREQUEST']._serialized_end=1270
-  _globals['_GETPLANRESPONSE']._serialized_start=1272
-  _globals['_GETPLANRESPONSE']._serialized_end=1338
-  _globals['_LISTPLANSREQUEST']._serialized_start=1340
-  _globals['_LISTPLANSREQUEST']._serialized_end=1416
-  _globals['_LISTPLANSRESPONSE']._serialized_start=1418
-  _globals['_LISTPLANSRESPONSE']._serialized_end=1512
-  _globals['_REPORTOUTCOMEREQUEST']._serialized_start=1515
-  _globals['_REPORTOUTCOMEREQUEST']._serialized_end=1685
-  _globals['_REPORTOUTCOMERESPONSE']._serialized_start=1687
-  _globals['_REPORTOUTCOMERESPONSE']._serialized_end=1764
-  _globals['_PLANNERSERVICE']._serialized_start=1767
-  _globals['_PLANNERSERVICE']._serialized_end=2308
+  _globals['_ACTION']._serialized_end=282
+  _globals['_PLAN']._serialized_start=285
+  _globals['_PLAN']._serialized_end=491
+  _globals['_ADDACTIONSREQUEST']._serialized_start=493
+  _globals['_ADDACTIONSREQUEST']._serialized_end=602
+  _globals['_ADDACTIONSRESPONSE']._serialized_start=604
+  _globals['_ADDACTIONSRESPONSE']._serialized_end=678
+  _globals['_DELETEACTIONREQUEST']._serialized_start=680
+  _globals['_DELETEACTIONREQUEST']._serialized_end=767
+  _globals['_DELETEACTIONRESPONSE']._serialized_start=769
+  _globals['_DELETEACTIONRESPONSE']._serialized_end=826
+  _globals['_LISTACTIONSREQUEST']._serialized_start=828
+  _globals['_LISTACTIONSREQUEST']._serialized_end=906
+  _globals['_LISTACTIONSRESPONSE']._serialized_start=908
+  _globals['_LISTACTIONSRESPONSE']._serialized_end=1008
+  _globals['_MAKEPLANREQUEST']._serialized_start=1011
+  _globals['_MAKEPLANREQUEST']._serialized_end=1201
+  _globals['_MAKEPLANRESPONSE']._serialized_start=1203
+  _globals['_MAKEPLANRESPONSE']._serialized_end=1270
+  _globals['_GETPLANREQUEST']._serialized_start=1272
+  _globals['_GETPLANREQUEST']._serialized_end=1319
+  _globals['_GETPLANRESPONSE']._serialized_start=1321
+  _globals['_GETPLANRESPONSE']._serialized_end=1387
+  _globals['_LISTPLANSREQUEST']._serialized_start=1389
+  _globals['_LISTPLANSREQUEST']._serialized_end=1465
+  _globals['_LISTPLANSRESPONSE']._serialized_start=1467
+  _globals['_LISTPLANSRESPONSE']._serialized_end=1561
+  _globals['_REPORTOUTCOMEREQUEST']._serialized_start=1564
+  _globals['_REPORTOUTCOMEREQUEST']._serialized_end=1734
+  _globals['_REPORTOUTCOMERESPONSE']._serialized_start=1736
+  _globals['_REPORTOUTCOMERESPONSE']._serialized_end=1813
+  _globals['_PLANNERSERVICE']._serialized_start=1816
+  _globals['_PLANNERSERVICE']._serialized_end=2357
 # @@protoc_insertion_point(module_scope)

@@ -24,6 +24,8 @@ class Action(google.protobuf.message.Message):
     COST_FIELD_NUMBER: builtins.int
     SUCCESS_RATE_FIELD_NUMBER: builtins.int
     RUNS_FIELD_NUMBER: builtins.int
+    AGENT_FIELD_NUMBER: builtins.int
+    NAMESPACE_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Chosen by the caller, such as "run-tests"."""
     description: builtins.str
@@ -35,6 +37,8 @@ class Action(google.protobuf.message.Message):
     """From 0.01 to 1. Unset is 1 for a new action; one that is replaced keeps its own."""
     runs: builtins.int
     """Outcomes reported. It is ignored in a request."""
+    agent: builtins.str
+    namespace: builtins.str
     def __init__(
         self,
         *,
@@ -45,9 +49,11 @@ class Action(google.protobuf.message.Message):
         cost: builtins.float | None = ...,
         success_rate: builtins.float | None = ...,
         runs: builtins.int = ...,
+        agent: builtins.str = ...,
+        namespace: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_cost", b"_cost", "_success_rate", b"_success_rate", "cost", b"cost", "success_rate", b"success_rate"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_cost", b"_cost", "_success_rate", b"_success_rate", "cost", b"cost", "description", b"description", "effects_json", b"effects_json", "id", b"id", "preconditions_json", b"preconditions_json", "runs", b"runs", "success_rate", b"success_rate"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_cost", b"_cost", "_success_rate", b"_success_rate", "agent", b"agent", "cost", b"cost", "description", b"description", "effects_json", b"effects_json", "id", b"id", "namespace", b"namespace", "preconditions_json", b"preconditions_json", "runs", b"runs", "success_rate", b"success_rate"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_cost", b"_cost"]) -> typing.Literal["cost"] | None: ...
     @typing.overload
@@ -70,6 +76,7 @@ class Plan(google.protobuf.message.Message):
     GOAL_JSON_FIELD_NUMBER: builtins.int
     SUCCESSES_FIELD_NUMBER: builtins.int
     FAILURES_FIELD_NUMBER: builtins.int
+    AGENT_FIELD_NUMBER: builtins.int
     id: builtins.str
     """Empty unless one was found."""
     namespace: builtins.str
@@ -88,6 +95,7 @@ class Plan(google.protobuf.message.Message):
     successes: builtins.int
     """As reported."""
     failures: builtins.int
+    agent: builtins.str
     @property
     def steps(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The ids of actions."""
@@ -106,8 +114,9 @@ class Plan(google.protobuf.message.Message):
         goal_json: builtins.str = ...,
         successes: builtins.int = ...,
         failures: builtins.int = ...,
+        agent: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cost", b"cost", "failures", b"failures", "goal_json", b"goal_json", "id", b"id", "namespace", b"namespace", "optimal", b"optimal", "reused", b"reused", "state_json", b"state_json", "status", b"status", "steps", b"steps", "successes", b"successes"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["agent", b"agent", "cost", b"cost", "failures", b"failures", "goal_json", b"goal_json", "id", b"id", "namespace", b"namespace", "optimal", b"optimal", "reused", b"reused", "state_json", b"state_json", "status", b"status", "steps", b"steps", "successes", b"successes"]) -> None: ...
 
 global___Plan = Plan
 

@@ -17,7 +17,7 @@ from hypnod.v1 import memory_pb2 as hypnod_dot_v1_dot_memory__pb2
 from hypnod.v1 import style_pb2 as hypnod_dot_v1_dot_style__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ehypnod/v1/session_memory.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16hypnod/v1/memory.proto\x1a\x15hypnod/v1/style.proto\"\x86\x01\n\x0eSessionMessage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x14\n\x0cpayload_json\x18\x04 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x05 \x01(\t\x12&\n\x02\x61t\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x88\x01\n\x12\x41\x64\x64MessagesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12+\n\x08messages\x18\x05 \x03(\x0b\x32\x19.hypnod.v1.SessionMessage\"4\n\x13\x41\x64\x64MessagesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0b\n\x03ids\x18\x02 \x03(\t\"|\n\x13ListMessagesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12\x11\n\x04last\x18\x05 \x01(\x05H\x00\x88\x01\x01\x42\x07\n\x05_last\"n\n\x14ListMessagesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12+\n\x08messages\x18\x03 \x03(\x0b\x32\x19.hypnod.v1.SessionMessage\"Z\n\x11PopMessageRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\"R\n\x12PopMessageResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12*\n\x07message\x18\x02 \x01(\x0b\x32\x19.hypnod.v1.SessionMessage\"]\n\x14\x43learMessagesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\":\n\x15\x43learMessagesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07removed\x18\x02 \x01(\x03\"\xad\x01\n\x0bObservation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12&\n\x02\x61t\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\r\n\x05\x66\x61\x63ts\x18\x07 \x03(\t\x12\x10\n\x08\x63oncepts\x18\x08 \x03(\t\x12\r\n\x05\x66iles\x18\t \x03(\t\"\xda\x01\n\x0eObserveRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\r\n\x05\x66\x61\x63ts\x18\x07 \x03(\t\x12\x10\n\x08\x63oncepts\x18\x08 \x03(\t\x12\r\n\x05\x66iles\x18\t \x03(\t\x12\x0c\n\x04kind\x18\n \x01(\t\x12&\n\x02\x61t\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xa0\x01\n\x0fObserveResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12+\n\x0bobservation\x18\x02 \x01(\x0b\x32\x16.hypnod.v1.Observation\x12(\n\ndetections\x18\x03 \x03(\x0b\x32\x14.hypnod.v1.Detection\x12\x10\n\x08\x64\x65graded\x18\x04 \x01(\t\x12\x12\n\nredactions\x18\x05 \x01(\x05\"]\n\x19SearchObservationsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x0f\n\x07session\x18\x04 \x01(\t\"n\n\x1aSearchObservationsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12,\n\x0cobservations\x18\x02 \x03(\x0b\x32\x16.hypnod.v1.Observation\x12\x10\n\x08\x64\x65graded\x18\x03 \x01(\t\"Q\n\x12GetTimelineRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x12\n\x05\x64\x65pth\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x08\n\x06_depth\"U\n\x13GetTimelineResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12,\n\x0cobservations\x18\x02 \x03(\x0b\x32\x16.hypnod.v1.Observation\"8\n\x16GetObservationsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\"Y\n\x17GetObservationsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12,\n\x0cobservations\x18\x02 \x03(\x0b\x32\x16.hypnod.v1.Observation\"\xa1\x02\n\x16RecordPermanentRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x11\n\treasoning\x18\x06 \x01(\t\x12\x14\n\x0c\x61lternatives\x18\x07 \x03(\t\x12\r\n\x05\x63\x61use\x18\x08 \x01(\t\x12\x0b\n\x03\x66ix\x18\t \x01(\t\x12\x12\n\nprevention\x18\n \x01(\t\x12\x0f\n\x07\x65xample\x18\x0b \x01(\t\x12\x11\n\trationale\x18\x0c \x01(\t\x12\x0f\n\x07session\x18\r \x01(\t\x12&\n\x02\x61t\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"N\n\x17RecordPermanentResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12!\n\x06memory\x18\x02 \x01(\x0b\x32\x11.hypnod.v1.Memory2\xfb\x05\n\x14SessionMemoryService\x12L\n\x0b\x41\x64\x64Messages\x12\x1d.hypnod.v1.AddMessagesRequest\x1a\x1e.hypnod.v1.AddMessagesResponse\x12O\n\x0cListMessages\x12\x1e.hypnod.v1.ListMessagesRequest\x1a\x1f.hypnod.v1.ListMessagesResponse\x12I\n\nPopMessage\x12\x1c.hypnod.v1.PopMessageRequest\x1a\x1d.hypnod.v1.PopMessageResponse\x12R\n\rClearMessages\x12\x1f.hypnod.v1.ClearMessagesRequest\x1a .hypnod.v1.ClearMessagesResponse\x12@\n\x07Observe\x12\x19.hypnod.v1.ObserveRequest\x1a\x1a.hypnod.v1.ObserveResponse\x12\x61\n\x12SearchObservations\x12$.hypnod.v1.SearchObservationsRequest\x1a%.hypnod.v1.SearchObservationsResponse\x12L\n\x0bGetTimeline\x12\x1d.hypnod.v1.GetTimelineRequest\x1a\x1e.hypnod.v1.GetTimelineResponse\x12X\n\x0fGetObservations\x12!.hypnod.v1.GetObservationsRequest\x1a\".hypnod.v1.GetObservationsResponse\x12X\n\x0fRecordPermanent\x12!.hypnod.v1.RecordPermanentRequest\x1a\".hypnod.v1.RecordPermanentResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ehypnod/v1/session_memory.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16hypnod/v1/memory.proto\x1a\x15hypnod/v1/style.proto\"\xa8\x01\n\x0eSessionMessage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04role\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x14\n\x0cpayload_json\x18\x04 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x05 \x01(\t\x12&\n\x02\x61t\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x61gent\x18\x07 \x01(\t\x12\x11\n\tnamespace\x18\x08 \x01(\t\"\x88\x01\n\x12\x41\x64\x64MessagesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12+\n\x08messages\x18\x05 \x03(\x0b\x32\x19.hypnod.v1.SessionMessage\"4\n\x13\x41\x64\x64MessagesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0b\n\x03ids\x18\x02 \x03(\t\"|\n\x13ListMessagesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12\x11\n\x04last\x18\x05 \x01(\x05H\x00\x88\x01\x01\x42\x07\n\x05_last\"n\n\x14ListMessagesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12+\n\x08messages\x18\x03 \x03(\x0b\x32\x19.hypnod.v1.SessionMessage\"Z\n\x11PopMessageRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\"R\n\x12PopMessageResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12*\n\x07message\x18\x02 \x01(\x0b\x32\x19.hypnod.v1.SessionMessage\"]\n\x14\x43learMessagesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\":\n\x15\x43learMessagesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07removed\x18\x02 \x01(\x03\"\xcf\x01\n\x0bObservation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12&\n\x02\x61t\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\r\n\x05\x66\x61\x63ts\x18\x07 \x03(\t\x12\x10\n\x08\x63oncepts\x18\x08 \x03(\t\x12\r\n\x05\x66iles\x18\t \x03(\t\x12\r\n\x05\x61gent\x18\n \x01(\t\x12\x11\n\tnamespace\x18\x0b \x01(\t\"\xda\x01\n\x0eObserveRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\r\n\x05\x66\x61\x63ts\x18\x07 \x03(\t\x12\x10\n\x08\x63oncepts\x18\x08 \x03(\t\x12\r\n\x05\x66iles\x18\t \x03(\t\x12\x0c\n\x04kind\x18\n \x01(\t\x12&\n\x02\x61t\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xa0\x01\n\x0fObserveResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12+\n\x0bobservation\x18\x02 \x01(\x0b\x32\x16.hypnod.v1.Observation\x12(\n\ndetections\x18\x03 \x03(\x0b\x32\x14.hypnod.v1.Detection\x12\x10\n\x08\x64\x65graded\x18\x04 \x01(\t\x12\x12\n\nredactions\x18\x05 \x01(\x05\"]\n\x19SearchObservationsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x0f\n\x07session\x18\x04 \x01(\t\"\x7f\n\x1aSearchObservationsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12,\n\x0cobservations\x18\x02 \x03(\x0b\x32\x16.hypnod.v1.Observation\x12\x10\n\x08\x64\x65graded\x18\x03 \x01(\t\x12\x0f\n\x07pending\x18\x04 \x01(\x03\"Q\n\x12GetTimelineRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x12\n\x05\x64\x65pth\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x08\n\x06_depth\"U\n\x13GetTimelineResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12,\n\x0cobservations\x18\x02 \x03(\x0b\x32\x16.hypnod.v1.Observation\"8\n\x16GetObservationsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\"Y\n\x17GetObservationsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12,\n\x0cobservations\x18\x02 \x03(\x0b\x32\x16.hypnod.v1.Observation\"\xa1\x02\n\x16RecordPermanentRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x11\n\treasoning\x18\x06 \x01(\t\x12\x14\n\x0c\x61lternatives\x18\x07 \x03(\t\x12\r\n\x05\x63\x61use\x18\x08 \x01(\t\x12\x0b\n\x03\x66ix\x18\t \x01(\t\x12\x12\n\nprevention\x18\n \x01(\t\x12\x0f\n\x07\x65xample\x18\x0b \x01(\t\x12\x11\n\trationale\x18\x0c \x01(\t\x12\x0f\n\x07session\x18\r \x01(\t\x12&\n\x02\x61t\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"N\n\x17RecordPermanentResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12!\n\x06memory\x18\x02 \x01(\x0b\x32\x11.hypnod.v1.Memory2\xfb\x05\n\x14SessionMemoryService\x12L\n\x0b\x41\x64\x64Messages\x12\x1d.hypnod.v1.AddMessagesRequest\x1a\x1e.hypnod.v1.AddMessagesResponse\x12O\n\x0cListMessages\x12\x1e.hypnod.v1.ListMessagesRequest\x1a\x1f.hypnod.v1.ListMessagesResponse\x12I\n\nPopMessage\x12\x1c.hypnod.v1.PopMessageRequest\x1a\x1d.hypnod.v1.PopMessageResponse\x12R\n\rClearMessages\x12\x1f.hypnod.v1.ClearMessagesRequest\x1a .hypnod.v1.ClearMessagesResponse\x12@\n\x07Observe\x12\x19.hypnod.v1.ObserveRequest\x1a\x1a.hypnod.v1.ObserveResponse\x12\x61\n\x12SearchObservations\x12$.hypnod.v1.SearchObservationsRequest\x1a%.hypnod.v1.SearchObservationsResponse\x12L\n\x0bGetTimeline\x12\x1d.hypnod.v1.GetTimelineRequest\x1a\x1e.hypnod.v1.GetTimelineResponse\x12X\n\x0fGetObservations\x12!.hypnod.v1.GetObservationsRequest\x1a\".hypnod.v1.GetObservationsResponse\x12X\n\x0fRecordPermanent\x12!.hypnod.v1.RecordPermanentRequest\x1a\".hypnod.v1.RecordPermanentResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,45 +25,45 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.session_memory_pb
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_SESSIONMESSAGE']._serialized_start=126
-  _globals['_SESSIONMESSAGE']._serialized_end=260
-  _globals['_ADDMESSAGESREQUEST']._serialized_start=263
-  _globals['_ADDMESSAGESREQUEST']._serialized_end=399
-  _globals['_ADDMESSAGESRESPONSE']._serialized_start=401
-  _globals['_ADDMESSAGESRESPONSE']._serialized_end=453
-  _globals['_LISTMESSAGESREQUEST']._serialized_start=455
-  _globals['_LISTMESSAGESREQUEST']._serialized_end=579
-  _globals['_LISTMESSAGESRESPONSE']._serialized_start=581
-  _globals['_LISTMESSAGESRESPONSE']._serialized_end=691
-  _globals['_POPMESSAGEREQUEST']._serialized_start=693
-  _globals['_POPMESSAGEREQUEST']._serialized_end=783
-  _globals['_POPMESSAGERESPONSE']._serialized_start=785
-  _globals['_POPMESSAGERESPONSE']._serialized_end=867
-  _globals['_CLEARMESSAGESREQUEST']._serialized_start=869
-  _globals['_CLEARMESSAGESREQUEST']._serialized_end=962
-  _globals['_CLEARMESSAGESRESPONSE']._serialized_start=964
-  _globals['_CLEARMESSAGESRESPONSE']._serialized_end=1022
-  _globals['_OBSERVATION']._serialized_start=1025
-  _globals['_OBSERVATION']._serialized_end=1198
-  _globals['_OBSERVEREQUEST']._serialized_start=1201
-  _globals['_OBSERVEREQUEST']._serialized_end=1419
-  _globals['_OBSERVERESPONSE']._serialized_start=1422
-  _globals['_OBSERVERESPONSE']._serialized_end=1582
-  _globals['_SEARCHOBSERVATIONSREQUEST']._serialized_start=1584
-  _globals['_SEARCHOBSERVATIONSREQUEST']._serialized_end=1677
-  _globals['_SEARCHOBSERVATIONSRESPONSE']._serialized_start=1679
-  _globals['_SEARCHOBSERVATIONSRESPONSE']._serialized_end=1789
-  _globals['_GETTIMELINEREQUEST']._serialized_start=1791
-  _globals['_GETTIMELINEREQUEST']._serialized_end=1872
-  _globals['_GETTIMELINERESPONSE']._serialized_start=1874
-  _globals['_GETTIMELINERESPONSE']._serialized_end=1959
-  _globals['_GETOBSERVATIONSREQUEST']._serialized_start=1961
-  _globals['_GETOBSERVATIONSREQUEST']._serialized_end=2017
-  _globals['_GETOBSERVATIONSRESPONSE']._serialized_start=2019
-  _globals['_GETOBSERVATIONSRESPONSE']._serialized_end=2108
-  _globals['_RECORDPERMANENTREQUEST']._serialized_start=2111
-  _globals['_RECORDPERMANENTREQUEST']._serialized_end=2400
-  _globals['_RECORDPERMANENTRESPONSE']._serialized_start=2402
-  _globals['_RECORDPERMANENTRESPONSE']._serialized_end=2480
-  _globals['_SESSIONMEMORYSERVICE']._serialized_start=2483
-  _globals['_SESSIONMEMORYSERVICE']._serialized_end=3246
+  _globals['_SESSIONMESSAGE']._serialized_end=294
+  _globals['_ADDMESSAGESREQUEST']._serialized_start=297
+  _globals['_ADDMESSAGESREQUEST']._serialized_end=433
+  _globals['_ADDMESSAGESRESPONSE']._serialized_start=435
+  _globals['_ADDMESSAGESRESPONSE']._serialized_end=487
+  _globals['_LISTMESSAGESREQUEST']._serialized_start=489
+  _globals['_LISTMESSAGESREQUEST']._serialized_end=613
+  _globals['_LISTMESSAGESRESPONSE']._serialized_start=615
+  _globals['_LISTMESSAGESRESPONSE']._serialized_end=725
+  _globals['_POPMESSAGEREQUEST']._serialized_start=727
+  _globals['_POPMESSAGEREQUEST']._serialized_end=817
+  _globals['_POPMESSAGERESPONSE']._serialized_start=819
+  _globals['_POPMESSAGERESPONSE']._serialized_end=901
+  _globals['_CLEARMESSAGESREQUEST']._serialized_start=903
+  _globals['_CLEARMESSAGESREQUEST']._serialized_end=996
+  _globals['_CLEARMESSAGESRESPONSE']._serialized_start=998
+  _globals['_CLEARMESSAGESRESPONSE']._serialized_end=1056
+  _globals['_OBSERVATION']._serialized_start=1059
+  _globals['_OBSERVATION']._serialized_end=1266
+  _globals['_OBSERVEREQUEST']._serialized_start=1269
+  _globals['_OBSERVEREQUEST']._serialized_end=1487
+  _globals['_OBSERVERESPONSE']._serialized_start=1490
+  _globals['_OBSERVERESPONSE']._serialized_end=1650
+  _globals['_SEARCHOBSERVATIONSREQUEST']._serialized_start=1652
+  _globals['_SEARCHOBSERVATIONSREQUEST']._serialized_end=1745
+  _globals['_SEARCHOBSERVATIONSRESPONSE']._serialized_start=1747
+  _globals['_SEARCHOBSERVATIONSRESPONSE']._serialized_end=1874
+  _globals['_GETTIMELINEREQUEST']._serialized_start=1876
+  _globals['_GETTIMELINEREQUEST']._serialized_end=1957
+  _globals['_GETTIMELINERESPONSE']._serialized_start=1959
+  _globals['_GETTIMELINERESPONSE']._serialized_end=2044
+  _globals['_GETOBSERVATIONSREQUEST']._serialized_start=2046
+  _globals['_GETOBSERVATIONSREQUEST']._serialized_end=2102
+  _globals['_GETOBSERVATIONSRESPONSE']._serialized_start=2104
+  _globals['_GETOBSERVATIONSRESPONSE']._serialized_end=2193
+  _globals['_RECORDPERMANENTREQUEST']._serialized_start=2196
+  _globals['_RECORDPERMANENTREQUEST']._serialized_end=2485
+  _globals['_RECORDPERMANENTRESPONSE']._serialized_start=2487
+  _globals['_RECORDPERMANENTRESPONSE']._serialized_end=2565
+  _globals['_SESSIONMEMORYSERVICE']._serialized_start=2568
+  _globals['_SESSIONMEMORYSERVICE']._serialized_end=3331
 # @@protoc_insertion_point(module_scope)

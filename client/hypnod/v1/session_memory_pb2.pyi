@@ -25,6 +25,8 @@ class SessionMessage(google.protobuf.message.Message):
     PAYLOAD_JSON_FIELD_NUMBER: builtins.int
     AUTHOR_FIELD_NUMBER: builtins.int
     AT_FIELD_NUMBER: builtins.int
+    AGENT_FIELD_NUMBER: builtins.int
+    NAMESPACE_FIELD_NUMBER: builtins.int
     id: builtins.str
     """The memory's. It is ignored in a request."""
     role: builtins.str
@@ -33,6 +35,8 @@ class SessionMessage(google.protobuf.message.Message):
     payload_json: builtins.str
     """Up to 4 MiB. It is kept as given: neither redacted nor searched."""
     author: builtins.str
+    agent: builtins.str
+    namespace: builtins.str
     @property
     def at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Unset is now."""
@@ -46,9 +50,11 @@ class SessionMessage(google.protobuf.message.Message):
         payload_json: builtins.str = ...,
         author: builtins.str = ...,
         at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        agent: builtins.str = ...,
+        namespace: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["at", b"at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["at", b"at", "author", b"author", "id", b"id", "payload_json", b"payload_json", "role", b"role", "text", b"text"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["agent", b"agent", "at", b"at", "author", b"author", "id", b"id", "namespace", b"namespace", "payload_json", b"payload_json", "role", b"role", "text", b"text"]) -> None: ...
 
 global___SessionMessage = SessionMessage
 
@@ -252,6 +258,8 @@ class Observation(google.protobuf.message.Message):
     FACTS_FIELD_NUMBER: builtins.int
     CONCEPTS_FIELD_NUMBER: builtins.int
     FILES_FIELD_NUMBER: builtins.int
+    AGENT_FIELD_NUMBER: builtins.int
+    NAMESPACE_FIELD_NUMBER: builtins.int
     id: builtins.str
     """The memory's."""
     session: builtins.str
@@ -259,6 +267,8 @@ class Observation(google.protobuf.message.Message):
     title: builtins.str
     text: builtins.str
     """A brief one lacks these four."""
+    agent: builtins.str
+    namespace: builtins.str
     @property
     def at(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -279,9 +289,11 @@ class Observation(google.protobuf.message.Message):
         facts: collections.abc.Iterable[builtins.str] | None = ...,
         concepts: collections.abc.Iterable[builtins.str] | None = ...,
         files: collections.abc.Iterable[builtins.str] | None = ...,
+        agent: builtins.str = ...,
+        namespace: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["at", b"at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["at", b"at", "concepts", b"concepts", "facts", b"facts", "files", b"files", "id", b"id", "kind", b"kind", "session", b"session", "text", b"text", "title", b"title"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["agent", b"agent", "at", b"at", "concepts", b"concepts", "facts", b"facts", "files", b"files", "id", b"id", "kind", b"kind", "namespace", b"namespace", "session", b"session", "text", b"text", "title", b"title"]) -> None: ...
 
 global___Observation = Observation
 
@@ -401,8 +413,10 @@ class SearchObservationsResponse(google.protobuf.message.Message):
     REVISION_FIELD_NUMBER: builtins.int
     OBSERVATIONS_FIELD_NUMBER: builtins.int
     DEGRADED_FIELD_NUMBER: builtins.int
+    PENDING_FIELD_NUMBER: builtins.int
     revision: builtins.int
     degraded: builtins.str
+    pending: builtins.int
     @property
     def observations(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Observation]: ...
     def __init__(
@@ -411,8 +425,9 @@ class SearchObservationsResponse(google.protobuf.message.Message):
         revision: builtins.int = ...,
         observations: collections.abc.Iterable[global___Observation] | None = ...,
         degraded: builtins.str = ...,
+        pending: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["degraded", b"degraded", "observations", b"observations", "revision", b"revision"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["degraded", b"degraded", "observations", b"observations", "pending", b"pending", "revision", b"revision"]) -> None: ...
 
 global___SearchObservationsResponse = SearchObservationsResponse
 

@@ -196,14 +196,14 @@ class ListBannedPatternsRequest(google.protobuf.message.Message):
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     CATEGORY_FIELD_NUMBER: builtins.int
-    INACTIVE_FIELD_NUMBER: builtins.int
+    INCLUDE_INACTIVE_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     page_size: builtins.int
     page_token: builtins.str
     model: builtins.str
     """Only those that apply to this model, if it is set."""
     category: builtins.str
-    inactive: builtins.bool
+    include_inactive: builtins.bool
     """Also those that are switched off."""
     def __init__(
         self,
@@ -213,9 +213,9 @@ class ListBannedPatternsRequest(google.protobuf.message.Message):
         page_token: builtins.str = ...,
         model: builtins.str = ...,
         category: builtins.str = ...,
-        inactive: builtins.bool = ...,
+        include_inactive: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["category", b"category", "inactive", b"inactive", "model", b"model", "namespace", b"namespace", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["category", b"category", "include_inactive", b"include_inactive", "model", b"model", "namespace", b"namespace", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
 
 global___ListBannedPatternsRequest = ListBannedPatternsRequest
 

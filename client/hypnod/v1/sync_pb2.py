@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/sync.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\"\'\n\x14GetSyncStatusRequest\x12\x0f\n\x07refresh\x18\x01 \x01(\x08\"\xa8\x01\n\x0fSharedNamespace\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05whole\x18\x02 \x01(\x08\x12\x0e\n\x06shared\x18\x03 \x01(\x03\x12\x0e\n\x06unsent\x18\x04 \x01(\x03\x12\x0e\n\x06\x62\x65hind\x18\x05 \x01(\x03\x12&\n\x03lag\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07refused\x18\x07 \x01(\x03\x12\x0f\n\x07in_step\x18\x08 \x01(\x08\"z\n\x15GetSyncStatusResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0e\n\x06server\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12.\n\nnamespaces\x18\x04 \x03(\x0b\x32\x1a.hypnod.v1.SharedNamespace\"J\n\x11VerifySyncRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0e\n\x06repair\x18\x03 \x01(\x08\"7\n\nDifference\x12\x0c\n\x04sort\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\"\x8c\x01\n\x12VerifySyncResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x61greed\x18\x03 \x01(\x03\x12\x0f\n\x07pending\x18\x04 \x01(\x03\x12*\n\x0b\x64ifferences\x18\x05 \x03(\x0b\x32\x15.hypnod.v1.Difference2\xac\x01\n\x0bSyncService\x12R\n\rGetSyncStatus\x12\x1f.hypnod.v1.GetSyncStatusRequest\x1a .hypnod.v1.GetSyncStatusResponse\x12I\n\nVerifySync\x12\x1c.hypnod.v1.VerifySyncRequest\x1a\x1d.hypnod.v1.VerifySyncResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/sync.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\"\'\n\x14GetSyncStatusRequest\x12\x0f\n\x07refresh\x18\x01 \x01(\x08\"\xa8\x01\n\x0fSharedNamespace\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05whole\x18\x02 \x01(\x08\x12\x0e\n\x06shared\x18\x03 \x01(\x03\x12\x0e\n\x06unsent\x18\x04 \x01(\x03\x12\x0e\n\x06\x62\x65hind\x18\x05 \x01(\x03\x12&\n\x03lag\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07refused\x18\x07 \x01(\x03\x12\x0f\n\x07in_step\x18\x08 \x01(\x08\"z\n\x15GetSyncStatusResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0e\n\x06server\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\x12.\n\nnamespaces\x18\x04 \x03(\x0b\x32\x1a.hypnod.v1.SharedNamespace\"J\n\x11VerifySyncRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0e\n\x06repair\x18\x03 \x01(\x08\"9\n\nDifference\x12\x0e\n\x06record\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\"\x8c\x01\n\x12VerifySyncResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x61greed\x18\x03 \x01(\x03\x12\x0f\n\x07pending\x18\x04 \x01(\x03\x12*\n\x0b\x64ifferences\x18\x05 \x03(\x0b\x32\x15.hypnod.v1.Difference2\xac\x01\n\x0bSyncService\x12R\n\rGetSyncStatus\x12\x1f.hypnod.v1.GetSyncStatusRequest\x1a .hypnod.v1.GetSyncStatusResponse\x12I\n\nVerifySync\x12\x1c.hypnod.v1.VerifySyncRequest\x1a\x1d.hypnod.v1.VerifySyncResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -31,9 +31,9 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_VERIFYSYNCREQUEST']._serialized_start=403
   _globals['_VERIFYSYNCREQUEST']._serialized_end=477
   _globals['_DIFFERENCE']._serialized_start=479
-  _globals['_DIFFERENCE']._serialized_end=534
-  _globals['_VERIFYSYNCRESPONSE']._serialized_start=537
-  _globals['_VERIFYSYNCRESPONSE']._serialized_end=677
-  _globals['_SYNCSERVICE']._serialized_start=680
-  _globals['_SYNCSERVICE']._serialized_end=852
+  _globals['_DIFFERENCE']._serialized_end=536
+  _globals['_VERIFYSYNCRESPONSE']._serialized_start=539
+  _globals['_VERIFYSYNCRESPONSE']._serialized_end=679
+  _globals['_SYNCSERVICE']._serialized_start=682
+  _globals['_SYNCSERVICE']._serialized_end=854
 # @@protoc_insertion_point(module_scope)

@@ -128,10 +128,10 @@ global___VerifySyncRequest = VerifySyncRequest
 class Difference(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
-    SORT_FIELD_NUMBER: builtins.int
+    RECORD_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     PROBLEM_FIELD_NUMBER: builtins.int
-    sort: builtins.str
+    record: builtins.str
     """"datum", "memory" or "lesson"."""
     id: builtins.str
     """Its id here; or, if it is unknown here, its key in Postgres."""
@@ -139,11 +139,11 @@ class Difference(google.protobuf.message.Message):
     def __init__(
         self,
         *,
-        sort: builtins.str = ...,
+        record: builtins.str = ...,
         id: builtins.str = ...,
         problem: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "problem", b"problem", "sort", b"sort"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "problem", b"problem", "record", b"record"]) -> None: ...
 
 global___Difference = Difference
 

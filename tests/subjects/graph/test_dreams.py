@@ -44,7 +44,7 @@ def test_a_dream_finds_what_was_planted_and_does_not_repeat_itself(
     first = {ends(proposal) for proposal in h.proposals.list()}
     assert len(first & planted) >= 9
     (dream,) = h.graph.dreams()
-    assert (dream.left_out, dream.proposed) == (0, 10) and dream.activated > 990
+    assert (dream.omitted, dream.proposed) == (0, 10) and dream.activated > 990
 
     assert h.consolidate().counts == {}
     for proposal in list(h.proposals.list()):
@@ -96,4 +96,4 @@ def test_a_dream_says_what_its_bound_left_out(start):
     h.graph.relate_many(edge(f"n {n}", f"n {n + 1}") for n in range(1500))
     assert h.consolidate().counts == {"left out": 1}
     (dream,) = h.graph.dreams()
-    assert dream.left_out > 0 and dream.activated + dream.left_out == 1501
+    assert dream.omitted > 0 and dream.activated + dream.omitted == 1501

@@ -159,7 +159,7 @@ HOPELESS_GOAL = {f"c{n}": 1 for n in range(12)}
 
 
 def test_a_hopeless_search_gives_up_at_either_bound(start):
-    h = start({"planner": {"max_mib": 2, "seconds": 600}}).client()
+    h = start({"planner": {"max_mib": 2, "max_seconds": 600}}).client()
     h.planner.add_actions(hopeless_actions())
     assert h.planner.plan({}, HOPELESS_GOAL).status == "gave_up"
     assert h.planner.plan({}, HOPELESS_GOAL, timeout=timedelta(milliseconds=1)).status == "gave_up"

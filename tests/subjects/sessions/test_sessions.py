@@ -165,7 +165,7 @@ def test_workflows(h):
 
 
 def test_every_tenth_end_prunes_and_the_count_survives_a_restart(start):
-    daemon = start({"sessions": {"keep_days": 2}})
+    daemon = start({"sessions": {"prune_after_days": 2}})
     h = daemon.client()
     with h.sessions.start("old", model="m") as old:
         old.observe("Kept", "We delve into this, at some length, so that the text is scanned.")

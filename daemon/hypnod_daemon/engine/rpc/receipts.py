@@ -117,12 +117,15 @@ class Receipts:
             lifetime=self._lifetime,
         )
         if kept and kept[1] != fingerprint:
-            raise Conflict(
-                f"The request id {request_id!r} was used for other content. Give each write its "
-                "own.",
-                "REQUEST_ID_REUSED",
-            )
+            raise reused(request_id)
         return kept
+
+
+def reused(request_id: str) -> Conflict:
+    return Conflict(
+        f"The request id {request_id!r} was used for other content. Give each write its own.",
+        "REQUEST_ID_REUSED",
+    )
 
 
 def restore_content(kept: Any, current: Message) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 from hypnod import limits
 from hypnod.errors import InvalidArgument
 from hypnod.limits import require_within
-from hypnod.places import DEFAULT_NAMESPACE
+from hypnod.project import DEFAULT_NAMESPACE
 from hypnod.wire import is_repeated
 
 Check = Callable[[str, Any], None]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 
 from hypnod.v1 import spool_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import stamp
@@ -45,3 +46,12 @@ def problems(view: View) -> list[str]:
             "SELECT namespace, count(*) FROM refused_writes GROUP BY 1 LIMIT 10"
         )
     ]
+
+
+def erase(tx: Transaction, texts: Iterable[str]) -> None:
+    """Those that were to write any of these texts."""
+    for text in texts if tallies.count(tx, "refused_writes") else ():
+        tx.execute(
+            "DELETE FROM refused_writes WHERE namespace = :namespace AND instr(line, :text)",
+            text=json.dumps(text, ensure_ascii=False),
+        )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from google.protobuf import json_format, message_factory
 
 from hypnod import spool_files
 from hypnod.errors import Error, InvalidArgument
-from hypnod.places import DEFAULT_NAMESPACE
+from hypnod.project import DEFAULT_NAMESPACE
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.rpc.receipts import REPLAYING, Replay
@@ -106,7 +107,7 @@ class Spool:
             namespace, at = entry["request"].get("namespace") or namespace, min(entry["at"], at)
             # A client's clock is the real one, whatever this daemon's is.
             by_our_clock = entry["at"] + self._store.clock.now() - time.time_ns() // 1000
-            if by_our_clock <= erased.get(namespaces.tombstone(namespace), 0):
+            if by_our_clock <= erased.get(namespaces.tombstone(namespace), -math.inf):
                 return
             await self._answer(entry, Replay(at, by_our_clock, partial(_move, file, end)))
         except Exception as error:

@@ -21,7 +21,7 @@ _DAILY = "daily"
 
 @dataclass(frozen=True)
 class BackupSettings:
-    daily: int = between(0, 10_000, default=7)
+    keep_count: int = between(0, 10_000, default=7)
     keep_days: float = 30
 
 
@@ -31,7 +31,7 @@ class Backups:
         self._settings = engine.config.section("backups", BackupSettings())
         self._lock = asyncio.Lock()
         engine.housekeeping.add(self._expire)
-        if self._settings.daily:
+        if self._settings.keep_count:
             engine.scheduler.add(Job("backup", DAY, self._daily))
 
     async def write_to(self, path: str) -> int:
@@ -83,9 +83,11 @@ class Backups:
         async with self._lock:
             copies = backup.automatic(self._engine.places.backups)
             daily = [each for each in copies if each.label == _DAILY]
-            kept = daily[-self._settings.daily :] if self._settings.daily else daily
+            kept = daily[-self._settings.keep_count :] if self._settings.keep_count else daily
             for each in copies:
-                is_old = each.made_at < before and not (self._settings.daily and each in daily[-1:])
+                is_old = each.made_at < before and not (
+                    self._settings.keep_count and each in daily[-1:]
+                )
                 if is_old or (each in daily and each not in kept):
                     backup.remove(each.path)
             for litter in self._engine.places.backups.glob("*.partial*"):

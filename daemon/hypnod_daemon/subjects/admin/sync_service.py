@@ -86,6 +86,6 @@ class SyncService(Service):
 
     def _send_again(self, found: list[pb.Difference], tx: Transaction) -> None:
         for each in (each for each in found if each.problem == MISSING_THERE):
-            sort = self._sharing.sorts[each.sort]
+            sort = self._sharing.sorts[each.record]
             if link := links.note_change(tx, sort, each.id, may_add=True):
                 tx.update("sync_links", link.seq, base=None)

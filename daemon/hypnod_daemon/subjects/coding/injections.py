@@ -20,7 +20,7 @@ _OF_SESSION = "FROM injections WHERE namespace = :namespace AND session = :sessi
 
 
 class Shown(NamedTuple):
-    sort: str
+    record: str
     id: str
     namespace: str
     score: float = 0
@@ -69,7 +69,7 @@ def latest_first(
 
 def _quote(view: View, shown: Shown) -> str:
     there = View(view.connection, shown.namespace, view.now)
-    if shown.sort == LESSON:
+    if shown.record == LESSON:
         lesson = lessons.by_id(there, shown.id)
         return lesson.error[:_QUOTED] if lesson else ""
     row = memories.by_id(there, shown.id)

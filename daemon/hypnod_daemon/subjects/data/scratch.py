@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from hypnod import limits
 from hypnod.errors import InvalidArgument, ResourceExhausted
@@ -14,6 +15,7 @@ from hypnod_daemon.engine.clock import SECOND
 from hypnod_daemon.engine.health import Health, describe
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import stamp, time_of
+from hypnod_daemon.engine.rpc.receipts import reused
 from hypnod_daemon.engine.store.store import Store
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.data import reading
@@ -22,6 +24,7 @@ from hypnod_daemon.subjects.data.writing import DataWriter, Put, emit_move
 
 # For a key, an entry and its message.
 _OVERHEAD_BYTES = 2 * limits.KIB
+_RECEIPT_BYTES = 8 * limits.MIB
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,29 @@ class Scratch:
         self._writer = writer
         self._settings = settings
         self._entries: dict[tuple[str, str], _Entry] = {}
-        self._bytes = 0
+        self._receipts: dict[tuple[str, str], tuple[int, list[pb.Datum]]] = {}
+        self._bytes = self._receipt_bytes = 0
         self._timer: asyncio.Task[None] | None = None
 
-    async def put_all(self, namespace: str, agent: str, puts: list[Put]) -> list[pb.Datum]:
+    async def put_once(self, request: Any, puts: list[Put]) -> list[pb.Datum]:
+        key = request.namespace, request.request_id
+        content = hash(tuple(put.new.SerializeToString(deterministic=True) for put in puts))
+        if kept := self._receipts.get(key):
+            if kept[0] != content:
+                raise reused(request.request_id)
+            return kept[1]
+        data = await self._put_all(request.namespace, request.agent, puts)
+        if request.request_id:
+            self._receipts[key] = content, data
+            self._receipt_bytes += _size_of(data)
+            while self._receipt_bytes > _RECEIPT_BYTES:
+                self._forget_receipt(next(iter(self._receipts)))
+        return data
+
+    def _forget_receipt(self, key: tuple[str, str]) -> None:
+        self._receipt_bytes -= _size_of(self._receipts.pop(key)[1])
+
+    async def _put_all(self, namespace: str, agent: str, puts: list[Put]) -> list[pb.Datum]:
         now = self._store.clock.now()
         entries = [_entry(namespace, agent, put, now) for put in puts]
         await self._finish_promoting(namespace, [each.datum.id for each in entries])
@@ -168,6 +190,12 @@ class Scratch:
     async def erase(self, namespace: str) -> None:
         for key in [key for key in self._entries if key[0] == namespace]:
             self._drop(key)
+        for key in [key for key in self._receipts if key[0] == namespace]:
+            self._forget_receipt(key)
+
+
+def _size_of(receipts: list[pb.Datum]) -> int:
+    return sum(each.ByteSize() + _OVERHEAD_BYTES for each in receipts)
 
 
 def _entry(namespace: str, agent: str, put: Put, now: int) -> _Entry:

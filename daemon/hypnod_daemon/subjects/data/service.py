@@ -90,7 +90,7 @@ class DataService(Service):
                 "A batch is all or nothing, so it must be of one tier.", "BAD_VALUE"
             )
         if True in tiers:
-            return await self._scratch.put_all(request.namespace, request.agent, puts)
+            return await self._scratch.put_once(request, puts)
         await self._scratch.promote(request.namespace, (put.id for put in puts))
         return []
 

@@ -31,7 +31,7 @@ class AnalyticsService(Service):
         for best in await self._ranked(request.namespace, request.domain):
             if best.outcomes:
                 return pb.RecommendModelResponse(
-                    model=best, confidence=min(best.outcomes / _OUTCOMES_TO_BE_SURE, 1)
+                    figures=best, confidence=min(best.outcomes / _OUTCOMES_TO_BE_SURE, 1)
                 )
         return pb.RecommendModelResponse()
 

@@ -65,7 +65,7 @@ def _gain(better: float, worse: float) -> float:
 
 def model_recommendation(history: History, settings: EvolutionSettings) -> Iterator[Detected]:
     for domain, sessions in grouped(_judged(history.sessions), lambda each: each.domain).items():
-        rivals = [its for its in by_model(sessions).values() if len(its) >= settings.least_sessions]
+        rivals = [its for its in by_model(sessions).values() if len(its) >= settings.min_sessions]
         rivals.sort(key=lambda its: -fmean(known(its, "compliance")))
         if len(rivals) > 1:
             best, second = (known(its, "compliance") for its in rivals[:2])
@@ -119,7 +119,7 @@ def compound_workflow(history: History, settings: EvolutionSettings) -> Iterator
             users[tool].add(session.id)
     most_used = sorted(users, key=lambda tool: (-len(users[tool]), tool))[:_MOST_TOOLS]
     for one, other in combinations(sorted(most_used), 2):
-        if (n := len(both := users[one] & users[other])) >= settings.least_sessions:
+        if (n := len(both := users[one] & users[other])) >= settings.min_sessions:
             summary = f"{one} and {other} were used together in {n} sessions."
             sessions = [each for each in history.sessions if each.id in both]
             yield Detected(
@@ -138,7 +138,7 @@ def skill_combination(history: History, settings: EvolutionSettings) -> Iterator
         judged, lambda each: tuple(sorted(work.texts(history.work[each.id], work.AGENTS)))
     )
     for team, sessions in teams.items():
-        if len(team) > 1 and (n := len(sessions)) >= settings.least_sessions:
+        if len(team) > 1 and (n := len(sessions)) >= settings.min_sessions:
             theirs, mean = known(sessions, "compliance"), fmean(known(judged, "compliance"))
             others = known((each for each in judged if each not in sessions), "compliance")
             gain, names = _gain(fmean(theirs), mean), " + ".join(team)
@@ -168,7 +168,7 @@ def context_efficiency(history: History, settings: EvolutionSettings) -> Iterato
     )
     for task_class, sessions in classes.items():
         rivals = sorted(
-            (its for its in by_model(sessions).values() if len(its) >= settings.least_sessions),
+            (its for its in by_model(sessions).values() if len(its) >= settings.min_sessions),
             key=per_task,
         )
         if len(rivals) > 1:

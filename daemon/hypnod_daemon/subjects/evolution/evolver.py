@@ -89,7 +89,7 @@ class Evolver:
                 proposals.set_status(tx, row, WITHDRAWN)
                 fates["withdrawn"] += 1
         for group in found:
-            room = self._settings.each_kind
+            room = self._settings.max_pending_per_kind
             for detected in group:
                 earlier = proposals.latest_for(tx, _signature(detected))
                 if earlier and earlier.status == APPROVED and _was_displaced(tx, earlier):
@@ -100,7 +100,7 @@ class Evolver:
                 if room >= 0:
                     fates.update(self._offer(tx, detected, earlier))
                     continue
-                fates["left_out"] += 1
+                fates["omitted"] += 1
                 if earlier and earlier.status == PENDING:
                     proposals.set_status(tx, earlier, WITHDRAWN)
         return fates
@@ -128,7 +128,7 @@ class Evolver:
             change.action == "proposed"
             for change in list(self._queue.file(tx, finding, again=True))
         ):
-            return ["left_out"]
+            return ["omitted"]
         filed = proposals.latest_for(tx, finding.signature)
         assert filed
         return ["filed", *self._settle(tx, filed)]

@@ -14,7 +14,7 @@ class EvolutionSettings:
     draft_from: float = between(0, 2, default=0.7)
     apply_from: float = between(0, 2, default=0.9)
     drop_at: float = between(0, 1, default=0.2)
-    least_sessions: int = between(2, 1000, default=5)
+    min_sessions: int = between(2, 1000, default=5)
     standard_errors: float = between(0, 100, default=3)
     recommendation_gain: float = 0.2
     combination_gain: float = 0.1
@@ -24,4 +24,4 @@ class EvolutionSettings:
     ban_hits: int = 5
     ban_sessions: int = 3
     ban_ratio: float = 2
-    each_kind: int = 10
+    max_pending_per_kind: int = 10

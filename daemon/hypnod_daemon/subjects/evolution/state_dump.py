@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
+from hypnod.wire import EPOCH
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.evolution.rules import BAN, Rules
 from hypnod_daemon.subjects.proposals import rows as proposals
@@ -14,7 +15,6 @@ from hypnod_daemon.subjects.sessions import permanent
 NAME = "state-dump.sql"
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ALL = -1
 
 Value = str | float
@@ -70,4 +70,4 @@ def literal(value: Value) -> str:
 
 
 def _time(microseconds: int) -> str:
-    return (_EPOCH + timedelta(microseconds=microseconds)).isoformat(timespec="seconds")
+    return (EPOCH + timedelta(microseconds=microseconds)).isoformat(timespec="seconds")

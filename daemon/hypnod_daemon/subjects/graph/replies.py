@@ -37,6 +37,7 @@ def relation(view: View, row: Relation) -> pb.Relation:
         target=row.target,
     )
     return pb.Relation(
+        namespace=row.namespace,
         source=source,
         type=row.type,
         target=target,

@@ -24,5 +24,5 @@ class DreamSettings:
     spread: float = between(0.01, 1, default=0.5)
     fade: float = between(0.01, 1, default=0.9)
     associates_at: float = between(0.01, 1, default=0.125)
-    proposals: int = 10
+    max_proposals: int = 10
     max_work: int = 1_000_000

@@ -131,6 +131,7 @@ def present(view: View, row: Row) -> pb.Pattern:
     return pb.Pattern(
         id=row.id,
         namespace=row.namespace,
+        agent=row.agent,
         text=row.text,
         domain="".join(_strings(metadata.get("domain"))[:1]),
         conditions=_strings(metadata.get("conditions")),

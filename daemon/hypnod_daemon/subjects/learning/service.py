@@ -62,17 +62,19 @@ class LearningService(Service):
 
         return await self._engine.store.read(request.namespace, choose)
 
-    async def replay(self, request: pb.ReplayRequest) -> pb.ReplayResponse:
+    async def replay_experiences(
+        self, request: pb.ReplayExperiencesRequest
+    ) -> pb.ReplayExperiencesResponse:
         require_within("batches", request.batches, _MOST_BATCHES, "batches")
         require_among("sampling", request.sampling, get_args(Sampling))
         name = _table_of(request)
         sampling: Any = request.sampling or self._settings.replay_sampling
 
-        def replay(tx: Transaction) -> pb.ReplayResponse:
+        def replay(tx: Transaction) -> pb.ReplayExperiencesResponse:
             if not (table := q_values.table_named(tx, name)):
                 raise NotFound(f"The table {name!r} has no experience to replay.", "NO_TABLE")
             tx.emit("learning.replayed", name)
-            return pb.ReplayResponse(
+            return pb.ReplayExperiencesResponse(
                 replayed=self._q_learning.replay(tx, table, request.batches or 1, sampling)
             )
 

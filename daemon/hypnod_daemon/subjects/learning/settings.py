@@ -16,7 +16,7 @@ class LearningSettings:
     gamma: float = between(0, 1, default=0.95)
     epsilon: float = between(0, 1, default=0.3)
     epsilon_decay: float = between(0, 1, default=0.995)
-    lowest_epsilon: float = between(0, 1, default=0.01)
+    min_epsilon: float = between(0, 1, default=0.01)
     replay_window: int = 10_000
     replay_batch: int = between(1, 256, default=32)
     replay_batches: int = between(0, 10, default=1)
@@ -26,9 +26,7 @@ class LearningSettings:
     max_tables: int = 10_000
 
     def epsilon_after(self, episodes: int) -> float:
-        return max(
-            self.epsilon * self.epsilon_decay**episodes, min(self.lowest_epsilon, self.epsilon)
-        )
+        return max(self.epsilon * self.epsilon_decay**episodes, min(self.min_epsilon, self.epsilon))
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class PatternSettings:
     long_term_successes: int = 3
     long_term_rate: float = between(0, 1, default=0.7)
     long_term_confidence: float = between(0, 1, default=0.6)
-    least_experiences: int = 3
+    min_experiences: int = 3
     repeat_above: float = between(0, 1, default=0.8)
     avoid_below: float = between(0, 1, default=0.3)
     max_decisions: int = 100_000

@@ -48,7 +48,7 @@ class Synthesis:
 
     def _verdict(self, record: Record) -> str:
         settings, rate = self._settings, record.successes / record.seen
-        if record.seen < settings.least_experiences:
+        if record.seen < settings.min_experiences:
             return ""
         return (
             REPEAT if rate > settings.repeat_above else AVOID if rate < settings.avoid_below else ""

@@ -19,7 +19,7 @@ class MemorySettings:
     recall_boost: float = between(0, 1, default=0.05)
     seed_ripens_at: float = between(0, 1, default=0.7)
     resolution_half_life_days: float = 10
-    lowest_resolution: float = between(0.001, 0.9, default=0.1)
+    min_resolution: float = between(0.001, 0.9, default=0.1)
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Decay:
         if row.composted_day is None:
             return 1.0
         half_lives = (row.today - row.composted_day) / self.settings.resolution_half_life_days
-        return float(max(0.5**half_lives, self.settings.lowest_resolution))
+        return float(max(0.5**half_lives, self.settings.min_resolution))
 
     def state(self, row: Row, now: int, *, asleep: bool = False) -> pb.State.ValueType:
         if row.composted_day is not None or row.hidden_at(now):

@@ -121,7 +121,7 @@ class _Versions(Records):
 
 class _Memories(_Versions):
     def count(self, view: View) -> int:
-        return int(view.value("SELECT count(*) FROM memories WHERE namespace = :namespace"))
+        return rows.count(view)
 
     def export(self, view: View, after: Position) -> Iterator[tuple[Position, Row]]:
         columns = [*(f"m.{name}" for name in _MEMORY), *(f"v.{name}" for name in _VERSION)]

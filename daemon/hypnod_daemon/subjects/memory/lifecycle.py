@@ -9,6 +9,7 @@ from hypnod.errors import FailedPrecondition
 from hypnod.records import Kind
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.transfer import refusals
 from hypnod_daemon.subjects.memory import activity, rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.rows import Row
@@ -89,6 +90,8 @@ class Lifecycle:
     def erase(self, tx: Transaction, id: str) -> None:
         """Also for one that was pruned, whose text is kept for as long as that can be undone."""
         row = rows.by_id(tx, id)
+        if row:
+            refusals.erase(tx, (version.text for version in list(rows.history(tx, row.seq))))
         had_traces = [erase_traces(tx, id) for erase_traces in self.on_erase]
         if row or not any(had_traces):
             rows.delete(tx, rows.require(tx, id))

@@ -181,3 +181,8 @@ def delete(tx: Transaction, row: Row) -> None:
 
 def _documents_of(view: View, seq: int) -> list[int]:
     return view.column("SELECT document FROM memory_versions WHERE memory = :seq", seq=seq)
+
+
+def count(view: View) -> int:
+    """Hidden ones too."""
+    return int(view.value("SELECT count(*) FROM memories WHERE namespace = :namespace"))

@@ -37,6 +37,8 @@ class Action(NamedTuple):
     def message(self) -> pb.Action:
         return pb.Action(
             id=self.name,
+            namespace=self.namespace,
+            agent=self.agent,
             description=self.description,
             preconditions_json=self.preconditions,
             effects_json=self.effects,

@@ -36,6 +36,7 @@ class Plan(NamedTuple):
         return pb.Plan(
             id=self.id,
             namespace=self.namespace,
+            agent=self.agent,
             status=FOUND,
             steps=json.loads(self.steps),
             cost=self.cost,

@@ -22,9 +22,9 @@ _MOST_WAITING = 100
 @dataclass(frozen=True)
 class PlannerSettings:
     max_steps: int = 20
-    seconds: float = 5
+    max_seconds: float = 5
     max_mib: int = 200
-    searches: int = 4
+    max_searches: int = 4
     learning_rate: float = between(0, 1, default=0.1)
     max_actions: int = 1000
     max_plans: int = 1000
@@ -33,7 +33,7 @@ class PlannerSettings:
 class Searcher:
     def __init__(self, settings: PlannerSettings) -> None:
         self._settings = settings
-        self._turns = asyncio.Semaphore(settings.searches)
+        self._turns = asyncio.Semaphore(settings.max_searches)
         self._waiting = 0
 
     async def solve(self, seconds: float, **problem: Any) -> dict[str, Any]:

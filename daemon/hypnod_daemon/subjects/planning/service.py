@@ -98,10 +98,11 @@ class PlannerService(Service):
     def _bounds(self, request: pb.MakePlanRequest) -> tuple[int, float]:
         settings = self._settings
         require_within("max_steps", request.max_steps, settings.max_steps, "steps")
-        seconds = (time_of(request, "timeout") or 0) / SECOND or settings.seconds
-        if seconds > settings.seconds:
+        seconds = (time_of(request, "timeout") or 0) / SECOND or settings.max_seconds
+        if seconds > settings.max_seconds:
             raise InvalidArgument(
-                f"timeout is over planner.seconds, which is {settings.seconds:g}.", "LIMIT_EXCEEDED"
+                f"timeout is over planner.max_seconds, which is {settings.max_seconds:g}.",
+                "LIMIT_EXCEEDED",
             )
         return request.max_steps or settings.max_steps, seconds
 

@@ -117,6 +117,7 @@ def present(view: View, branch: Branch, *, with_work: bool = True) -> pb.Branch:
     return pb.Branch(
         name=branch.name,
         namespace=branch.namespace,
+        agent=branch.agent,
         feature=branch.feature,
         phase=branch.phase,
         plan=branch.plan,

@@ -128,7 +128,9 @@ class SessionMemoryService(Service):
         )
         results = await self._memory.recaller.search(recall, limit_of(request, _HITS, _MOST_BRIEF))
         found = [observations.present(hit.row, brief=True) for hit in results.hits]
-        return pb.SearchObservationsResponse(observations=found, degraded=results.degraded)
+        return pb.SearchObservationsResponse(
+            observations=found, degraded=results.degraded, pending=results.pending
+        )
 
     async def get_timeline(self, request: pb.GetTimelineRequest) -> pb.GetTimelineResponse:
         depth = optional(request, "depth", _DEPTH)

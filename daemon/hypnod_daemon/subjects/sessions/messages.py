@@ -81,5 +81,7 @@ def present(view: View, row: Row) -> pb.SessionMessage:
         text="" if is_blank else row.text,
         payload_json=payload,
         author=row.author,
+        agent=row.agent,
+        namespace=row.namespace,
         at=stamp(row.at),
     )

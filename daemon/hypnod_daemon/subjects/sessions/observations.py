@@ -98,7 +98,13 @@ def present(row: Row, *, brief: bool = False) -> pb.Observation:
     metadata = json.loads(row.metadata or "{}")
     title = str(metadata.get("title") or row.text[:100])
     observation = pb.Observation(
-        id=row.id, session=row.session, kind=row.kind, title=title, at=stamp(row.at)
+        id=row.id,
+        session=row.session,
+        kind=row.kind,
+        title=title,
+        at=stamp(row.at),
+        agent=row.agent,
+        namespace=row.namespace,
     )
     if not brief:
         lists = {

@@ -10,7 +10,7 @@ class SessionSettings:
     abandoned_hours: float = 24
     fingerprint_from_characters: int = 200
     prune_every: int = 10
-    keep_days: int = 180
+    prune_after_days: int = 180
     health_sessions: int = 50
     max_sessions: int = 100_000
     max_branches: int = 10_000

@@ -53,7 +53,7 @@ class Upkeep:
                 pass
 
     def _prune_some(self, tx: Transaction) -> int:
-        day, removed = activity.today(tx) - self._settings.keep_days, 0
+        day, removed = activity.today(tx) - self._settings.prune_after_days, 0
         for event, table, id, is_old in _OLD:
             sql = (
                 f"SELECT seq, {id} FROM {table} WHERE namespace = :namespace AND {is_old} "

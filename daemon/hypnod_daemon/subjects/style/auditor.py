@@ -31,7 +31,9 @@ class Auditor:
 
     async def scan(self, namespace: str, text: str, model: str) -> Scan:
         patterns = self._store.peek(namespace, lambda view: self._patterns.applying_to(view, model))
-        return await self.run(lambda: scanning.scan(text, patterns, self._settings.scan_seconds))
+        return await self.run(
+            lambda: scanning.scan(text, patterns, self._settings.max_scan_seconds)
+        )
 
     def detections(self, text: str, scan: Scan) -> list[pb.Detection]:
         found, line, line_start, counted = [], 1, 0, 0

@@ -65,7 +65,9 @@ def scan(text: str, patterns: Sequence[Pattern], seconds: float) -> Scan:
     for offset, piece in _pieces(prose):
         for hit in _hits_in(piece, patterns):
             if len(hits) == _MOST_HITS or time.monotonic() > ends:
-                cause = f"{_MOST_HITS:,} hits" if len(hits) == _MOST_HITS else "style.scan_seconds"
+                cause = (
+                    f"{_MOST_HITS:,} hits" if len(hits) == _MOST_HITS else "style.max_scan_seconds"
+                )
                 stopped = f"The scan stopped at {cause}, soon after character {offset:,}."
                 return Scan(_distinct(hits), stopped)
             if hit:

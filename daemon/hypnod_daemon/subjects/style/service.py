@@ -113,7 +113,7 @@ class StyleService(Service):
                 if place > last
                 and request.category in ("", each.category)
                 and (not request.model or each.model in ("", request.model))
-                and (request.inactive or self._patterns.is_active(each))
+                and (request.include_inactive or self._patterns.is_active(each))
             )
             found, token = paging.page(request, entries)
             return pb.ListBannedPatternsResponse(patterns=found, next_page_token=token)
@@ -128,6 +128,8 @@ class StyleService(Service):
         require_within("hint", len(request.hint.encode()), NAME_BYTES)
         if not request.pattern.strip():
             raise InvalidArgument("pattern is empty.", "MISSING_FIELD")
+        if self._engine.intake.redactor().text(request.pattern) != request.pattern:
+            raise InvalidArgument("pattern holds private text, which is never stored.", "BAD_VALUE")
         new = Pattern(
             id="",
             pattern=request.pattern if request.is_expression else " ".join(request.pattern.split()),

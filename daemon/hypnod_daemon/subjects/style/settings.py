@@ -12,7 +12,7 @@ class StyleSettings:
     false_positive_factor: float = between(0, 1, default=0.85)
     active_from: float = between(0.01, 1, default=0.5)
     scan_from_characters: int = 50
-    scan_seconds: float = 5
+    max_scan_seconds: float = 5
     passes_from: float = between(0, 100, default=70)
     retries_from: float = between(0, 100, default=40)
     detection_days: float = 30

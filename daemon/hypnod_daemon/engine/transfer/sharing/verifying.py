@@ -31,7 +31,10 @@ def compare(
             problem = _problem(view, sorts, link, item)
         if problem:
             sort = link.sort if link else there[key].sort
-            yield key, pb.Difference(sort=sort, id=(link and link.subject) or key, problem=problem)
+            yield (
+                key,
+                pb.Difference(record=sort, id=(link and link.subject) or key, problem=problem),
+            )
 
 
 def _problem(view: View, sorts: Sorts, link: Link | None, item: Item | None) -> str | None:
@@ -58,7 +61,7 @@ def unlinked(view: View, sort: Sort, after: int) -> tuple[list[pb.Difference], i
     news = _changed_since(view, known)
     return [
         pb.Difference(
-            sort=sort.name,
+            record=sort.name,
             id=id,
             problem=PENDING if id in news or known.surveys != "[]" else MISSING_THERE,
         )

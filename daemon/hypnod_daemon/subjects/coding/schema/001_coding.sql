@@ -7,7 +7,7 @@ CREATE TABLE injections (
     step      TEXT NOT NULL,
     at        INTEGER NOT NULL,
     prompt    TEXT NOT NULL, -- A message's id.
-    hits      TEXT NOT NULL  -- JSON: [[sort, id, namespace, score]].
+    hits      TEXT NOT NULL  -- JSON: [[record, id, namespace, score]].
 ) STRICT;
 CREATE INDEX injections_by_session ON injections (namespace, session);
 CREATE INDEX injections_by_age ON injections (at);

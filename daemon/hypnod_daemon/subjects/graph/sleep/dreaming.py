@@ -95,7 +95,7 @@ class Dreaming:
         for association in found:
             if finding := insights.finding_for(view, association):
                 findings.append(finding)
-                if len(findings) == self._settings.proposals:
+                if len(findings) == self._settings.max_proposals:
                     break
         return findings
 
@@ -130,6 +130,6 @@ def log(view: View, before: int) -> Iterator[tuple[tuple[int], pb.Dream]]:
         "WHERE namespace = :namespace AND seq < :before ORDER BY seq DESC",
         before=before,
     ):
-        dream = pb.Dream(at=stamp(at), outcome=outcome, activated=activated, left_out=left_out)
+        dream = pb.Dream(at=stamp(at), outcome=outcome, activated=activated, omitted=left_out)
         dream.associations, dream.proposed = associations, proposed
         yield (seq,), dream

@@ -10,7 +10,7 @@ from typing import Any
 
 from hypnod import limits
 from hypnod.errors import InvalidArgument
-from hypnod.places import require_namespace
+from hypnod.project import require_namespace
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.rpc.intake import optional, prepare, time_of

@@ -32,7 +32,7 @@ class Pruning:
         for selection, reason in self._rules():
             await change_each(cycle, selection, partial(_prune, reason))
         most = self._settings.max_memories
-        if (excess := await cycle.read(_count) - most) > 0:
+        if (excess := await cycle.read(rows.count) - most) > 0:
             weakest_faded = Selection(
                 "m.composted_day IS NOT NULL",
                 then=f"ORDER BY m.hidden = '', {self._decay.relevance_sql}, m.seq LIMIT :excess",
@@ -44,7 +44,7 @@ class Pruning:
 
     def _rules(self) -> Iterator[tuple[Selection, str]]:
         settings, kinds = self._decay.settings, self._decay.kinds
-        days = settings.resolution_half_life_days * -math.log2(settings.lowest_resolution)
+        days = settings.resolution_half_life_days * -math.log2(settings.min_resolution)
         perishable = ", ".join(f"'{name}'" for name, kind in kinds.items() if kind.perishable)
         composted = Selection(
             f":today - m.composted_day >= :days AND (m.hidden != '' OR m.kind IN ({perishable}))",
@@ -85,7 +85,3 @@ class Pruning:
 
 def _prune(reason: str, tx: Transaction, row: Row) -> Iterator[Change]:
     yield Change("pruned", row.id, reason, edits.remove(tx, row))
-
-
-def _count(view: View) -> int:
-    return int(view.value("SELECT count(*) FROM memories WHERE namespace = :namespace"))

@@ -1,0 +1,57 @@
+"""Starts real processes from one that has imported everything, which takes a fifth of the time."""
+
+import multiprocessing
+import os
+import sys
+
+from hypnod.testing import Daemon
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(["__main__", "tests.preload"])
+
+
+class Forked:
+    """As much of `Popen` as `Daemon` uses."""
+
+    def __init__(self, program, arguments, env, output, errors, cwd=None):
+        given = program, arguments, env, output, errors, cwd
+        self._process = _CONTEXT.Process(target=_become, args=given, daemon=True)
+        self._process.start()
+        self.pid = self._process.pid
+
+    def poll(self):
+        return self._process.exitcode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            os.kill(self.pid, number)
+
+    def wait(self, seconds):
+        self._process.join(seconds)
+        assert self.poll() is not None, "it did not end"
+        return self.poll()
+
+
+def _become(program, arguments, env, output, errors, cwd):
+    from hypnoctl.launch import main as hypnoctl
+    from hypnod_daemon.main import main as hypnod
+
+    for descriptor, file in enumerate((os.devnull, output, errors)):
+        os.dup2(os.open(file, os.O_RDWR | os.O_APPEND), descriptor)
+    os.chdir(cwd or ".")
+    os.environ.clear()
+    os.environ.update(env)
+    sys.argv = [program, *arguments]
+    {"hypnod": hypnod, "hypnoctl": hypnoctl}[program]()
+
+
+def can_fork(env):
+    """Other variables may be read as a process starts or imports."""
+    return all(name.startswith("HYPNOD_") for name in env)
+
+
+class ForkedDaemon(Daemon):
+    def _spawn(self, arguments, env, log):
+        if not can_fork(self.env):
+            return super()._spawn(arguments, env, log)
+        return Forked("hypnod", arguments, env, log, log)

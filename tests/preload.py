@@ -1,0 +1,13 @@
+"""What `forked.py` imports once for all."""
+
+import importlib
+import os
+
+from hypnod_daemon.main import ENVIRONMENT
+
+os.environ.update(ENVIRONMENT)
+for name in (
+    *("hypnod_daemon.app", "apscheduler.schedulers.asyncio"),
+    *("hypnoctl.main", "rich.table", "rich.progress", "tests.forked"),
+):
+    importlib.import_module(name)
