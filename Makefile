@@ -3,28 +3,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-COVERAGE := COVERAGE_FILE=$(CURDIR)/.cache/coverage/data $(BIN)/coverage
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
+MEASURE := COVERAGE_FILE=$(CURDIR)/.cache/coverage/data $(BIN)/coverage
 
-.PHONY: run test coverage soak versions demo bench lint format proto
+.PHONY: run test soak versions demo bench lint format proto
 
 run: .venv/installed
 	@HYPNOD_WELCOME=$(BIN)/hypnoctl $(BIN)/hypnod
 
+# With COVERAGE=1 it fails if the tests reach under 90% of the lines, counted in every process.
 test: .venv/installed-dev
 	@$(BIN)/python -m compileall -q client daemon  # Each of hundreds of daemons would otherwise.
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
-
-# The same tests. It fails if they reach under 90% of the lines, in any process.
-coverage: .venv/installed-dev
-	@$(BIN)/python -m compileall -q client daemon
+ifdef COVERAGE
 	@rm -rf .cache/coverage && mkdir -p .cache/coverage
-	$(COVERAGE) run -m pytest --numprocesses auto --maxprocesses 4
-	@$(COVERAGE) combine --quiet
-	$(COVERAGE) report
+	$(MEASURE) run -m pytest $(PARALLEL)
+	@$(MEASURE) combine --quiet
+	$(MEASURE) report
+else
+	$(BIN)/pytest $(PARALLEL)
+endif
 
 # The tests of the three promises, at full length: about half an hour.
 soak: .venv/installed-dev
-	SOAK=1 $(BIN)/pytest --numprocesses 2 -rP tests/robustness
+	SOAK=1 $(BIN)/pytest --numprocesses 3 --dist worksteal -raP tests/robustness
 
 versions: .venv/installed-dev
 	scripts/versions.sh

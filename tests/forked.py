@@ -6,8 +6,8 @@ import sys
 
 from hypnod.testing import Daemon
 
-_CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["__main__", "tests.preload"])
+CONTEXT = multiprocessing.get_context("forkserver")
+CONTEXT.set_forkserver_preload(["__main__", "tests.preload"])
 
 
 class Forked:
@@ -15,7 +15,7 @@ class Forked:
 
     def __init__(self, program, arguments, env, output, errors, cwd=None):
         given = program, arguments, env, output, errors, cwd
-        self._process = _CONTEXT.Process(target=_become, args=given, daemon=True)
+        self._process = CONTEXT.Process(target=_become, args=given, daemon=True)
         self._process.start()
         self.pid = self._process.pid
 

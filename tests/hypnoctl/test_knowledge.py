@@ -37,7 +37,7 @@ SCRIPTS = {
         list = Bisect first
     """,
     "planner": """
-        add build --then '{"built": true}'
+        add-action build --then '{"built": true}'
         actions = build
         plan '{"built": true}' >
         report $ --failed-step 0 = build succeeds 90%

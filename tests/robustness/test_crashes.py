@@ -1,11 +1,11 @@
 """Many processes write while the daemon is killed under them."""
 
-import multiprocessing
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import takewhile
 
 import hypnod
+from tests.forked import CONTEXT
 from tests.support import eventually, query, texts
 
 
@@ -15,7 +15,7 @@ def write_all(home, items):
 
 
 def processes(count):
-    return ProcessPoolExecutor(count, mp_context=multiprocessing.get_context("spawn"))
+    return ProcessPoolExecutor(count, mp_context=CONTEXT)
 
 
 def test_every_write_is_stored_once_and_watched_once_across_kills(start):

@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 
 from tests.postgres import PASSWORD, Postgres, programs
@@ -22,6 +24,19 @@ class Team:
         settings = {"postgres": {"namespaces": ["team"], "poll_seconds": 0.05}} | (config or {})
         self.daemons.append(self._start(settings, env={"HYPNOD_POSTGRES_URL": self.url}))
         return self.daemons[-1].client("team")
+
+    def share(self, daemon, *namespaces):
+        daemon.config["postgres"]["namespaces"] = list(namespaces)
+        daemon.restart()
+
+    @contextmanager
+    def cut_off(self, daemon):
+        """It is left stopped."""
+        daemon.env["HYPNOD_POSTGRES_URL"] = f"{self.url}_absent"
+        daemon.restart()
+        yield
+        daemon.stop()
+        daemon.env["HYPNOD_POSTGRES_URL"] = self.url
 
     def settle(self):
         clients = [daemon.client() for daemon in self.daemons if daemon.running]

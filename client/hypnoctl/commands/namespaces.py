@@ -28,7 +28,9 @@ def erase(name: str, yes: bool) -> None:
     h = client(timeout=3600)
     if name not in h.namespaces.list():
         raise click.ClickException(f"There is no namespace {name!r}.")
-    confirm(f"Erase everything in {name!r} for good?", yes=yes)
+    is_shared = any(each.whole and each.name == name for each in h.sync.status().namespaces)
+    where = ", on every machine that shares it" * is_shared
+    confirm(f"Erase everything in {name!r} for good{where}?", yes=yes)
     output.erased(h.namespaces.erase(name), f"the namespace {name!r}")
 
 

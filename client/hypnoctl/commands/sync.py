@@ -32,6 +32,7 @@ def status() -> None:
             "shared": lambda each: f"{each.shared:,}",
             "to send": lambda each: f"{each.unsent:,}",
             "to take": lambda each: f"{each.behind:,}",
+            "refused": lambda each: f"{each.refused:,}",
             "lag": lambda each: str(each.lag),
             "in step": lambda each: "yes" if each.in_step else "no",
         },
@@ -51,7 +52,10 @@ def wait() -> None:
                 raise click.ClickException(now.problem)
             most = max(most, _waiting(now))
             show(1 - _waiting(now) / most)
-    output.result(now, "All is in step." if now.namespaces else "Nothing is shared.")
+    said = "All is in step." if now.namespaces else "Nothing is shared."
+    if refused := sum(each.refused for each in now.namespaces):
+        said = f"All is in step but {refused:,} refused item(s). See `hypnoctl sync verify`."
+    output.result(now, said)
 
 
 def _waiting(status: SyncStatus) -> int:
@@ -70,16 +74,22 @@ def verify(repair: bool) -> None:
     )
     with output.console(stderr=True).status("Comparing"):
         results = [h.scoped(name).sync.verify(repair=repair) for name in names or [h.namespace]]
+        left = results
+        if repair:
+            h.sync.wait()
+            left = [h.scoped(each.namespace).sync.verify() for each in results]
     lines = []
-    for each in results:
+    for each, after in zip(results, left, strict=True):
+        repaired = len(set(each.differences) - set(after.differences))
         lines.append(
             f"{each.namespace}: {each.agreed:,} agree, {each.pending:,} are on their way, "
-            f"{len(each.differences):,} {'were repaired' if repair else 'differ'}."
+            + f"{repaired:,} were repaired, " * repair
+            + f"{len(after.differences):,} differ."
         )
-        shown = each.differences[:_DIFFERENCES_SHOWN]
+        shown = (after.differences or each.differences)[:_DIFFERENCES_SHOWN]
         lines += [f"  {its.record} {its.id}: {its.problem}" for its in shown]
     output.result(results, "\n".join(lines))
-    if not repair and any(each.differences for each in results):
+    if any(each.differences for each in left):
         sys.exit(1)
 
 

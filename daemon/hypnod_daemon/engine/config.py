@@ -44,7 +44,8 @@ class Config:
             if key in self._given:
                 value = changes[field.name] = self._given[key]
                 if wanted := _unmet(value, hints[field.name], field.metadata.get("range")):
-                    raise self._error(f"{key} must be {wanted}, not {value!r}.")
+                    given = "" if field.metadata.get("secret") else f", not {value!r}"
+                    raise self._error(f"{key} must be {wanted}{given}.")
                 if isinstance(value, list):
                     changes[field.name] = tuple(value)
         return dataclasses.replace(settings, **changes)  # type: ignore[no-any-return]

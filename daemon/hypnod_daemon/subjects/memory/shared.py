@@ -24,7 +24,7 @@ _VERSION = tuple(c for c in rows.VERSION_COLUMNS if c not in ("document", "until
 # What goes with the current text, and what is decided apart from it.
 _SAID, _FLAGS = ("kind", "confirmed_at", "expires_at"), ("cherished", "forgotten")
 # The latest part of a history travels with each edit.
-_MOST_VERSIONS, _MOST_CHARACTERS = 500, 8 * limits.MIB
+MOST_VERSIONS, _MOST_CHARACTERS = 500, 8 * limits.MIB
 
 
 def _named(versions: Iterable[State]) -> dict[str, State]:
@@ -41,7 +41,7 @@ def _named(versions: Iterable[State]) -> dict[str, State]:
 def _latest(versions: list[State]) -> list[State]:
     kept: list[State] = []
     size = 0
-    for version in reversed(versions[-_MOST_VERSIONS:]):
+    for version in reversed(versions[-MOST_VERSIONS:]):
         if (size := size + len(version["text"]) + len(version["metadata"])) > _MOST_CHARACTERS:
             break
         kept.append(version)
@@ -98,8 +98,9 @@ class SharedMemories(Sort):
     def merge(self, ours: State, theirs: State, base: Any) -> State:
         mine, others = _named(ours["versions"]), _named(theirs["versions"])
         my_current, their_current = [*mine][-1], [*others][-1]
-        base = base or dict.fromkeys(_FLAGS, False) | {"current": None}
-        is_edited = my_current != base["current"] and my_current not in others
+        is_edited = my_current not in others and not (base and my_current == base["current"])
+        # Without a base, a text of our own is a new write to the key, which brings it back.
+        base = base or {"cherished": False, "forgotten": is_edited and theirs["forgotten"]}
         current = my_current if is_edited else their_current
         merged = dict(theirs)
         for name in _FLAGS + (_SAID if current == my_current else ()):

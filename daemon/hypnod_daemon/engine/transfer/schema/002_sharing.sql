@@ -13,7 +13,11 @@ CREATE TABLE sync_progress (
     -- The token of the last batch that was sent.
     batch     TEXT NOT NULL DEFAULT '',
     -- JSON: the stretches of rows that are yet to be given links, each [sort, after].
-    surveys   TEXT NOT NULL DEFAULT '[]'
+    surveys   TEXT NOT NULL DEFAULT '[]',
+    -- Under this name Postgres notes how far we have come, and it has confirmed `witnessed`. If
+    -- it ever says less, it has lost history, however far others have moved it on since.
+    reader    TEXT NOT NULL DEFAULT (hex(randomblob(16))),
+    witnessed INTEGER NOT NULL DEFAULT 0
 ) STRICT, WITHOUT ROWID;
 
 -- Ties an item here to its row in Postgres.
@@ -27,6 +31,8 @@ CREATE TABLE sync_links (
     -- See links.py.
     state     TEXT NOT NULL DEFAULT '',
     is_single INTEGER NOT NULL DEFAULT 0,
+    -- It is single at this machine's request.
+    is_ours   INTEGER NOT NULL DEFAULT 0,
     -- Rises with each change here, and is zero once Postgres has them all.
     changes   INTEGER NOT NULL DEFAULT 0,
     since     INTEGER NOT NULL DEFAULT 0,
@@ -44,6 +50,8 @@ CREATE INDEX sync_links_refused ON sync_links (namespace) WHERE error != '';
 
 -- Namespaces that were erased here, until Postgres has been told.
 CREATE TABLE sync_erasures (
-    tombstone TEXT PRIMARY KEY,
-    is_whole  INTEGER NOT NULL
+    tombstone TEXT NOT NULL,
+    -- Of a single item, or '' for the whole namespace.
+    key       TEXT NOT NULL,
+    PRIMARY KEY (tombstone, key)
 ) STRICT, WITHOUT ROWID;

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import structlog
+
 from hypnod_daemon.engine.store import namespaces
 from hypnod_daemon.engine.store.slices import in_slices
 from hypnod_daemon.engine.store.store import Store
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer.sharing import links, sending, taking
+from hypnod_daemon.engine.transfer.sharing import erasures, links, sending, taking
 from hypnod_daemon.engine.transfer.sharing.links import Progress
 from hypnod_daemon.engine.transfer.sharing.postgres import Head, Postgres
 from hypnod_daemon.engine.transfer.sharing.sorts import Sorts
 from hypnod_daemon.engine.transfer.sharing.taking import Item
+
+log = structlog.get_logger()
 
 _SLICE_SECONDS = 0.01
 
@@ -51,7 +56,7 @@ class Exchange:
                 await self._after_deleting(self._namespace)
 
     async def _step(self, head: Head | None) -> bool:
-        if await self._tell_of_erasure():
+        if self._store.peek(self._namespace, erasures.is_waiting):
             return True
         if not (known := self._progress()):
             return False
@@ -61,31 +66,24 @@ class Exchange:
                 has_arrived = await self._postgres.has_batch(known.batch)
             await self._write(partial(sending.settle, sorts=self._sorts, has_arrived=has_arrived))
             return True
-        if head is None or _has_broken_with(head, known):
-            async with self._postgres.locked(self._namespace) as head:
-                if head.epoch == known.epoch and head.head < known.pulled:
-                    await self._postgres.start_epoch(self._namespace)
-                    return True
-            await self._write(partial(self._follow, head, self._store.path.parent))
+        is_forgotten = head is not None and head.seen < known.witnessed
+        if head is None or is_forgotten or _has_broken_with(head, known):
+            await self._start_over(known, is_forgotten=is_forgotten)
             return True
+        await self._witness(head, known)
         is_behind = head.head > known.pulled
         # Under a steady stream from others it is never level, and must still get to send.
         if is_behind and await self._pull(head, known) < head.head:
             return True
         return await self._push() or is_behind
 
-    async def _tell_of_erasure(self) -> bool:
-        where = "FROM sync_erasures WHERE tombstone = :name"
-        name = namespaces.tombstone(self._namespace)
-        is_whole = self._store.peek(
-            "", lambda view: view.value(f"SELECT is_whole {where}", name=name)
-        )
-        if is_whole is None:
-            return False
+    async def _start_over(self, known: Progress, *, is_forgotten: bool) -> None:
         async with self._postgres.locked(self._namespace) as head:
-            await self._postgres.erase(head, is_whole=is_whole)
-        await self._write(lambda tx: tx.execute(f"DELETE {where}", name=name))
-        return True
+            if head.epoch == known.epoch and (is_forgotten or head.head < known.pulled):
+                await self._postgres.start_epoch(self._namespace)
+                return
+            await self._postgres.skip_to(self._namespace, known.pulled)
+        await self._write(partial(self._follow, head, self._store.path.parent))
 
     def _follow(self, head: Head, home: Path, tx: Transaction) -> None:
         """Start over with a namespace that is new to us, was erased, or has lost its history."""
@@ -94,18 +92,24 @@ class Exchange:
         if not (known := links.progress(tx)):
             return
         if known.epoch not in ("", head.epoch):
+            log.warning("Postgres has lost history, so all is sent again")
             links.rejoin(tx)
         elif known.epoch and head.erasures != known.erasures:
             self._has_deleted = True
-            if known.is_whole and not _has_unshared_writes(tx):
+            if known.is_whole and not self._has_later_writes(tx):
                 namespaces.erase(tx, home)
                 links.enrol(tx, self._sorts, is_whole=True)
-            for link in list(
-                links.select(tx, "base IS NOT NULL AND (:w OR is_single)", w=known.is_whole)
-            ):
-                tx.delete("sync_links", link.seq)
-                self._sorts[link.sort].delete(tx, link.subject)
-        links.advance(tx, epoch=head.epoch, erasures=head.erasures, pulled=0)
+            shared = links.select(tx, "base IS NOT NULL AND (:w OR is_single)", w=known.is_whole)
+            for link in list(shared):
+                taking.take_deletion(tx, self._sorts[link.sort], link, math.inf)
+        links.advance(tx, epoch=head.epoch, erasures=head.erasures, pulled=0, witnessed=0)
+
+    def _has_later_writes(self, view: View) -> bool:
+        """Those that may have been made after an erasure, and so are spared."""
+        return any(
+            taking.outlives_deletion(view, self._sorts[link.sort], link, math.inf)
+            for link in list(links.select(view, "changes"))
+        )
 
     async def _pull(self, head: Head, known: Progress) -> int:
         """Take one batch, and return how far that is."""
@@ -114,6 +118,12 @@ class Exchange:
         if not items:  # The rest is not for us, or has been erased.
             await self._write(partial(links.advance, pulled=head.head))
         return items[-1].seq if items else head.head
+
+    async def _witness(self, head: Head, known: Progress) -> None:
+        """Before taking anything, so that Postgres cannot lose it without our knowing."""
+        if known.witnessed < head.head:
+            await self._postgres.witness(head.name, known.reader, head.head)
+            await self._write(partial(_note_witnessed, known.reader, head.head))
 
     async def take(
         self, items: Sequence[Item], *, advance: bool = False, overrule: bool = False
@@ -139,23 +149,24 @@ class Exchange:
                 await self._pull(head, known)
             else:
                 return True
-            batch = await self._gather(is_whole=is_whole)
+            batch = await self._gather(head.head + 1, is_whole=is_whole)
             items = [each.item for each in batch if each.item]
             token = os.urandom(16).hex() if items else known.batch
             await self._write(partial(sending.note_sent, batch=batch, token=token))
             pulled = (
                 await self._postgres.write(head, items, token, known.batch) if items else head.head
             )
+            await self._postgres.witness(head.name, known.reader, pulled)
 
         def settle(tx: Transaction) -> None:
             sending.settle(tx, self._sorts, has_arrived=True)
             if (now := links.progress(tx)) and now.batch == token and now.epoch:
-                links.advance(tx, pulled=pulled)
+                links.advance(tx, pulled=pulled, witnessed=pulled)
 
         await self._write(settle)
         return True
 
-    async def _gather(self, *, is_whole: bool) -> list[sending.Outgoing]:
+    async def _gather(self, stamp: int, *, is_whole: bool) -> list[sending.Outgoing]:
         unsent = partial(links.unsent, is_whole=is_whole)
         for link in await self._store.read(self._namespace, unsent):
             if link.state == links.REGROWN:
@@ -164,7 +175,10 @@ class Exchange:
         return await self._store.read(
             self._namespace,
             lambda view: sending.gather(
-                view, self._sorts, [each for each in unsent(view) if each.state != links.REGROWN]
+                view,
+                self._sorts,
+                [each for each in unsent(view) if each.state != links.REGROWN],
+                stamp,
             ),
         )
 
@@ -173,6 +187,6 @@ def _has_broken_with(head: Head, known: Progress) -> bool:
     return (head.epoch, head.erasures) != (known.epoch, known.erasures) or head.head < known.pulled
 
 
-def _has_unshared_writes(view: View) -> bool:
-    """Those may have been made after the erasure, and so are spared."""
-    return bool(list(links.select(view, "changes AND base IS NULL AND state = '' LIMIT 1")))
+def _note_witnessed(reader: str, seen: int, tx: Transaction) -> None:
+    if (known := links.progress(tx)) and known.reader == reader:  # Unless it was erased meanwhile.
+        links.advance(tx, witnessed=seen)

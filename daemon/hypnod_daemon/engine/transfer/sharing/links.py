@@ -30,6 +30,8 @@ class Progress(NamedTuple):
     erasures: int
     batch: str
     surveys: str
+    reader: str
+    witnessed: int
 
 
 class Link(NamedTuple):
@@ -40,6 +42,7 @@ class Link(NamedTuple):
     subject: str
     state: str
     is_single: bool
+    is_ours: bool
     changes: int
     since: int
     base: str | None
@@ -54,9 +57,13 @@ class Link(NamedTuple):
     def outline(self) -> Any:
         return json.loads(self.base)[1] if self.base else None
 
+    @property
+    def stamp(self) -> int:
+        return json.loads(self.base)[2] if self.base else 0
 
-def base_for(sort: Sort, state: State, body: str) -> str:
-    return json.dumps([digest(body), sort.outline(state)], separators=(",", ":"))
+
+def base_for(sort: Sort, state: State, body: str, stamp: int) -> str:
+    return json.dumps([digest(body), sort.outline(state), stamp], separators=(",", ":"))
 
 
 def progress(view: View) -> Progress | None:
@@ -203,6 +210,7 @@ def survey(tx: Transaction, sorts: Sorts) -> None:
 
 def rejoin(tx: Transaction) -> None:
     tx.execute(
-        "UPDATE sync_links SET base = NULL, sending = NULL, changes = changes + 1, since = :now, "
-        f"state = iif(state = '', '{REJOINED}', state) WHERE namespace = :namespace AND error = ''"
+        "UPDATE sync_links SET sending = NULL, changes = changes + 1, since = :now, "
+        f"state = iif(state = '', '{REJOINED}', state) "
+        "WHERE namespace = :namespace AND error = '' AND base IS NOT NULL"
     )

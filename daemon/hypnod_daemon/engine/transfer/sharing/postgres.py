@@ -37,6 +37,7 @@ CREATE TABLE hypnod.items (
     body       text,
     is_single  boolean NOT NULL,
     expires_at bigint,
+    stamp      bigint NOT NULL,
     seq        bigint NOT NULL,
     PRIMARY KEY (namespace, key)
 );
@@ -44,9 +45,17 @@ CREATE INDEX ON hypnod.items (namespace, seq);
 CREATE INDEX ON hypnod.items (expires_at) WHERE expires_at IS NOT NULL;
 -- The last batch that each daemon wrote in each namespace.
 CREATE TABLE hypnod.batches (token text PRIMARY KEY, at timestamptz NOT NULL DEFAULT now());
+-- How far each daemon has come. One that finds less here than it left knows that history was lost.
+CREATE TABLE hypnod.readers (
+    namespace text NOT NULL,
+    reader    text NOT NULL,
+    seen      bigint NOT NULL,
+    at        timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (namespace, reader)
+);
 """
 _HEAD = "name, head, epoch, erasures, has_singles"
-_ITEM = "key, sort, body, is_single, expires_at, seq"
+_ITEM = "key, sort, body, is_single, expires_at, stamp, seq"
 _SCHEMA_LOCK = int.from_bytes(b"hypnod")
 
 
@@ -56,6 +65,8 @@ class Head(NamedTuple):
     epoch: str
     erasures: int
     has_singles: bool
+    # How far this daemon is known to have come. Only `heads` gives it.
+    seen: int = 0
 
 
 class Postgres:
@@ -118,9 +129,8 @@ class Postgres:
         """One that is not encoded may come back in pieces, as a host's or a database's name."""
         found = re.findall(r"://[^:/]*:(.*)@|password *= *('[^']*'|[^&\s]*)", self._url)
         whole = [each.strip("'") for pair in found for each in pair]
-        pieces = {
-            piece for each in whole for piece in (each, unquote(each), *re.split("[@/:?#]", each))
-        }
+        pieces = {piece for each in whole for piece in (each, *re.split("[@/:?#]", each))}
+        pieces |= set(map(unquote, pieces))
         for piece in sorted(filter(None, pieces), key=len, reverse=True):
             text = re.sub(rf"(?<![^\W_]){re.escape(piece)}(?![^\W_])", "***", text)
         return text
@@ -130,10 +140,17 @@ class Postgres:
         rows: list[Any] = await cursor.fetchall() if cursor.description else []
         return rows
 
-    async def heads(self, names: Sequence[str]) -> dict[str, Head]:
+    async def names(self) -> list[str]:
+        return [name for (name,) in await self._rows("SELECT name FROM hypnod.namespaces")]
+
+    async def heads(self, names: Sequence[str], readers: Sequence[str]) -> dict[str, Head]:
         """Of these namespaces, and of any in which somebody shares single items."""
-        sql = f"SELECT {_HEAD} FROM hypnod.namespaces WHERE has_singles OR name = ANY(%s)"
-        return {row[0]: Head(*row) for row in await self._rows(sql, list(names))}
+        rows = await self._rows(
+            f"SELECT {_HEAD}, coalesce(seen, 0) FROM hypnod.namespaces LEFT JOIN hypnod.readers "
+            "ON namespace = name AND reader = ANY(%s) WHERE has_singles OR name = ANY(%s)",
+            *(list(readers), list(names)),
+        )
+        return {row[0]: Head(*row) for row in rows}
 
     @asynccontextmanager
     async def locked(self, namespace: str) -> AsyncIterator[Head]:
@@ -168,7 +185,7 @@ class Postgres:
         """With the hash of each body in its place."""
         rows = await self._rows(
             "SELECT key, sort, encode(sha256(convert_to(body, 'UTF8')), 'hex'), is_single, "
-            "expires_at, seq FROM hypnod.items WHERE namespace = %s AND key > %s "
+            "expires_at, stamp, seq FROM hypnod.items WHERE namespace = %s AND key > %s "
             "AND (%s OR is_single) ORDER BY key LIMIT %s",
             *(namespace, after, is_whole, BATCH),
         )
@@ -176,14 +193,15 @@ class Postgres:
 
     async def write(self, head: Head, items: Sequence[Item], token: str, previous: str) -> int:
         """Under the lock. Return the new head."""
-        columns = list(map(list, zip(*items, strict=True)))[:5]
+        columns = list(map(list, zip(*items, strict=True)))[:-1]
         await self._rows(
             f"INSERT INTO hypnod.items (namespace, {_ITEM}) "
-            "SELECT %s, key, sort, body, is_single, expires_at, %s + n FROM unnest("
-            "  %b::text[], %b::text[], %b::text[], %s::boolean[], %s::bigint[]"
-            ") WITH ORDINALITY AS given (key, sort, body, is_single, expires_at, n) "
+            "SELECT %s, key, sort, body, is_single, expires_at, stamp, %s + n FROM unnest("
+            "  %b::text[], %b::text[], %b::text[], %s::boolean[], %s::bigint[], %s::bigint[]"
+            ") WITH ORDINALITY AS given (key, sort, body, is_single, expires_at, stamp, n) "
             "ON CONFLICT (namespace, key) DO UPDATE SET body = excluded.body, seq = excluded.seq, "
-            "expires_at = excluded.expires_at, is_single = items.is_single OR excluded.is_single",
+            "expires_at = excluded.expires_at, stamp = excluded.stamp, "
+            "is_single = items.is_single OR excluded.is_single",
             *(head.name, head.head, *columns),
         )
         await self._rows(
@@ -202,18 +220,33 @@ class Postgres:
         sql = "UPDATE hypnod.namespaces SET epoch = DEFAULT WHERE name = %s"
         await self._rows(sql, namespace)
 
-    async def erase(self, head: Head, *, is_whole: bool) -> None:
+    async def skip_to(self, namespace: str, head: int) -> None:
+        """So that no stamp from before a loss of history is given out again."""
+        sql = "UPDATE hypnod.namespaces SET head = greatest(head, %s) WHERE name = %s"
+        await self._rows(sql, head, namespace)
+
+    async def witness(self, namespace: str, reader: str, seen: int) -> None:
+        await self._rows(
+            "INSERT INTO hypnod.readers VALUES (%s, %s, %s) ON CONFLICT (namespace, reader) "
+            "DO UPDATE SET seen = greatest(readers.seen, excluded.seen), at = now()",
+            *(namespace, reader, seen),
+        )
+
+    async def erase(self, head: Head) -> None:
         """Under the lock."""
-        if is_whole:
-            await self._rows("DELETE FROM hypnod.items WHERE namespace = %s", head.name)
-            sql = "UPDATE hypnod.namespaces SET erasures = erasures + 1 WHERE name = %s"
-            await self._rows(sql, head.name)
-            return
-        sql = "SELECT key, sort FROM hypnod.items WHERE namespace = %s AND is_single AND body > ''"
-        if singles := [
-            Item(key, sort, None, True) for key, sort in await self._rows(sql, head.name)
-        ]:
-            await self.write(head, singles, os.urandom(16).hex(), "")
+        await self._rows("DELETE FROM hypnod.items WHERE namespace = %s", head.name)
+        sql = "UPDATE hypnod.namespaces SET erasures = erasures + 1 WHERE name = %s"
+        await self._rows(sql, head.name)
+
+    async def delete(self, head: Head, keys: Sequence[str]) -> None:
+        """Under the lock. Those of them that are single items."""
+        sql = (
+            "SELECT key, sort FROM hypnod.items WHERE namespace = %s AND key = ANY(%s) "
+            "AND is_single AND body IS NOT NULL"
+        )
+        if found := await self._rows(sql, head.name, list(keys)):
+            tombstones = [Item(key, sort, None, True, None, head.head + 1) for key, sort in found]
+            await self.write(head, tombstones, os.urandom(16).hex(), "")
 
     async def prune(self) -> None:
         await self._rows(
@@ -221,3 +254,4 @@ class Postgres:
             "WHERE expires_at < (extract(epoch FROM now() - interval '1 day') * 1e6)::bigint"
         )
         await self._rows("DELETE FROM hypnod.batches WHERE at < now() - interval '1 year'")
+        await self._rows("DELETE FROM hypnod.readers WHERE at < now() - interval '1 year'")

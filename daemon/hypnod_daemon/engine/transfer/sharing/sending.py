@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hypnod import limits
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer.sharing import links
-from hypnod_daemon.engine.transfer.sharing.links import DELETED, PRUNED, REPLACED, Link
+from hypnod_daemon.engine.transfer.sharing.links import DELETED, PRUNED, REJOINED, REPLACED, Link
 from hypnod_daemon.engine.transfer.sharing.sorts import Sorts, digest, to_body
 from hypnod_daemon.engine.transfer.sharing.taking import Item
 
@@ -23,21 +23,24 @@ class Outgoing(NamedTuple):
     base: str | None
 
 
-def gather(view: View, sorts: Sorts, waiting: Sequence[Link]) -> list[Outgoing]:
+def gather(view: View, sorts: Sorts, waiting: Sequence[Link], stamp: int) -> list[Outgoing]:
+    """`stamp` is for those that have changed."""
     batch, size = [], 0
     for link in waiting:
         sort = sorts[link.sort]
         if link.state == DELETED:
-            tombstone = Item(link.key, link.sort, None, bool(link.is_single))
+            tombstone = Item(link.key, link.sort, None, bool(link.is_single), None, stamp)
             batch.append(Outgoing(link, tombstone if link.base else None, None))
         elif link.state == PRUNED or (state := sort.read(view, link.subject)) is None:
             batch.append(Outgoing(link, None, link.base))
         else:
             body = to_body(state)
-            item = Item(link.key, link.sort, body, bool(link.is_single), sort.expiry(state))
-            is_news = digest(body) != link.digest or link.is_single
+            has_changed = digest(body) != link.digest
+            its = stamp if has_changed else link.stamp
+            item = Item(link.key, link.sort, body, bool(link.is_single), sort.expiry(state), its)
+            is_news = has_changed or link.is_single or link.state == REJOINED
             batch.append(
-                Outgoing(link, item if is_news else None, links.base_for(sort, state, body))
+                Outgoing(link, item if is_news else None, links.base_for(sort, state, body, its))
             )
             if (size := size + len(body)) > BATCH_BYTES:
                 break
@@ -69,7 +72,7 @@ def settle(tx: Transaction, sorts: Sorts, *, has_arrived: bool) -> None:
         elif is_current and base is None:
             tx.delete("sync_links", link.seq)
         else:
-            is_done = link.state in (REPLACED, links.REJOINED) and link.subject == subject
+            is_done = link.state in (REPLACED, REJOINED) and link.subject == subject
             tx.update(
                 "sync_links",
                 link.seq,

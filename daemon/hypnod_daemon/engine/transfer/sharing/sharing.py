@@ -6,7 +6,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,10 +14,9 @@ from hypnod.errors import Error, FailedPrecondition
 from hypnod.v1 import sync_pb2 as pb
 from hypnod_daemon.engine.clock import HOUR, SECOND
 from hypnod_daemon.engine.health import describe
-from hypnod_daemon.engine.store import namespaces
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Changes, Transaction, View
-from hypnod_daemon.engine.transfer.sharing import links
+from hypnod_daemon.engine.transfer.sharing import erasures, links
 from hypnod_daemon.engine.transfer.sharing.exchange import Exchange
 from hypnod_daemon.engine.transfer.sharing.postgres import Head, Postgres
 from hypnod_daemon.engine.transfer.sharing.sorts import Sort
@@ -33,7 +32,7 @@ _GATHER_SECONDS = 0.02
 
 @dataclass(frozen=True)
 class PostgresSettings:
-    url: str | None = None
+    url: str | None = field(default=None, metadata={"secret": True})
     namespaces: tuple[str, ...] = ()
     poll_seconds: float = 0.25
     timeout_seconds: float = 30
@@ -52,6 +51,7 @@ class Sharing:
         self._url = os.environ.get(URL_VARIABLE) or settings.url
         self._heads: dict[str, Head] = {}
         self._news = asyncio.Event()
+        self._asked = asyncio.Event()
         self._round_ended = asyncio.Event()
         self._lock = asyncio.Lock()
         self._pruned_at = 0
@@ -86,7 +86,7 @@ class Sharing:
             pass
         links.note_change(tx, self.sorts[sort], id, may_add=True)
         if link := links.by_subject(tx, self.sorts[sort], id):
-            tx.update("sync_links", link.seq, is_single=True, error="")
+            tx.update("sync_links", link.seq, is_single=True, is_ours=True, error="")
 
     def holds(self, view: View, sort: str, id: str, version: int) -> bool:
         """Whether Postgres has an item as it is here."""
@@ -99,12 +99,7 @@ class Sharing:
 
     def note_erasure(self, tx: Transaction) -> None:
         """In the transaction that erases a namespace, before it does."""
-        is_whole = self._is_whole(tx.namespace)
-        if is_whole or (self.is_on and list(links.select(tx, "is_single LIMIT 1"))):
-            name = namespaces.tombstone(tx.namespace)
-            tx.execute(
-                "REPLACE INTO sync_erasures VALUES (:name, :whole)", name=name, whole=is_whole
-            )
+        erasures.note(tx, is_whole=self._is_whole(tx.namespace))
 
     async def scan(self) -> None:
         """Also before events are pruned, and without Postgres, so that no outage outlasts them."""
@@ -118,6 +113,7 @@ class Sharing:
 
     async def keep_exchanging(self) -> None:
         self._news.clear()
+        self._asked.clear()
         round_ended, self._round_ended = self._round_ended, asyncio.Event()
         try:
             is_busy = await self._prepare()
@@ -128,15 +124,17 @@ class Sharing:
         finally:
             round_ended.set()
         if self.problem:
-            await asyncio.sleep(_RETRY_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._asked.wait(), _RETRY_SECONDS)
         elif not is_busy:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._news.wait(), self._settings.poll_seconds)
                 await asyncio.sleep(_GATHER_SECONDS)
 
     async def refresh(self, seconds: float) -> None:
-        """Give a round that starts after now a while to end. In an outage, return at once."""
-        if self.is_on and not self.problem:
+        """Give a round that starts after now a while to end."""
+        if self.is_on:
+            self._asked.set()
             self._news.set()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._round_ended.wait(), seconds)
@@ -156,7 +154,9 @@ class Sharing:
         return is_surveying
 
     async def _exchange_all(self) -> bool:
-        self._heads = await self.postgres.heads(self._names())
+        await erasures.send(self._store, self.postgres)
+        readers = self._store.peek(EVERYWHERE, _readers)
+        self._heads = await self.postgres.heads(self._names(), readers)
         if not 0 <= self._store.clock.now() - self._pruned_at < HOUR:
             await self.postgres.prune()
             self._pruned_at = self._store.clock.now()
@@ -199,9 +199,15 @@ class Sharing:
         return [self._standing(View(view.connection, name, view.now)) for name in names]
 
     def problems(self, view: View) -> list[str]:
+        found = []
+        if (self.problem or not self.is_on) and (waiting := erasures.count(view)):
+            found.append(
+                f"The erasure of {waiting:,} shared namespace(s) has yet to reach Postgres."
+                + f" Start the daemon with {URL_VARIABLE} set." * (not self.is_on)
+            )
         if not self.is_on and not self.problem:
-            return []
-        standing, found = self.standing(view), []
+            return found
+        standing = self.standing(view)
         if self.problem:
             unsent = sum(each.unsent for each in standing)
             lag = max((each.lag.seconds for each in standing), default=0)
@@ -223,9 +229,7 @@ class Sharing:
             f"SELECT count(*), min(since) {ours} changes AND (:whole OR is_single)", whole=is_whole
         )
         behind = max(head.head - known.pulled, 0) if head and known else 0
-        is_erasing = view.value(
-            "SELECT 1 FROM sync_erasures WHERE tombstone = :name", name=namespaces.tombstone(name)
-        )
+        is_erasing = erasures.is_waiting(view)
         is_settled = bool(known and known.epoch and known.surveys == "[]" and not is_erasing)
         standing = pb.SharedNamespace(
             name=name,
@@ -256,6 +260,10 @@ class Sharing:
             self._is_whole(changes.namespace) or changes.namespace in self._heads
         ):
             self._news.set()
+
+
+def _readers(view: View) -> list[str]:
+    return view.column("SELECT reader FROM sync_progress")
 
 
 def _followed(view: View) -> list[str]:

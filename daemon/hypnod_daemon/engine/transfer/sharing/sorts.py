@@ -37,11 +37,11 @@ class Sort:
 
     def outline(self, state: State) -> Any:
         """What `merge` needs to know of an earlier state. It must hold no user's text."""
-        return None
+        return digest(to_body(state))
 
     def merge(self, ours: State, theirs: State, base: Any) -> State:
-        """Both have changed since the outline `base`, if there is one. Ours arrives later."""
-        return ours
+        """Each may have changed since the outline `base`, if there is one. Ours arrives later."""
+        return theirs if self.outline(ours) == base else ours
 
     def write(self, tx: Transaction, id: str | None, state: State) -> None:
         """Make the row with this id, or a new one, so. It emits the event `synced`."""

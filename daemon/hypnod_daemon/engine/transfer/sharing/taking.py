@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from hypnod.errors import FailedPrecondition
-from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer.catalogue import tried
 from hypnod_daemon.engine.transfer.sharing import links
 from hypnod_daemon.engine.transfer.sharing.links import DELETED, REGROWN, REJOINED, REPLACED, Link
@@ -21,6 +21,8 @@ class Item(NamedTuple):
     body: str | None
     is_single: bool
     expires_at: int | None = None
+    # Orders an item's states. Unlike `seq`, it stays when the item has to be sent again.
+    stamp: int = 0
     seq: int = 0
 
 
@@ -31,10 +33,14 @@ def take(tx: Transaction, sorts: Sorts, item: Item, *, overrule: bool = False) -
     if not (known := links.progress(tx)):
         return False  # The namespace was erased meanwhile.
     link = links.by_key(tx, item.key)
+    if link and not (known.is_whole or link.is_single):
+        # It is left from a time when all was shared, and what it leads to is now private.
+        tx.delete("sync_links", link.seq)
+        link = None
     if item.sort not in sorts:
         outcome: bool | str = f"This hypnod knows no {item.sort[:50]!r}. Upgrade it."
     elif item.body is None:
-        outcome = _take_deletion(tx, sorts[item.sort], link)
+        outcome = link is not None and take_deletion(tx, sorts[item.sort], link, item.stamp)
     else:
         work = partial(_take_state, tx, sorts[item.sort], link, item, known.is_whole, overrule)
         outcome = tried(tx, work)
@@ -46,13 +52,19 @@ def take(tx: Transaction, sorts: Sorts, item: Item, *, overrule: bool = False) -
     return outcome is True
 
 
-def _take_deletion(tx: Transaction, sort: Sort, link: Link | None) -> bool:
-    if link is None:
+def outlives_deletion(view: View, sort: Sort, link: Link, stamp: float) -> bool:
+    """Whether what is here is newer than a deletion in Postgres, or another thing altogether."""
+    if link.error or link.state == DELETED:
         return False
-    is_another = link.state in (REPLACED, REGROWN) or (not link.base and link.state != REJOINED)
-    is_edited = link.changes and link.state != DELETED and not sort.deletion_is_final
-    if not link.error and (is_another or is_edited):
-        links.mark(tx, link, base=None, state="" if link.state != DELETED else DELETED)
+    if not link.base or link.state in (REPLACED, REGROWN) or _is_stale(link, stamp):
+        return True
+    ours = None if sort.deletion_is_final else sort.read(view, link.subject)
+    return ours is not None and digest(to_body(ours)) != link.digest
+
+
+def take_deletion(tx: Transaction, sort: Sort, link: Link, stamp: float) -> bool:
+    if outlives_deletion(tx, sort, link, stamp):
+        links.mark(tx, link, base=None, state="")
         return False
     tx.delete("sync_links", link.seq)
     if link.subject:
@@ -60,34 +72,46 @@ def _take_deletion(tx: Transaction, sort: Sort, link: Link | None) -> bool:
     return True
 
 
+def _is_stale(link: Link, stamp: float) -> bool:
+    """Whether Postgres has gone back to before what it last agreed on with us."""
+    return link.state == REJOINED and stamp <= link.stamp
+
+
 def _take_state(
     tx: Transaction, sort: Sort, link: Link | None, item: Item, is_whole: bool, overrule: bool
 ) -> bool:
     theirs = json.loads(body := item.body or "")
-    agreed = {"base": links.base_for(sort, theirs, body), "error": ""}
-    agreed_on = agreed | {"is_single": item.is_single or bool(link and link.is_single)}
+    agreed = {
+        "base": links.base_for(sort, theirs, body, item.stamp),
+        "error": "",
+        "is_single": item.is_single or bool(link and link.is_single),
+    }
     state = link.state if link else ""
     if link and (state == REPLACED or (state == DELETED and theirs["id"] == link.subject)):
-        links.mark(tx, link, **agreed_on)
+        links.mark(tx, link, **agreed)
         return False
     if link and link.digest == digest(body) and state != REGROWN and not (overrule or link.error):
-        tx.update("sync_links", link.seq, **agreed_on)
+        tx.update("sync_links", link.seq, **agreed, state="" if state == REJOINED else state)
         return False
 
-    was_remade = bool(link and link.base and state != REGROWN and link.subject != theirs["id"])
+    is_another = bool(link and link.base and link.subject != theirs["id"])
+    was_remade = is_another and state not in (REGROWN, REJOINED)
     if link and was_remade:
         sort.delete(tx, link.subject)
     id = sort.find(tx, theirs)
-    if id and not is_whole and not (link and link.subject):
-        raise FailedPrecondition("Its id is in use here by one that is not shared.", "ID_IN_USE")
+    if id and not is_whole and not link:
+        raise FailedPrecondition(f"{id!r} is in use here by one that is not shared.", "ID_IN_USE")
     merged, ours = theirs, sort.read(tx, id) if id else None
-    if ours and not overrule and not (link and link.digest == digest(to_body(ours))):
-        base = link.outline if link and state != REGROWN and not was_remade else None
-        merged = sort.merge(ours, theirs, sort.outline(theirs) if state == REJOINED else base)
+    is_ours_as_agreed = link and ours and state != REJOINED and link.digest == digest(to_body(ours))
+    if ours and not (overrule or is_ours_as_agreed):
+        base = link.outline if link and state != REGROWN and not is_another else None
+        if link and _is_stale(link, item.stamp):
+            base = sort.outline(theirs)
+        merged = sort.merge(ours, theirs, base)
     if merged != ours:
         (sort.overwrite if overrule else sort.write)(tx, id, merged)
 
-    columns = {**agreed_on, "subject": merged["id"], "state": "", "changes": int(merged != theirs)}
+    columns = {**agreed, "subject": merged["id"], "state": "", "changes": int(merged != theirs)}
     if link:
         tx.update("sync_links", link.seq, since=link.since if link.changes else tx.now, **columns)
     else:

@@ -10,9 +10,11 @@ from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
 from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.transfer.sharing import links
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.shared import MOST_VERSIONS
 from hypnod_daemon.subjects.memory.sleep import edits
 from hypnod_daemon.subjects.memory.sleep.selection import Selection, change_each
 from hypnod_daemon.subjects.memory.sleep.upkeep import ConsolidationSettings
@@ -65,6 +67,10 @@ class Pruning:
                 )
                 yield surplus, f"it is past kinds.{name}.keep_count"
 
+    def _most_versions(self, view: View) -> int:
+        """What travels between machines is not for one of them to trim."""
+        return max(self._settings.max_versions, MOST_VERSIONS if links.progress(view) else 0)
+
     def _surplus_versions(self, view: View) -> list[int]:
         return view.column(
             "SELECT document FROM (SELECT document, row_number() OVER ("
@@ -73,13 +79,13 @@ class Pruning:
             "    AND NOT cherished"
             "    AND (SELECT count(*) FROM memory_versions WHERE memory = m.seq) > :most)"
             ") WHERE place > :most ORDER BY document",
-            most=self._settings.max_versions,
+            most=self._most_versions(view),
         )
 
     def _trim(self, tx: Transaction, document: int) -> Iterator[Change]:
         version = rows.by_documents(tx, [document]).get(document)
         if version and version.until is not None and not version.cherished:
-            reason = f"its history has over {self._settings.max_versions:,} versions"
+            reason = f"its history has over {self._most_versions(tx):,} versions"
             yield Change("trimmed", version.id, reason, edits.remove_version(tx, version))
 
 

@@ -1,0 +1,44 @@
+"""Carries the erasure of a namespace to Postgres, whatever the settings say by then."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from hypnod_daemon.engine.store import namespaces
+from hypnod_daemon.engine.store.store import EVERYWHERE, Store
+from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.transfer.sharing.postgres import Postgres
+
+_WHOLE = ""
+
+
+def note(tx: Transaction, *, is_whole: bool) -> None:
+    """Where only single items are shared, those of other machines are not ours to erase."""
+    ours = "SELECT key FROM sync_links WHERE namespace = :namespace AND is_ours"
+    name = namespaces.tombstone(tx.namespace)
+    for key in [_WHOLE] if is_whole else tx.column(ours):
+        tx.execute("REPLACE INTO sync_erasures VALUES (:name, :key)", name=name, key=key)
+
+
+def is_waiting(view: View) -> bool:
+    sql = "SELECT 1 FROM sync_erasures WHERE tombstone = :name LIMIT 1"
+    return bool(view.value(sql, name=namespaces.tombstone(view.namespace)))
+
+
+def count(view: View) -> int:
+    return int(view.value("SELECT count(DISTINCT tombstone) FROM sync_erasures"))
+
+
+async def send(store: Store, postgres: Postgres) -> None:
+    if not (rows := store.peek(EVERYWHERE, lambda view: view.rows("SELECT * FROM sync_erasures"))):
+        return
+    keys: dict[str, list[str]] = defaultdict(list)
+    for tombstone, key in rows:
+        keys[tombstone].append(key)
+    # An erased name is kept here only as a hash.
+    for name in await postgres.names():
+        if its := keys.get(namespaces.tombstone(name)):
+            async with postgres.locked(name) as head:
+                await (postgres.erase(head) if _WHOLE in its else postgres.delete(head, its))
+    sql = "DELETE FROM sync_erasures WHERE tombstone = ? AND key = ?"
+    await store.write(EVERYWHERE, lambda tx: tx.connection.executemany(sql, rows).fetchall())
