@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import grpc
 
-from hypnod.attempts import PAUSE_SECONDS, Attempts
+from hypnod.attempts import PAUSE_SECONDS, Attempts, Endpoint
 from hypnod.calls import Feed, Scope, Steps
 from hypnod.errors import Error
 from hypnod.transport import CHANNEL_OPTIONS, Transport, address_to, ping
@@ -18,6 +18,11 @@ T = TypeVar("T")
 
 
 class AsyncTransport(Transport):
+    def __init__(self, address: str, endpoint: Endpoint) -> None:
+        super().__init__(address, endpoint)
+        # Each with its owner. In older grpcio, closing a channel leaves its streams waiting.
+        self._streams: dict[Any, Hashable] = {}
+
     def _owner(self) -> Hashable:
         """An asyncio channel also belongs to the loop that made it."""
         return os.getpid(), asyncio.get_running_loop()
@@ -31,6 +36,8 @@ class AsyncTransport(Transport):
 
     async def close(self) -> None:
         if channel := self._release():
+            for stream in [each for each, its in self._streams.items() if its == self._owner()]:
+                stream.cancel()
             await channel.close()
 
     async def run(self, scope: Scope, steps: Steps[T]) -> T:
@@ -62,6 +69,7 @@ class AsyncTransport(Transport):
             if not feed.request.HasField("after"):
                 feed.request.after = head.revision
             replies = self._method(feed.request)(feed.request)
+            self._streams[replies] = self._owner()
             try:
                 async for reply in replies:
                     for item in feed.items(reply):
@@ -75,6 +83,7 @@ class AsyncTransport(Transport):
                 if not self._endpoint.closed or (task and task.cancelling()):
                     raise
             finally:
+                del self._streams[replies]
                 replies.cancel()
             if self._endpoint.closed:
                 return

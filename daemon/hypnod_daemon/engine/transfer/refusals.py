@@ -15,6 +15,7 @@ _MOST = 1000
 
 def add(tx: Transaction, file: str, at: int, reason: str, line: str) -> None:
     tx.emit("spool.refused", "")
+    reason = reason.encode(errors="backslashreplace").decode()  # It may quote a lone surrogate.
     tx.insert("refused_writes", file=file, at=at, reason=reason, line=line)
     tallies.drop_surplus(tx, "refused_writes", _MOST, first="seq")
 
