@@ -82,6 +82,7 @@ def make_older(file):
         ):
             connection.execute(f"DROP TABLE {table}")
         connection.execute("DELETE FROM migrations WHERE name IN ('002_sharing', '001_coding')")
+        connection.pragma("user_version", connection.pragma("user_version") - 2)
         checksum = migrations._schema_checksum(connection)
         connection.execute("UPDATE meta SET value = ? WHERE key = 'schema_checksum'", (checksum,))
 
@@ -95,12 +96,11 @@ def test_kills_in_a_migration(start):
         file.write_bytes(released)
         make_older(file)
         before = query(daemon, "SELECT id FROM memories"), query(daemon, "SELECT * FROM migrations")
-        for old in daemon.home.glob("backups/*"):
-            old.unlink()
+        told = daemon.log.count('"migrating"')
         daemon.start(wait=False)
-        while not list(daemon.home.glob("backups/*")):
+        while daemon.log.count('"migrating"') == told:
             assert daemon.running
-        time.sleep(pick.uniform(0, 0.04))
+        time.sleep(pick.uniform(0, 0.008))
         daemon.kill()
         stages[len(query(daemon, "SELECT * FROM migrations")) - len(before[1])] += 1
         daemon.start()

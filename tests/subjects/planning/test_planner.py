@@ -141,6 +141,7 @@ def test_plans_are_reused_until_outcomes_make_another_cheaper(kitchen):
     assert kitchen.get(plan.id).failures == 2
     assert kitchen.delete_action("microwave")
     assert kitchen.plan({}, {"hot": True}).id == plan.id
+    assert kitchen.report_action("fill", False).success_rate == pytest.approx(0.9)
 
 
 def test_why_there_is_no_plan(kitchen):
