@@ -68,7 +68,8 @@ def test_an_erasure_arrives_though_the_namespace_has_left_the_settings(team):
 
 def test_unsent_writes_outlive_an_erasure(team):
     a, b = team.join(), team.join()
-    a.data.put_many([{"content": "before", "id": id} for id in ("put again", "left")])
+    for id in ("put again", "left"):
+        a.data.put("before", id=id, remember=True)
     team.settle()
     with team.cut_off(team.daemons[1]):
         a.namespaces.erase("team")
@@ -77,6 +78,84 @@ def test_unsent_writes_outlive_an_erasure(team):
     team.daemons[1].start()
     team.verify()
     assert data(a) == data(b) == {"put again": "after"}
+
+
+def test_an_erasure_that_is_sent_again_is_not_applied_again(team):
+    a, b = team.join(), team.join()
+    a.remember("wombat")
+    team.settle()
+    with team.cut_off(daemon := team.daemons[0]):
+        a.namespaces.erase("team")
+    before_sending = (daemon.home / "hypnod.db").read_bytes()
+    daemon.start()
+    team.settle()
+    b.data.put("later", id="d")
+    team.settle()
+    daemon.stop()
+    (daemon.home / "hypnod.db").write_bytes(before_sending)
+    daemon.start()
+    team.verify()
+    assert data(a) == data(b) == {"d": "later"}
+
+
+def test_an_erasure_reaches_one_that_also_missed_a_loss_of_history(team):
+    a, b = team.join(), team.join()
+    a.remember("wombat")
+    team.settle()
+    team.daemons[1].stop()
+    sql(team.url, "DELETE FROM hypnod.readers")
+    eventually(lambda: "lost history" in team.daemons[0].log)
+    a.namespaces.erase("team")
+    team.settle()
+    team.daemons[1].start()
+    assert (team.verify(), b.status().total) == ([0, 0], 0)
+
+
+@pytest.mark.parametrize("is_erased", [False, True])
+def test_sharing_again_merges_the_private_copy(team, is_erased):
+    a, b = team.join(), team.join()
+    a.data.put("old", id="d")
+    a.lessons.record_failure(ERROR)
+    team.settle()
+    team.share(team.daemons[1])
+    for h in (a, a, b):
+        h.lessons.record_failure(ERROR)
+    a.data.put("new", id="d")
+    if is_erased:
+        a.namespaces.erase("team")
+    team.settle()
+    team.share(team.daemons[1], "team")
+    team.verify()
+    expected = ({"d": "old"}, 2) if is_erased else ({"d": "new"}, 4)
+    assert (data(a), a.lessons.get(error=ERROR).frequency) == expected
+
+
+def test_a_private_put_after_deleting_a_shared_one_stays_private(team):
+    a, b = team.join().scoped("own"), team.join().scoped("own")
+    a.data.put("public", id="d", tier="shared")
+    eventually(lambda: data(b))
+    with team.cut_off(team.daemons[0]):
+        a.data.delete("d")
+        a.data.put("private", id="d")
+    team.daemons[0].start()
+    team.settle()
+    assert (data(a), data(b)) == ({"d": "private"}, {})
+
+
+def test_a_newcomer_to_an_emptied_database_neither_resets_nor_doubles_a_count(team):
+    a, b = team.join(), team.join()
+    for _ in range(3):
+        a.lessons.record_failure(ERROR)
+    team.settle()
+    for daemon in team.daemons:
+        daemon.stop()
+    sql(team.url, "DROP SCHEMA hypnod CASCADE")
+    team.join().lessons.record_failure(ERROR)
+    for daemon in team.daemons[:2]:
+        team.settle()
+        daemon.start()
+    team.verify()
+    assert b.lessons.get(error=ERROR).frequency == 3
 
 
 def test_a_rollback_is_noticed_though_others_have_written_since(team, postgres):

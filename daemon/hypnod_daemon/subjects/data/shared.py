@@ -48,6 +48,12 @@ class SharedData(Sort):
         if tx.execute(f"DELETE {_ONE}", id=id):
             tx.emit("data.delete", id)
 
+    def detach(self, tx: Transaction, id: str) -> None:
+        """Erasing its memory would take it along."""
+        tx.execute(
+            "UPDATE data SET memory_id = '' WHERE namespace = :namespace AND id = :id", id=id
+        )
+
     def expiry(self, state: State) -> int | None:
         expires_at: int | None = state["expires_at"]
         return expires_at

@@ -156,7 +156,7 @@ STORED = (
         fields={
             "at": f.TIME.required,
             "outcome": f.choice(("completed", "interrupted", "failed")),
-            **dict.fromkeys(("activated", "left_out", "associations", "proposed"), f.COUNT),
+            **dict.fromkeys(("activated", "omitted", "associations", "proposed"), f.COUNT),
         },
     ),
 )

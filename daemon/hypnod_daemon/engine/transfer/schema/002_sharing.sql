@@ -53,5 +53,7 @@ CREATE TABLE sync_erasures (
     tombstone TEXT NOT NULL,
     -- Of a single item, or '' for the whole namespace.
     key       TEXT NOT NULL,
-    PRIMARY KEY (tombstone, key)
+    -- Postgres notes it with the erasure, which is then never applied again.
+    token     TEXT NOT NULL,
+    PRIMARY KEY (tombstone, token, key)
 ) STRICT, WITHOUT ROWID;

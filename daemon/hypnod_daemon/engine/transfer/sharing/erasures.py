@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 
 from hypnod_daemon.engine.store import namespaces
@@ -15,9 +16,14 @@ _WHOLE = ""
 def note(tx: Transaction, *, is_whole: bool) -> None:
     """Where only single items are shared, those of other machines are not ours to erase."""
     ours = "SELECT key FROM sync_links WHERE namespace = :namespace AND is_ours"
-    name = namespaces.tombstone(tx.namespace)
+    name, token = namespaces.tombstone(tx.namespace), os.urandom(16).hex()
     for key in [_WHOLE] if is_whole else tx.column(ours):
-        tx.execute("REPLACE INTO sync_erasures VALUES (:name, :key)", name=name, key=key)
+        tx.execute(
+            "INSERT INTO sync_erasures VALUES (:name, :key, :token)",
+            name=name,
+            key=key,
+            token=token,
+        )
 
 
 def is_waiting(view: View) -> bool:
@@ -32,13 +38,18 @@ def count(view: View) -> int:
 async def send(store: Store, postgres: Postgres) -> None:
     if not (rows := store.peek(EVERYWHERE, lambda view: view.rows("SELECT * FROM sync_erasures"))):
         return
-    keys: dict[str, list[str]] = defaultdict(list)
-    for tombstone, key in rows:
-        keys[tombstone].append(key)
+    keys: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for tombstone, key, token in rows:
+        keys[tombstone][token].append(key)
     # An erased name is kept here only as a hash.
     for name in await postgres.names():
-        if its := keys.get(namespaces.tombstone(name)):
+        for token, its in keys[namespaces.tombstone(name)].items():
             async with postgres.locked(name) as head:
-                await (postgres.erase(head) if _WHOLE in its else postgres.delete(head, its))
-    sql = "DELETE FROM sync_erasures WHERE tombstone = ? AND key = ?"
+                if await postgres.has_batch(token):
+                    continue
+                if _WHOLE in its:
+                    await postgres.erase(head, token)
+                else:
+                    await postgres.delete(head, its, token)
+    sql = "DELETE FROM sync_erasures WHERE (tombstone, key, token) = (?, ?, ?)"
     await store.write(EVERYWHERE, lambda tx: tx.connection.executemany(sql, rows).fetchall())

@@ -13,7 +13,7 @@ import structlog
 from hypnod_daemon.engine.store import namespaces
 from hypnod_daemon.engine.store.slices import in_slices
 from hypnod_daemon.engine.store.store import Store
-from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.engine.transfer.sharing import erasures, links, sending, taking
 from hypnod_daemon.engine.transfer.sharing.links import Progress
 from hypnod_daemon.engine.transfer.sharing.postgres import Head, Postgres
@@ -82,7 +82,6 @@ class Exchange:
             if head.epoch == known.epoch and (is_forgotten or head.head < known.pulled):
                 await self._postgres.start_epoch(self._namespace)
                 return
-            await self._postgres.skip_to(self._namespace, known.pulled)
         await self._write(partial(self._follow, head, self._store.path.parent))
 
     def _follow(self, head: Head, home: Path, tx: Transaction) -> None:
@@ -91,25 +90,29 @@ class Exchange:
             pass
         if not (known := links.progress(tx)):
             return
-        if known.epoch not in ("", head.epoch):
+        if head.descends_from(known.epoch) and head.erasures > known.erasures:
+            self._take_erasure(tx, home, is_whole=known.is_whole)
+        elif known.epoch not in ("", head.epoch):
             log.warning("Postgres has lost history, so all is sent again")
             links.rejoin(tx)
-        elif known.epoch and head.erasures != known.erasures:
-            self._has_deleted = True
-            if known.is_whole and not self._has_later_writes(tx):
-                namespaces.erase(tx, home)
-                links.enrol(tx, self._sorts, is_whole=True)
-            shared = links.select(tx, "base IS NOT NULL AND (:w OR is_single)", w=known.is_whole)
-            for link in list(shared):
-                taking.take_deletion(tx, self._sorts[link.sort], link, math.inf)
         links.advance(tx, epoch=head.epoch, erasures=head.erasures, pulled=0, witnessed=0)
 
-    def _has_later_writes(self, view: View) -> bool:
-        """Those that may have been made after an erasure, and so are spared."""
-        return any(
-            taking.outlives_deletion(view, self._sorts[link.sort], link, math.inf)
-            for link in list(links.select(view, "changes"))
-        )
+    def _take_erasure(self, tx: Transaction, home: Path, *, is_whole: bool) -> None:
+        self._has_deleted = True
+        later = [
+            link
+            for link in list(links.select(tx, "changes AND (:w OR is_single)", w=is_whole))
+            if taking.outlives_deletion(tx, self._sorts[link.sort], link, math.inf)
+        ]
+        # Unsent writes may have been made after the erasure, and so are spared.
+        if is_whole and not later:
+            namespaces.erase(tx, home)
+            links.enrol(tx, self._sorts, is_whole=True)
+        for link in later:
+            if link.base:
+                self._sorts[link.sort].detach(tx, link.subject)
+        for link in list(links.select(tx, "base IS NOT NULL AND (:w OR is_single)", w=is_whole)):
+            taking.take_deletion(tx, self._sorts[link.sort], link, math.inf)
 
     async def _pull(self, head: Head, known: Progress) -> int:
         """Take one batch, and return how far that is."""
@@ -149,7 +152,7 @@ class Exchange:
                 await self._pull(head, known)
             else:
                 return True
-            batch = await self._gather(head.head + 1, is_whole=is_whole)
+            batch = await self._gather(head.now, is_whole=is_whole)
             items = [each.item for each in batch if each.item]
             token = os.urandom(16).hex() if items else known.batch
             await self._write(partial(sending.note_sent, batch=batch, token=token))

@@ -86,7 +86,9 @@ def enrol(tx: Transaction, sorts: Sorts, *, is_whole: bool) -> None:
     )
     advance(tx, is_whole=is_whole)
     if is_whole and not (before and before.is_whole):
-        advance(tx, pulled=0)
+        # Like a database that we have never seen: nothing that it did meanwhile erases our copy.
+        advance(tx, pulled=0, epoch="", witnessed=0)
+        rejoin(tx)
         survey_again(tx, sorts)
 
 
@@ -119,6 +121,8 @@ def note_change(tx: Transaction, sort: Sort, id: str, *, may_add: bool) -> Link 
     link = by_key(tx, key := sort.key_of(identity))
     if link and link.error and not may_add:
         return None  # It only shares its id with what somebody else has shared.
+    if link and link.state == DELETED and not may_add:
+        return None  # What was shared is gone, and nobody has asked to share this one.
     if link is None:
         if may_add:
             tx.insert("sync_links", key=key, sort=sort.name, subject=id, changes=1, since=tx.now)
@@ -210,7 +214,7 @@ def survey(tx: Transaction, sorts: Sorts) -> None:
 
 def rejoin(tx: Transaction) -> None:
     tx.execute(
-        "UPDATE sync_links SET sending = NULL, changes = changes + 1, since = :now, "
+        "UPDATE sync_links SET changes = changes + 1, since = :now, "
         f"state = iif(state = '', '{REJOINED}', state) "
         "WHERE namespace = :namespace AND error = '' AND base IS NOT NULL"
     )

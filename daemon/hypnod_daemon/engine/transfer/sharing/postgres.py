@@ -24,7 +24,7 @@ CREATE TABLE hypnod.namespaces (
     name        text PRIMARY KEY,
     -- Numbers are given out under this row's lock. A sequence's would commit out of order.
     head        bigint NOT NULL DEFAULT 0,
-    -- Changes when this database turns out to have lost history.
+    -- Gets a new ending when this database turns out to have lost history.
     epoch       text NOT NULL DEFAULT gen_random_uuid(),
     erasures    integer NOT NULL DEFAULT 0,
     has_singles boolean NOT NULL DEFAULT false
@@ -43,7 +43,7 @@ CREATE TABLE hypnod.items (
 );
 CREATE INDEX ON hypnod.items (namespace, seq);
 CREATE INDEX ON hypnod.items (expires_at) WHERE expires_at IS NOT NULL;
--- The last batch that each daemon wrote in each namespace.
+-- The last batch that each daemon wrote in each namespace, and each erasure.
 CREATE TABLE hypnod.batches (token text PRIMARY KEY, at timestamptz NOT NULL DEFAULT now());
 -- How far each daemon has come. One that finds less here than it left knows that history was lost.
 CREATE TABLE hypnod.readers (
@@ -54,7 +54,8 @@ CREATE TABLE hypnod.readers (
     PRIMARY KEY (namespace, reader)
 );
 """
-_HEAD = "name, head, epoch, erasures, has_singles"
+_NOW = "(extract(epoch FROM clock_timestamp()) * 1e6)::bigint"
+_HEAD = f"name, head, epoch, erasures, has_singles, {_NOW}"
 _ITEM = "key, sort, body, is_single, expires_at, stamp, seq"
 _SCHEMA_LOCK = int.from_bytes(b"hypnod")
 
@@ -65,8 +66,14 @@ class Head(NamedTuple):
     epoch: str
     erasures: int
     has_singles: bool
+    # By Postgres' clock, in microseconds. It stamps what is written.
+    now: int
     # How far this daemon is known to have come. Only `heads` gives it.
     seen: int = 0
+
+    def descends_from(self, epoch: str) -> bool:
+        """Otherwise it is another database, or one that was emptied."""
+        return self.epoch.partition("/")[0] == epoch.partition("/")[0]
 
 
 class Postgres:
@@ -217,13 +224,11 @@ class Postgres:
         return bool(await self._rows("SELECT 1 FROM hypnod.batches WHERE token = %s", token))
 
     async def start_epoch(self, namespace: str) -> None:
-        sql = "UPDATE hypnod.namespaces SET epoch = DEFAULT WHERE name = %s"
-        await self._rows(sql, namespace)
-
-    async def skip_to(self, namespace: str, head: int) -> None:
-        """So that no stamp from before a loss of history is given out again."""
-        sql = "UPDATE hypnod.namespaces SET head = greatest(head, %s) WHERE name = %s"
-        await self._rows(sql, head, namespace)
+        await self._rows(
+            "UPDATE hypnod.namespaces SET epoch = split_part(epoch, '/', 1) || '/' || "
+            "gen_random_uuid() WHERE name = %s",
+            namespace,
+        )
 
     async def witness(self, namespace: str, reader: str, seen: int) -> None:
         await self._rows(
@@ -232,21 +237,22 @@ class Postgres:
             *(namespace, reader, seen),
         )
 
-    async def erase(self, head: Head) -> None:
+    async def erase(self, head: Head, token: str) -> None:
         """Under the lock."""
         await self._rows("DELETE FROM hypnod.items WHERE namespace = %s", head.name)
         sql = "UPDATE hypnod.namespaces SET erasures = erasures + 1 WHERE name = %s"
         await self._rows(sql, head.name)
+        await self._rows("INSERT INTO hypnod.batches VALUES (%s)", token)
 
-    async def delete(self, head: Head, keys: Sequence[str]) -> None:
+    async def delete(self, head: Head, keys: Sequence[str], token: str) -> None:
         """Under the lock. Those of them that are single items."""
         sql = (
             "SELECT key, sort FROM hypnod.items WHERE namespace = %s AND key = ANY(%s) "
             "AND is_single AND body IS NOT NULL"
         )
         if found := await self._rows(sql, head.name, list(keys)):
-            tombstones = [Item(key, sort, None, True, None, head.head + 1) for key, sort in found]
-            await self.write(head, tombstones, os.urandom(16).hex(), "")
+            tombstones = [Item(key, sort, None, True, None, head.now) for key, sort in found]
+            await self.write(head, tombstones, token, "")
 
     async def prune(self) -> None:
         await self._rows(

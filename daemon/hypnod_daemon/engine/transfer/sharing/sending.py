@@ -36,7 +36,7 @@ def gather(view: View, sorts: Sorts, waiting: Sequence[Link], stamp: int) -> lis
         else:
             body = to_body(state)
             has_changed = digest(body) != link.digest
-            its = stamp if has_changed else link.stamp
+            its = max(stamp, link.stamp + 1) if has_changed else link.stamp
             item = Item(link.key, link.sort, body, bool(link.is_single), sort.expiry(state), its)
             is_news = has_changed or link.is_single or link.state == REJOINED
             batch.append(

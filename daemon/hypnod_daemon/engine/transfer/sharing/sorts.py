@@ -54,6 +54,9 @@ class Sort:
     def delete(self, tx: Transaction, id: str) -> None:
         raise NotImplementedError
 
+    def detach(self, tx: Transaction, id: str) -> None:
+        """Make a row stand alone, before the items around it are deleted."""
+
     def expiry(self, state: State) -> int | None:
         """When every machine will have dropped it by itself."""
         return None

@@ -67,7 +67,7 @@ def take_deletion(tx: Transaction, sort: Sort, link: Link, stamp: float) -> bool
         links.mark(tx, link, base=None, state="")
         return False
     tx.delete("sync_links", link.seq)
-    if link.subject:
+    if link.subject and link.state != DELETED:  # Else a row with that id is a new, private one.
         sort.delete(tx, link.subject)
     return True
 
@@ -105,7 +105,8 @@ def _take_state(
     is_ours_as_agreed = link and ours and state != REJOINED and link.digest == digest(to_body(ours))
     if ours and not (overrule or is_ours_as_agreed):
         base = link.outline if link and state != REGROWN and not is_another else None
-        if link and _is_stale(link, item.stamp):
+        # After a loss of history theirs need not build on ours, so nothing may be added twice.
+        if link and (_is_stale(link, item.stamp) or (state == REJOINED and is_another)):
             base = sort.outline(theirs)
         merged = sort.merge(ours, theirs, base)
     if merged != ours:

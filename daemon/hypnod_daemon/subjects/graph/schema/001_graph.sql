@@ -81,7 +81,7 @@ CREATE TABLE dreams (
     at           INTEGER NOT NULL,
     outcome      TEXT NOT NULL,
     activated    INTEGER NOT NULL,
-    left_out     INTEGER NOT NULL,
+    omitted      INTEGER NOT NULL,
     associations INTEGER NOT NULL,
     proposed     INTEGER NOT NULL
 ) STRICT;

@@ -78,7 +78,7 @@ class Dreaming:
             _log(
                 tx,
                 activated=len(changed) - len(dream.waiting),
-                left_out=len(dream.waiting),
+                omitted=len(dream.waiting),
                 associations=len(found),
                 proposed=sum(change.action == "proposed" for change in changes),
             )
@@ -125,11 +125,11 @@ def _log(tx: Transaction, **figures: int) -> None:
 
 
 def log(view: View, before: int) -> Iterator[tuple[tuple[int], pb.Dream]]:
-    for seq, at, outcome, activated, left_out, associations, proposed in view.scan(
-        "SELECT seq, at, outcome, activated, left_out, associations, proposed FROM dreams "
+    for seq, at, outcome, activated, omitted, associations, proposed in view.scan(
+        "SELECT seq, at, outcome, activated, omitted, associations, proposed FROM dreams "
         "WHERE namespace = :namespace AND seq < :before ORDER BY seq DESC",
         before=before,
     ):
-        dream = pb.Dream(at=stamp(at), outcome=outcome, activated=activated, omitted=left_out)
+        dream = pb.Dream(at=stamp(at), outcome=outcome, activated=activated, omitted=omitted)
         dream.associations, dream.proposed = associations, proposed
         yield (seq,), dream

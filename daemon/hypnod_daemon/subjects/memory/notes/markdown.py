@@ -14,16 +14,16 @@ _MOST_CHARACTERS = 4 * limits.MIB
 
 def render(notes: Iterable[Row]) -> str:
     sections: dict[str, list[str]] = {name: [] for name in USUAL_SECTIONS}
-    size = left_out = 0
+    size = omitted = 0
     for note in notes:
         if (size := size + len(note.text)) > _MOST_CHARACTERS:
-            left_out += 1
+            omitted += 1
         else:
             lines = (escaped(line) for line in note.text.splitlines() if line.strip())
             sections.setdefault(note.section, []).append("- " + "\n  ".join(lines))
     blocks = [
         f"## {escaped(name)}\n\n" + "\n".join(items) for name, items in sections.items() if items
     ]
-    if left_out:
-        blocks.append(f"{left_out:,} more notes did not fit. `hypnoctl notes list` has them all.")
+    if omitted:
+        blocks.append(f"{omitted:,} more notes did not fit. `hypnoctl notes list` has them all.")
     return "\n\n".join(["# Notes", *blocks]) + "\n" if blocks else ""
