@@ -33,7 +33,7 @@ _WELCOME = """
 hypnod is ready. In another terminal, try:
 
   {hypnoctl} remember "The shop runs on Postgres 16"
-  {hypnoctl} recall "which database do we use?"
+  {hypnoctl} recall "which database does the shop use?"
   {hypnoctl} status
 
 Ctrl-C stops it.
