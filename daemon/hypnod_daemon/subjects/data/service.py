@@ -63,7 +63,9 @@ class DataService(Service):
     async def _await_sharing(
         self, namespace: str, puts: list[Put], data: Iterable[pb.Datum]
     ) -> None:
-        """A receipt says `shared` only once that is so."""
+        """A receipt says `shared` only once that is so. In an outage it does not wait to see."""
+        if self._sharing.problem:
+            return
         if any(put.new.tier == reading.SHARED and not put.spooled_at for put in puts):
             for _ in range(_SHARING_ROUNDS):
                 await self._sharing.refresh(_SHARING_SECONDS)
