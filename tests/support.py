@@ -1,5 +1,6 @@
 """Helpers that several test modules use."""
 
+import json
 import os
 import subprocess
 import sys
@@ -103,6 +104,10 @@ def live(daemon, h, days):
         daemon.advance(timedelta(days=1))
         h.recall("anything", until=datetime(1970, 1, 2))
     daemon.advance(timedelta(minutes=6))
+
+
+def exported(h):
+    return [json.loads(line) for page in h.transfer.export() for line in page.lines.splitlines()]
 
 
 def everything(h):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.filling import read_everything
-from tests.support import DEFAULT_MODEL, run, texts
+from tests.support import DEFAULT_MODEL, exported, run, texts
 
 from .surface import surface
 
@@ -42,7 +42,7 @@ def test_what_a_release_stored_opens_whole(start, export, way):
         assert run("hypnoctl", "--home", daemon.home, "import", export, "--strict").returncode == 0
 
     h = daemon.client("shop")
-    now = [json.loads(line) for page in h.transfer.export() for line in page.lines.splitlines()]
+    now = exported(h)
     assert [old for old in released if not any(old.items() <= new.items() for new in now)] == []
     h.admin.wait_indexed()
     assert all(read_everything(h).values())

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 import hypnod
 from hypnoctl.main import main
 from tests.filling import fill, read_everything
-from tests.support import eventually
+from tests.support import eventually, exported
 
 from .scale import sized
 
@@ -93,7 +93,7 @@ def test_importers(start, tmp_path):
 def test_whatever_records_are_accepted_can_be_used(start):
     daemon, pick = start(), random.Random(0)
     fill(h := daemon.client("shop"))
-    records = [json.loads(line) for page in h.transfer.export() for line in page.lines.splitlines()]
+    records = exported(h)
     for _ in range(sized(6, 150)):
         h.namespaces.erase("shop")
         mangled = (mangled_value(each, pick) if pick.random() < 0.3 else each for each in records)

@@ -89,7 +89,7 @@ class SharedLessons(Sort):
         columns = {name: state[name] for name in _LESSON} | {
             "digest": bytes.fromhex(state["digest"]),
             "successes": sum(fix["successes"] for fix in fixes.values()),
-            "seen_day": activity.today(tx) or activity.start(tx),
+            "seen_day": activity.ensure_started(tx),
             "document": document,
         }
         if before:

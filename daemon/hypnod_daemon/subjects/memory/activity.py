@@ -20,6 +20,11 @@ def start(tx: Transaction) -> int:
     return day
 
 
+def ensure_started(tx: Transaction) -> int:
+    """Today's number, for what comes from elsewhere and so makes no day active here."""
+    return today(tx) or start(tx)
+
+
 def note(tx: Transaction) -> None:
     """Note a recall. It leaves no trace of a namespace that has never had a memory."""
     if today(tx):

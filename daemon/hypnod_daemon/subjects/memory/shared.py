@@ -118,7 +118,7 @@ class SharedMemories(Sort):
 
     def write(self, tx: Transaction, id: str | None, state: State) -> None:
         before = rows.by_id(tx, id) if id else None
-        today = activity.today(tx) or activity.start(tx)  # What others do makes no day active here.
+        today = activity.ensure_started(tx)
         revision = tx.emit("memory.synced", state["id"])
         columns = {name: state[name] for name in ("id", "key", "cherished", *_SAID)}
         columns["version"] = revision

@@ -51,7 +51,7 @@ class Memory(Subject):
         engine.records.add(export.ACTIVITY, export.MEMORY, export.PAST_VERSION)
         engine.sharing.add(SharedMemories(decay, self.lifecycle))
         engine.records.today = activity.today
-        engine.records.start_counting = lambda tx: activity.today(tx) or activity.start(tx)
+        engine.records.start_counting = activity.ensure_started
         self.lifecycle.on_erase += [journal.erase, erase_citing]
         self._join_sleep(engine, proposals)
 

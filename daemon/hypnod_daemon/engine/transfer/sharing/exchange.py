@@ -86,8 +86,7 @@ class Exchange:
 
     def _follow(self, head: Head, home: Path, tx: Transaction) -> None:
         """Start over with a namespace that is new to us, was erased, or has lost its history."""
-        while links.scan(tx, self._sorts):
-            pass
+        links.scan_all(tx, self._sorts)
         if not (known := links.progress(tx)):
             return
         if head.descends_from(known.epoch) and head.erasures > known.erasures:

@@ -183,6 +183,11 @@ def scan(tx: Transaction, sorts: Sorts) -> int:
     return len(events)
 
 
+def scan_all(tx: Transaction, sorts: Sorts) -> None:
+    while scan(tx, sorts) == BATCH:
+        pass
+
+
 def survey_again(tx: Transaction, sorts: Sorts) -> None:
     """One that is under way goes on, so that a long import does not keep starting it over."""
     surveys = json.loads(known.surveys) if (known := progress(tx)) else []

@@ -82,8 +82,7 @@ class Sharing:
         """A single item, in any namespace."""
         if not links.progress(tx):
             links.enrol(tx, self.sorts, is_whole=self._is_whole(tx.namespace))
-        while links.scan(tx, self.sorts):
-            pass
+        links.scan_all(tx, self.sorts)
         links.note_change(tx, self.sorts[sort], id, may_add=True)
         if link := links.by_subject(tx, self.sorts[sort], id):
             tx.update("sync_links", link.seq, is_single=True, is_ours=True, error="")
@@ -116,8 +115,8 @@ class Sharing:
         self._asked.clear()
         round_ended, self._round_ended = self._round_ended, asyncio.Event()
         try:
-            is_busy = await self._prepare()
-            is_busy |= await self.with_postgres(self._exchange_all)
+            await self._prepare()
+            is_busy = await self.with_postgres(self._exchange_all)
             self.problem = ""
         except FailedPrecondition as error:
             self.problem = str(error)
@@ -139,9 +138,8 @@ class Sharing:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._round_ended.wait(), seconds)
 
-    async def _prepare(self) -> bool:
+    async def _prepare(self) -> None:
         await self.scan()
-        is_surveying = False
         for name in self._names():
             known, is_whole = self._store.peek(name, links.progress), self._is_whole(name)
             if not known or known.is_whole != is_whole:
@@ -150,8 +148,6 @@ class Sharing:
                 )
             while (known := self._store.peek(name, links.progress)) and known.surveys != "[]":
                 await self._store.write(name, partial(links.survey, sorts=self.sorts))
-                is_surveying = True
-        return is_surveying
 
     async def _exchange_all(self) -> bool:
         await erasures.send(self._store, self.postgres)

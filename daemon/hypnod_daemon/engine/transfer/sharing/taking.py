@@ -28,8 +28,7 @@ class Item(NamedTuple):
 
 def take(tx: Transaction, sorts: Sorts, item: Item, *, overrule: bool = False) -> bool:
     """Return whether something was deleted. What cannot be taken is noted, and holds nothing up."""
-    while links.scan(tx, sorts) == links.BATCH:
-        pass
+    links.scan_all(tx, sorts)
     if not (known := links.progress(tx)):
         return False  # The namespace was erased meanwhile.
     link = links.by_key(tx, item.key)
