@@ -34,6 +34,7 @@ class Status:
     last_sleep_at: datetime | None
     next_sleep_at: datetime | None
     sleep_scheduled: bool
+    suggestions: list[str]
 
     degraded: list[str]
     model: str

@@ -1,4 +1,4 @@
-"""Removes private spans and well-known secrets from text before it reaches a disk.
+"""Removes private spans, well-known secrets and recalled blocks from text before it reaches a disk.
 
 Every expression here runs in time linear in the text: each starts at a literal and bounds or
 possesses its repeats.
@@ -10,9 +10,11 @@ import re
 from functools import cache
 from typing import Any
 
+from hypnod.frame import without_blocks
 from hypnod.text import clean
 
 REDACTED = "[REDACTED]"
+_ONLY_RECALLED = "[recalled memories]"
 
 _PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.IGNORECASE)
 
@@ -85,7 +87,7 @@ class Redactor:
         self.count = 0
 
     def text(self, text: str) -> str:
-        text = self._without_private_spans(clean(text))
+        text = self._without_private_spans(self._without_recalled_blocks(clean(text)))
         if self._secrets:
             for hint, shape in _SHAPES:
                 if hint.search(text):
@@ -111,6 +113,12 @@ class Redactor:
             self.count += 1
             return REDACTED
         return self.value(value)
+
+    def _without_recalled_blocks(self, text: str) -> str:
+        """Stored again, recalled text would outlive its erasure and crowd out what is new."""
+        rest, blocks = without_blocks(text)
+        self.count += blocks
+        return (rest.strip() or _ONLY_RECALLED) if blocks else text
 
     def _without_private_spans(self, text: str) -> str:
         """Spans nest, and one that is never closed runs to the end: err towards hiding."""

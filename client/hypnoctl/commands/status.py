@@ -21,6 +21,7 @@ def status() -> None:
         now,
         {
             "health": "\n".join(f"DEGRADED: {problem}" for problem in now.degraded) or "ok",
+            "suggestion": "\n".join(now.suggestions),
             "namespace": f"{now.namespace} ({now.active_days:,} active days)",
             "memories": f"{now.total:,} ({now.cherished:,} cherished, {now.hidden:,} hidden)",
             "  by state": _counts(now.states),

@@ -16,7 +16,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/admin.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\r\n\x0bPingRequest\" \n\x0cPingResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"%\n\x10GetStatusRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\"\x90\x07\n\x11GetStatusResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0b\n\x03pid\x18\x03 \x01(\x05\x12\x0c\n\x04home\x18\x04 \x01(\t\x12.\n\nstarted_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x03now\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nfile_bytes\x18\x07 \x01(\x03\x12\x13\n\x0bindex_bytes\x18\x08 \x01(\x03\x12\x13\n\x0bindex_loads\x18\x16 \x01(\x03\x12\r\n\x05model\x18\t \x01(\t\x12\x13\n\x0bmodel_state\x18\n \x01(\t\x12\x0f\n\x07\x62\x61\x63klog\x18\x0b \x01(\x03\x12\x1a\n\x12\x65mbedding_failures\x18\x0c \x01(\x03\x12\x10\n\x08\x64\x65graded\x18\r \x03(\t\x12\x11\n\tnamespace\x18\x0e \x01(\t\x12\r\n\x05total\x18\x0f \x01(\x03\x12\x0e\n\x06hidden\x18\x10 \x01(\x03\x12\x11\n\tcherished\x18\x11 \x01(\x03\x12\x38\n\x06states\x18\x12 \x03(\x0b\x32(.hypnod.v1.GetStatusResponse.StatesEntry\x12\x36\n\x05kinds\x18\x13 \x03(\x0b\x32\'.hypnod.v1.GetStatusResponse.KindsEntry\x12\x0c\n\x04\x64\x61ta\x18\x14 \x01(\x03\x12\x13\n\x0b\x61\x63tive_days\x18\x15 \x01(\x03\x12\x11\n\tproposals\x18\x17 \x01(\x03\x12\x0e\n\x06\x61sleep\x18\x18 \x01(\x08\x12\x31\n\rlast_sleep_at\x18\x19 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rnext_sleep_at\x18\x1a \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0fsleep_scheduled\x18\x1b \x01(\x08\x12:\n\x07records\x18\x1c \x03(\x0b\x32).hypnod.v1.GetStatusResponse.RecordsEntry\x1a-\n\x0bStatesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a,\n\nKindsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a.\n\x0cRecordsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\"\n\x12WaitIndexedRequest\x12\x0c\n\x04mark\x18\x01 \x01(\x03\"C\n\x13WaitIndexedResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\x12\x0c\n\x04mark\x18\x03 \x01(\x03\">\n\x15ListNamespacesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"R\n\x16ListNamespacesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\r\n\x05names\x18\x03 \x03(\t\"H\n\x15\x45raseNamespaceRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"L\n\x16\x45raseNamespaceResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07\x65xisted\x18\x02 \x01(\x08\x12\x0f\n\x07\x62\x61\x63kups\x18\x03 \x03(\t\"<\n\x13\x41\x64vanceClockRequest\x12%\n\x02\x62y\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"Q\n\x14\x41\x64vanceClockResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\'\n\x03now\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp2\xdc\x03\n\x0c\x41\x64minService\x12\x37\n\x04Ping\x12\x16.hypnod.v1.PingRequest\x1a\x17.hypnod.v1.PingResponse\x12\x46\n\tGetStatus\x12\x1b.hypnod.v1.GetStatusRequest\x1a\x1c.hypnod.v1.GetStatusResponse\x12L\n\x0bWaitIndexed\x12\x1d.hypnod.v1.WaitIndexedRequest\x1a\x1e.hypnod.v1.WaitIndexedResponse\x12U\n\x0eListNamespaces\x12 .hypnod.v1.ListNamespacesRequest\x1a!.hypnod.v1.ListNamespacesResponse\x12U\n\x0e\x45raseNamespace\x12 .hypnod.v1.EraseNamespaceRequest\x1a!.hypnod.v1.EraseNamespaceResponse\x12O\n\x0c\x41\x64vanceClock\x12\x1e.hypnod.v1.AdvanceClockRequest\x1a\x1f.hypnod.v1.AdvanceClockResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/admin.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\r\n\x0bPingRequest\" \n\x0cPingResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"%\n\x10GetStatusRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\"\xa5\x07\n\x11GetStatusResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0b\n\x03pid\x18\x03 \x01(\x05\x12\x0c\n\x04home\x18\x04 \x01(\t\x12.\n\nstarted_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x03now\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nfile_bytes\x18\x07 \x01(\x03\x12\x13\n\x0bindex_bytes\x18\x08 \x01(\x03\x12\x13\n\x0bindex_loads\x18\x16 \x01(\x03\x12\r\n\x05model\x18\t \x01(\t\x12\x13\n\x0bmodel_state\x18\n \x01(\t\x12\x0f\n\x07\x62\x61\x63klog\x18\x0b \x01(\x03\x12\x1a\n\x12\x65mbedding_failures\x18\x0c \x01(\x03\x12\x10\n\x08\x64\x65graded\x18\r \x03(\t\x12\x11\n\tnamespace\x18\x0e \x01(\t\x12\r\n\x05total\x18\x0f \x01(\x03\x12\x0e\n\x06hidden\x18\x10 \x01(\x03\x12\x11\n\tcherished\x18\x11 \x01(\x03\x12\x38\n\x06states\x18\x12 \x03(\x0b\x32(.hypnod.v1.GetStatusResponse.StatesEntry\x12\x36\n\x05kinds\x18\x13 \x03(\x0b\x32\'.hypnod.v1.GetStatusResponse.KindsEntry\x12\x0c\n\x04\x64\x61ta\x18\x14 \x01(\x03\x12\x13\n\x0b\x61\x63tive_days\x18\x15 \x01(\x03\x12\x11\n\tproposals\x18\x17 \x01(\x03\x12\x0e\n\x06\x61sleep\x18\x18 \x01(\x08\x12\x31\n\rlast_sleep_at\x18\x19 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rnext_sleep_at\x18\x1a \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0fsleep_scheduled\x18\x1b \x01(\x08\x12:\n\x07records\x18\x1c \x03(\x0b\x32).hypnod.v1.GetStatusResponse.RecordsEntry\x12\x13\n\x0bsuggestions\x18\x1d \x03(\t\x1a-\n\x0bStatesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a,\n\nKindsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a.\n\x0cRecordsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\"\n\x12WaitIndexedRequest\x12\x0c\n\x04mark\x18\x01 \x01(\x03\"C\n\x13WaitIndexedResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\x12\x0c\n\x04mark\x18\x03 \x01(\x03\">\n\x15ListNamespacesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"R\n\x16ListNamespacesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\r\n\x05names\x18\x03 \x03(\t\"H\n\x15\x45raseNamespaceRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"L\n\x16\x45raseNamespaceResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07\x65xisted\x18\x02 \x01(\x08\x12\x0f\n\x07\x62\x61\x63kups\x18\x03 \x03(\t\"<\n\x13\x41\x64vanceClockRequest\x12%\n\x02\x62y\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"Q\n\x14\x41\x64vanceClockResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\'\n\x03now\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp2\xdc\x03\n\x0c\x41\x64minService\x12\x37\n\x04Ping\x12\x16.hypnod.v1.PingRequest\x1a\x17.hypnod.v1.PingResponse\x12\x46\n\tGetStatus\x12\x1b.hypnod.v1.GetStatusRequest\x1a\x1c.hypnod.v1.GetStatusResponse\x12L\n\x0bWaitIndexed\x12\x1d.hypnod.v1.WaitIndexedRequest\x1a\x1e.hypnod.v1.WaitIndexedResponse\x12U\n\x0eListNamespaces\x12 .hypnod.v1.ListNamespacesRequest\x1a!.hypnod.v1.ListNamespacesResponse\x12U\n\x0e\x45raseNamespace\x12 .hypnod.v1.EraseNamespaceRequest\x1a!.hypnod.v1.EraseNamespaceResponse\x12O\n\x0c\x41\x64vanceClock\x12\x1e.hypnod.v1.AdvanceClockRequest\x1a\x1f.hypnod.v1.AdvanceClockResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,29 +36,29 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_GETSTATUSREQUEST']._serialized_start=150
   _globals['_GETSTATUSREQUEST']._serialized_end=187
   _globals['_GETSTATUSRESPONSE']._serialized_start=190
-  _globals['_GETSTATUSRESPONSE']._serialized_end=1102
-  _globals['_GETSTATUSRESPONSE_STATESENTRY']._serialized_start=963
-  _globals['_GETSTATUSRESPONSE_STATESENTRY']._serialized_end=1008
-  _globals['_GETSTATUSRESPONSE_KINDSENTRY']._serialized_start=1010
-  _globals['_GETSTATUSRESPONSE_KINDSENTRY']._serialized_end=1054
-  _globals['_GETSTATUSRESPONSE_RECORDSENTRY']._serialized_start=1056
-  _globals['_GETSTATUSRESPONSE_RECORDSENTRY']._serialized_end=1102
-  _globals['_WAITINDEXEDREQUEST']._serialized_start=1104
-  _globals['_WAITINDEXEDREQUEST']._serialized_end=1138
-  _globals['_WAITINDEXEDRESPONSE']._serialized_start=1140
-  _globals['_WAITINDEXEDRESPONSE']._serialized_end=1207
-  _globals['_LISTNAMESPACESREQUEST']._serialized_start=1209
-  _globals['_LISTNAMESPACESREQUEST']._serialized_end=1271
-  _globals['_LISTNAMESPACESRESPONSE']._serialized_start=1273
-  _globals['_LISTNAMESPACESRESPONSE']._serialized_end=1355
-  _globals['_ERASENAMESPACEREQUEST']._serialized_start=1357
-  _globals['_ERASENAMESPACEREQUEST']._serialized_end=1429
-  _globals['_ERASENAMESPACERESPONSE']._serialized_start=1431
-  _globals['_ERASENAMESPACERESPONSE']._serialized_end=1507
-  _globals['_ADVANCECLOCKREQUEST']._serialized_start=1509
-  _globals['_ADVANCECLOCKREQUEST']._serialized_end=1569
-  _globals['_ADVANCECLOCKRESPONSE']._serialized_start=1571
-  _globals['_ADVANCECLOCKRESPONSE']._serialized_end=1652
-  _globals['_ADMINSERVICE']._serialized_start=1655
-  _globals['_ADMINSERVICE']._serialized_end=2131
+  _globals['_GETSTATUSRESPONSE']._serialized_end=1123
+  _globals['_GETSTATUSRESPONSE_STATESENTRY']._serialized_start=984
+  _globals['_GETSTATUSRESPONSE_STATESENTRY']._serialized_end=1029
+  _globals['_GETSTATUSRESPONSE_KINDSENTRY']._serialized_start=1031
+  _globals['_GETSTATUSRESPONSE_KINDSENTRY']._serialized_end=1075
+  _globals['_GETSTATUSRESPONSE_RECORDSENTRY']._serialized_start=1077
+  _globals['_GETSTATUSRESPONSE_RECORDSENTRY']._serialized_end=1123
+  _globals['_WAITINDEXEDREQUEST']._serialized_start=1125
+  _globals['_WAITINDEXEDREQUEST']._serialized_end=1159
+  _globals['_WAITINDEXEDRESPONSE']._serialized_start=1161
+  _globals['_WAITINDEXEDRESPONSE']._serialized_end=1228
+  _globals['_LISTNAMESPACESREQUEST']._serialized_start=1230
+  _globals['_LISTNAMESPACESREQUEST']._serialized_end=1292
+  _globals['_LISTNAMESPACESRESPONSE']._serialized_start=1294
+  _globals['_LISTNAMESPACESRESPONSE']._serialized_end=1376
+  _globals['_ERASENAMESPACEREQUEST']._serialized_start=1378
+  _globals['_ERASENAMESPACEREQUEST']._serialized_end=1450
+  _globals['_ERASENAMESPACERESPONSE']._serialized_start=1452
+  _globals['_ERASENAMESPACERESPONSE']._serialized_end=1528
+  _globals['_ADVANCECLOCKREQUEST']._serialized_start=1530
+  _globals['_ADVANCECLOCKREQUEST']._serialized_end=1590
+  _globals['_ADVANCECLOCKRESPONSE']._serialized_start=1592
+  _globals['_ADVANCECLOCKRESPONSE']._serialized_end=1673
+  _globals['_ADMINSERVICE']._serialized_start=1676
+  _globals['_ADMINSERVICE']._serialized_end=2152
 # @@protoc_insertion_point(module_scope)

@@ -134,6 +134,7 @@ class GetStatusResponse(google.protobuf.message.Message):
     NEXT_SLEEP_AT_FIELD_NUMBER: builtins.int
     SLEEP_SCHEDULED_FIELD_NUMBER: builtins.int
     RECORDS_FIELD_NUMBER: builtins.int
+    SUGGESTIONS_FIELD_NUMBER: builtins.int
     revision: builtins.int
     version: builtins.str
     """About the daemon."""
@@ -188,6 +189,10 @@ class GetStatusResponse(google.protobuf.message.Message):
     def records(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.int]:
         """How many there are of other things, such as "lessons" and "entities"."""
 
+    @property
+    def suggestions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """One sentence for each setting that would serve this namespace better."""
+
     def __init__(
         self,
         *,
@@ -219,9 +224,10 @@ class GetStatusResponse(google.protobuf.message.Message):
         next_sleep_at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
         sleep_scheduled: builtins.bool = ...,
         records: collections.abc.Mapping[builtins.str, builtins.int] | None = ...,
+        suggestions: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["last_sleep_at", b"last_sleep_at", "next_sleep_at", b"next_sleep_at", "now", b"now", "started_at", b"started_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["active_days", b"active_days", "asleep", b"asleep", "backlog", b"backlog", "cherished", b"cherished", "data", b"data", "degraded", b"degraded", "embedding_failures", b"embedding_failures", "file_bytes", b"file_bytes", "hidden", b"hidden", "home", b"home", "index_bytes", b"index_bytes", "index_loads", b"index_loads", "kinds", b"kinds", "last_sleep_at", b"last_sleep_at", "model", b"model", "model_state", b"model_state", "namespace", b"namespace", "next_sleep_at", b"next_sleep_at", "now", b"now", "pid", b"pid", "proposals", b"proposals", "records", b"records", "revision", b"revision", "sleep_scheduled", b"sleep_scheduled", "started_at", b"started_at", "states", b"states", "total", b"total", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["active_days", b"active_days", "asleep", b"asleep", "backlog", b"backlog", "cherished", b"cherished", "data", b"data", "degraded", b"degraded", "embedding_failures", b"embedding_failures", "file_bytes", b"file_bytes", "hidden", b"hidden", "home", b"home", "index_bytes", b"index_bytes", "index_loads", b"index_loads", "kinds", b"kinds", "last_sleep_at", b"last_sleep_at", "model", b"model", "model_state", b"model_state", "namespace", b"namespace", "next_sleep_at", b"next_sleep_at", "now", b"now", "pid", b"pid", "proposals", b"proposals", "records", b"records", "revision", b"revision", "sleep_scheduled", b"sleep_scheduled", "started_at", b"started_at", "states", b"states", "suggestions", b"suggestions", "total", b"total", "version", b"version"]) -> None: ...
 
 global___GetStatusResponse = GetStatusResponse
 

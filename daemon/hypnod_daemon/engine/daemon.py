@@ -75,6 +75,7 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
     await server.start(engine.places)
     steps = [
         *engine.backlog.background,
+        *engine.upgrade.background,
         *engine.hooks.background,
         ("the spool", engine.spool.keep_draining),
         *[("sharing", engine.sharing.keep_exchanging)] * engine.sharing.is_on,

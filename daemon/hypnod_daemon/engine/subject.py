@@ -27,8 +27,9 @@ from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.search.backlog import Backlog
 from hypnod_daemon.engine.search.cache import IndexCache, IndexSettings
 from hypnod_daemon.engine.search.corpora import Corpus
-from hypnod_daemon.engine.search.embedder import ModelSettings
 from hypnod_daemon.engine.search.model import Model
+from hypnod_daemon.engine.search.model_files import ModelSettings
+from hypnod_daemon.engine.search.upgrade import Upgrade
 from hypnod_daemon.engine.sleep.schedule import Schedule
 from hypnod_daemon.engine.sleep.sleeper import Sleeper, SleepSettings
 from hypnod_daemon.engine.store.event_log import EventRow
@@ -69,11 +70,12 @@ class Engine:
         self.model = Model(
             self.store, self.health, config.section("model", ModelSettings()), places.home
         )
-        self.backlog = Backlog(self.store, self.model)
+        self.corpora: dict[str, Corpus] = {}
+        self.backlog = Backlog(self.store, self.model, self.corpora)
         self.indexes = IndexCache(self.store, self.model, config.section("index", IndexSettings()))
+        self.upgrade = Upgrade(self.store, self.model, self.backlog, self.indexes, self.corpora)
 
         self.records = Catalogue()
-        self.corpora: list[Corpus] = []
         config.section("spool", SpoolSettings())
         self.spool = Spool(self.store, places.home, places.spool)
         folder = config.section("reports", ReportSettings()).folder
@@ -104,6 +106,9 @@ class Engine:
         self.before_erasing: list[Callable[[str], Awaitable[object]]] = []
         # Each writes what is on its way to the file, before a backup, an export or a stop.
         self.settlers: list[Callable[[], Awaitable[object]]] = []
+
+    def add_corpus(self, corpus: Corpus) -> None:
+        self.corpora[corpus.name] = corpus
 
     def problems(self, view: View) -> list[str]:
         """All that is degraded, each with its cause."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import structlog
 
 from hypnod.errors import FailedPrecondition
+from hypnod_daemon.engine.search.corpora import Corpus
 from hypnod_daemon.engine.search.documents import SuppliedVector, supplied_for
 from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.engine.search.passages import passages_of
@@ -45,11 +46,18 @@ class Waiting(NamedTuple):
         return self.characters > _LONG_TEXT
 
 
+class Embedded(NamedTuple):
+    """A document's int8 vectors, as they are stored."""
+
+    vectors: bytes
+    sentences: bytes | None = None
+
+
 class Backlog:
-    def __init__(self, store: Store, model: Model) -> None:
+    def __init__(self, store: Store, model: Model, corpora: Mapping[str, Corpus]) -> None:
         self._store = store
         self._model = model
-        self._texts: dict[str, Callable[[View, int], str | None]] = {}
+        self._corpora = corpora
         self._claims: dict[int, asyncio.Task[None]] = {}
         self._arrived = asyncio.Event()
         self._last_arrival = 0.0
@@ -58,10 +66,6 @@ class Backlog:
         # Apart from the workers, so that a recall never queues behind another namespace's flood.
         self._helpers = ThreadPoolExecutor(model.threads, "catch-up")
         store.listen(self._notice)
-
-    def add_corpus(self, corpus: str, text_of: Callable[[View, int], str | None]) -> None:
-        """Say how to get the text of a corpus's document; None if it has gone."""
-        self._texts[corpus] = text_of
 
     @property
     def background(self) -> list[tuple[str, Callable[[], Awaitable[None]]]]:
@@ -150,6 +154,25 @@ class Backlog:
                 return True, mark
         return False, mark
 
+    async def add_sentences(self, batch: Sequence[Waiting]) -> None:
+        """Give vectors for their sentences to documents that have only those of their passages."""
+        await self._yield_to_writers()
+        found = await asyncio.get_running_loop().run_in_executor(
+            self._workers, lambda: [self._missing_sentences(each) for each in batch]
+        )
+
+        def save(document: int, sentences: bytes, transaction: Transaction) -> None:
+            transaction.update("documents", document, sentences=sentences)
+            transaction.changes.documents.add(document)
+
+        await asyncio.gather(
+            *(
+                self._store.write(each.namespace, partial(save, each.document, sentences))
+                for each, sentences in zip(batch, found, strict=True)
+                if sentences
+            )
+        )
+
     def pending(self, view: View) -> int:
         """How many of a namespace's documents will get a vector and have none yet."""
         if self._model.state == "off":
@@ -190,7 +213,7 @@ class Backlog:
         vectors = await asyncio.get_running_loop().run_in_executor(
             pool, lambda: [self._embed(each) for each in batch]
         )
-        by_namespace: dict[str, dict[int, bytes | None]] = {}
+        by_namespace: dict[str, dict[int, Embedded | None]] = {}
         for each, blob in zip(batch, vectors, strict=True):
             by_namespace.setdefault(each.namespace, {})[each.document] = blob
         await asyncio.gather(
@@ -200,32 +223,51 @@ class Backlog:
             )
         )
 
-    def _embed(self, waiting: Waiting) -> bytes | None:
+    def _embed(self, waiting: Waiting) -> Embedded | None:
         """None if the model fails on it."""
-        embedder, space = self._model.embedder, self._model.space
-        assert embedder and space
+        corpus, document, space = self._corpora[waiting.corpus], waiting.document, self._model.space
 
-        def look_up(view: View) -> tuple[SuppliedVector | None, str | None]:
-            text = self._texts[waiting.corpus](view, waiting.document)
-            return supplied_for(view, waiting.document), text
+        def look_up(view: View) -> tuple[SuppliedVector | None, str | None, list[str]]:
+            text = corpus.text(view, document) if corpus.text else None
+            return supplied_for(view, document), text, corpus.sentences(view, document)
 
-        supplied, text = self._store.peek(waiting.namespace, look_up)
-        if supplied and supplied.model == space.id:
-            return supplied.quantized
+        supplied, text, sentences = self._store.peek(waiting.namespace, look_up)
+        if supplied and space and supplied.model == space.id:
+            return Embedded(supplied.quantized)
+        vectors = self._vectors(document, passages_of(text or ""))
+        return Embedded(vectors, self._vectors(document, sentences)) if vectors else None
+
+    def _missing_sentences(self, waiting: Waiting) -> bytes | None:
+        document, space = waiting.document, self._model.space
+
+        def look_up(view: View) -> list[str]:
+            sql = "SELECT model FROM documents WHERE id = :id AND sentences IS NULL"
+            lacks = space and view.value(sql, id=document) == space.id
+            if not lacks or supplied_for(view, document):
+                return []
+            return self._corpora[waiting.corpus].sentences(view, document)
+
+        return self._vectors(document, self._store.peek(waiting.namespace, look_up))
+
+    def _vectors(self, document: int, texts: Iterable[str]) -> bytes | None:
+        """One for each text. None if there are no texts, or the model fails on one."""
+        embedder = self._model.embedder
+        assert embedder
         try:
-            passages = (each for each in passages_of(text or "") if not self._stopping)
-            return b"".join(quantize(embedder.passage(each)) for each in passages) or None
+            found = [quantize(embedder.passage(each)) for each in texts if not self._stopping]
         except Exception as error:
-            log.warning("cannot embed", document=waiting.document, error=type(error).__name__)
+            log.warning("cannot embed", document=document, error=type(error).__name__)
             return None
+        return b"".join(found) or None
 
-    def _save(self, blobs: dict[int, bytes | None], transaction: Transaction) -> None:
+    def _save(self, found: dict[int, Embedded | None], transaction: Transaction) -> None:
         assert self._model.space
-        for document, blob in blobs.items():
-            if blob is None:
+        for document, embedded in found.items():
+            if embedded is None:
                 transaction.update("backlog", document, failed=True)
             else:
-                transaction.update("documents", document, model=self._model.space.id, vectors=blob)
+                model = self._model.space.id
+                transaction.update("documents", document, model=model, **embedded._asdict())
                 transaction.execute("DELETE FROM backlog WHERE document = :id", id=document)
                 transaction.changes.documents.add(document)
 

@@ -108,6 +108,11 @@ class IndexCache:
             entry.users -= 1
             self._account(namespace)
 
+    def clear(self) -> None:
+        """Drop every index. Each is loaded anew when it is next used."""
+        for namespace in list(self._namespaces):
+            self._drop(namespace)
+
     def _notice(self, changes: Changes) -> None:
         if changes.erased_namespace or changes.rebuilt_documents:
             self._drop(changes.namespace)

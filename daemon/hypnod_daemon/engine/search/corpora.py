@@ -13,12 +13,23 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 _ROWS_AT_ONCE = 1000
 
 
+# Keys in `meta`. The documents up to each were made by an earlier release's rules.
+OLD_KEYWORDS, OLD_SENTENCES = "old_keywords_up_to", "old_sentences_up_to"
+
+
 class Corpus(NamedTuple):
+    """One subject's searchable texts. Each function is given the id of a document."""
+
     name: str
     # The table whose column `document` names its documents.
     table: str
     keywords: Callable[[View, int], bytes]
-    is_embedded: bool = True
+    # The text to embed, or None if it has gone. Without this, documents get no vectors.
+    text: Callable[[View, int], str | None] | None = None
+    # The sentences that get a vector each, beside the text's passages.
+    sentences: Callable[[View, int], list[str]] = lambda view, document: []
+    # Renews what else the subject derives from the text, when its keywords are renewed.
+    analyse_again: Callable[[Transaction, int], None] = lambda tx, document: None
 
 
 class Fault(NamedTuple):
@@ -31,7 +42,7 @@ class Fault(NamedTuple):
 
 def faults(view: View, corpus: Corpus, space: Space | None, after: int) -> tuple[list[Fault], int]:
     """Among some documents, in any namespace. Also the last that was looked at, or zero."""
-    found, last = [], 0
+    found, last, old = [], 0, view.meta(OLD_KEYWORDS) or 0
     for namespace, last, terms, model, vectors, is_waiting in view.rows(
         "SELECT t.namespace, t.document, d.terms, d.model, d.vectors, b.document IS NOT NULL "
         f"FROM {corpus.table} t LEFT JOIN documents d ON d.id = t.document "
@@ -40,11 +51,11 @@ def faults(view: View, corpus: Corpus, space: Space | None, after: int) -> tuple
         after=after,
         limit=_ROWS_AT_ONCE,
     ):
-        if not _same_keywords(
+        if last > old and not _same_keywords(
             terms, corpus.keywords(View(view.connection, namespace, view.now), last)
         ):
             found.append(Fault(namespace, last, corpus, in_keywords=True))
-        if corpus.is_embedded and not is_waiting and not _has_vectors(model, vectors, space):
+        if corpus.text and not is_waiting and not _has_vectors(model, vectors, space):
             found.append(Fault(namespace, last, corpus, in_keywords=False))
     return found, last
 
@@ -70,12 +81,13 @@ def repair(tx: Transaction, fault: Fault) -> None:
         return
     values = {"id": document, "corpus": corpus.name, "terms": corpus.keywords(tx, document)}
     tx.execute(
-        "INSERT INTO documents VALUES (:id, :namespace, :corpus, 0, :terms, NULL, NULL) "
-        "ON CONFLICT DO UPDATE SET terms = :terms",
+        "INSERT INTO documents (id, namespace, corpus, characters, terms) "
+        "VALUES (:id, :namespace, :corpus, 0, :terms) ON CONFLICT DO UPDATE SET terms = :terms",
         **values,
     )
+    corpus.analyse_again(tx, document)
     if not fault.in_keywords:
-        tx.update("documents", document, model=None, vectors=None)
+        tx.update("documents", document, model=None, vectors=None, sentences=None)
         tx.execute("REPLACE INTO backlog VALUES (:id, :namespace, :corpus, 0)", **values)
     tx.emit("namespace.repaired", "")
     tx.changes.documents.add(document)

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from hypnod.errors import InvalidArgument
 from hypnod_daemon.engine.search.arrays import Floats
+from hypnod_daemon.engine.search.languages import LANGUAGES
 from hypnod_daemon.engine.search.vectors import quantize
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 SCHEMA = Schema.beside(__file__)
+
+Cosine = TypeVar("Cosine", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,10 @@ class Space:
     dimension: int
     # The cosine of two unrelated texts: near 0 for some models and over 0.7 for others.
     baseline: float = 0.0
+    # The languages that its model can read.
+    languages: frozenset[str] = frozenset(LANGUAGES)
 
-    def closeness(self, cosine: Floats) -> Floats:
+    def closeness(self, cosine: Cosine) -> Cosine:
         """A cosine on a scale that suits any model, where 0 is unrelated and 1 the same."""
         return (cosine - self.baseline) / (1 - self.baseline)
 

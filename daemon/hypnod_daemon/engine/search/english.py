@@ -30,8 +30,5 @@ _IRREGULAR = """
 """
 
 STOP_WORDS = frozenset(_STOP_WORDS.split())
-BASE_FORMS = {
-    form: base
-    for base, *forms in (word.split("/") for word in _IRREGULAR.split())
-    for form in forms
-}
+IRREGULAR_FORMS = {base: forms for base, *forms in (word.split("/") for word in _IRREGULAR.split())}
+BASE_FORMS = {form: base for base, forms in IRREGULAR_FORMS.items() for form in forms}

@@ -5,11 +5,13 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
+import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal, TypeVar
+from urllib.request import getproxies
 
 import structlog
 
@@ -18,16 +20,22 @@ from hypnod_daemon.engine.health import Health, describe
 from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.search.arrays import Floats
 from hypnod_daemon.engine.search.documents import Space
-from hypnod_daemon.engine.search.embedder import Embedder, ModelSettings, download, find_local
+from hypnod_daemon.engine.search.embedder import Embedder
+from hypnod_daemon.engine.search.model_files import (
+    DEFAULT,
+    NONE,
+    ModelFiles,
+    ModelSettings,
+    causes_of,
+    download,
+    find_local,
+)
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction
 
 log = structlog.get_logger()
 
 T = TypeVar("T")
-
-DEFAULT = "Xenova/all-MiniLM-L6-v2"
-NONE = "none"
 
 # A call waits this long for a model that is on disk, so that a restart does not degrade it.
 _LOADING_SECONDS = 10
@@ -41,6 +49,8 @@ class Model:
         self._settings = settings
         self._home = home
         self._failure = ""
+        self._revision: str | None = None
+        self._fetched_again = False
         self._settled = asyncio.Event()
         self._queries = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "query")
         self._last_query: Future[Floats] | None = None
@@ -53,8 +63,11 @@ class Model:
 
     def choose(self) -> None:
         """Without a setting a home keeps its model, so that a new default re-embeds nothing."""
-        used = self._store.peek(EVERYWHERE, lambda view: view.meta("model_name"))
+        used, revision = self._store.peek(
+            EVERYWHERE, lambda view: (view.meta("model_name"), view.meta("model_revision"))
+        )
         self.name = self._settings.name or used or DEFAULT
+        self._revision = self._settings.revision or (revision if self.name == used else None)
         if self.name == NONE:
             self.state = "off"
 
@@ -74,10 +87,9 @@ class Model:
             try:
                 await (self._go_without() if self.name == NONE else self._load())
             except Exception as error:
-                cause = " ".join(str(error).split())[:300].rstrip(".")
                 self._failure = (
                     f"The model {self.name} failed to load, so recall goes by keyword only: "
-                    f"{cause}. It is tried again; check [model] in config.toml."
+                    f"{_cause_of(error)}. It is tried again; check [model] in config.toml."
                 )
                 self.state = "failed"
                 self._health.report("model", self._failure)
@@ -98,26 +110,45 @@ class Model:
         self.state = "off"
 
     async def _load(self) -> None:
-        files = await _detached(lambda: find_local(self.name, self._settings, self._home))
-        if files is None:
-            if self.state != "failed":
-                self.state = "downloading"
-                self._health.report("model", self.absence)
-            self._settled.set()
-            files = await _detached(lambda: download(self.name, self._settings))
-        embedder = await asyncio.to_thread(Embedder, files, self._settings)
+        name, file = self.name, self._settings.file
+        files = await _detached(lambda: find_local(name, self._revision, file, self._home))
+        try:
+            embedder = files and await self._open(files)
+        except Exception:
+            if not files or not files.revision or self._fetched_again:
+                raise
+            embedder = None  # The cache may be damaged, or a download cut short.
+        if not embedder or not files:
+            files = await self._download(damaged=files)
+            embedder = await self._open(files)
 
         def adopt(transaction: Transaction) -> int:
             transaction.set_meta("model_name", self.name)
+            transaction.set_meta("model_revision", files.revision or "")
             return documents.adopt_space(
                 transaction, embedder.fingerprint, self.name, embedder.dimension
             )
 
         model = await self._store.write(EVERYWHERE, adopt)
-        self.space = Space(model, embedder.dimension, embedder.baseline)
+        self.space = Space(model, embedder.dimension, embedder.baseline, embedder.languages)
         self.embedder, self.state = embedder, "ready"
         self.ready.set()
         log.info("model ready", name=self.name, dimension=embedder.dimension)
+
+    async def _open(self, files: ModelFiles) -> Embedder:
+        return await _detached(lambda: Embedder(files, self._settings, self._home / "models"))
+
+    async def _download(self, damaged: ModelFiles | None) -> ModelFiles:
+        if self.state != "failed":
+            self.state = "downloading"
+            self._health.report("model", self.absence)
+        self._settled.set()
+        revision, again = damaged.revision if damaged else self._revision, damaged is not None
+        files = await _detached(
+            lambda: download(self.name, revision, self._settings.file, again=again)
+        )
+        self._fetched_again = again  # Once is enough: the fault may be the model's own.
+        return files
 
     async def settle(self) -> None:
         """Wait for a model that is being read from disk, but not for one that is downloading."""
@@ -160,6 +191,15 @@ class Model:
                 f"A vector cannot be used. {self.absence} {advice}", "NO_MODEL"
             )
         return self.space, self.space.admit(numbers)
+
+
+def _cause_of(error: Exception) -> str:
+    """The hub's library wraps a refused connection in general advice, so this gives the root."""
+    root = causes_of(error)[-1]
+    cause = " ".join(str(root).split())[:300].rstrip(".") or type(root).__name__
+    if proxies := sorted(f"{scheme}_proxy" for scheme in getproxies().keys() - {"no"}):
+        cause += f" (downloads go through {', '.join(proxies)})" if root is not error else ""
+    return re.sub(r"(?<=://)[^/@\s]*@", "", cause)  # A proxy's address may have a password.
 
 
 async def _detached(work: Callable[[], T]) -> T:

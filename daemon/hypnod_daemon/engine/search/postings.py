@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,3 +64,18 @@ class Postings:
                     part.append(segment[start:end])
         postings = ((np.concatenate(part) & _LOW_HALF).view(np.int64) for part in parts)
         return [(found >> _COUNT_BITS, found & _MOST_COUNTED) for found in postings]
+
+    def find_any(self, forms: Sequence[Collection[int]]) -> list[tuple[Ints, Ints]]:
+        """Like `find`, where each keyword has several hashes and a slot may hold any of them."""
+        found = iter(self.find([hash for each in forms for hash in each]))
+        return [_merged(list(islice(found, len(each)))) for each in forms]
+
+
+def _merged(found: list[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
+    held = [each for each in found if len(each[0])] or found[:1]
+    if len(held) == 1:
+        return held[0]
+    slots, counts = map(np.concatenate, zip(*held, strict=True))
+    order = np.argsort(-counts, kind="stable")
+    distinct, first = np.unique(slots[order], return_index=True)
+    return distinct, counts[order][first]

@@ -11,12 +11,13 @@ import sys
 import unicodedata
 import zlib
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import apsw
 
+from hypnod_daemon.engine.search import languages
 from hypnod_daemon.engine.search.english import BASE_FORMS, STOP_WORDS
 
 # Scripts that are written without spaces, or with endings joined on: Thai, Lao, Burmese, Khmer,
@@ -58,7 +59,35 @@ def terms_of(text: str) -> list[Term]:
 
 
 def pack(text: str) -> bytes:
-    hashes = array("I", [term.hash for term in terms_of(text)])
+    """A text's keywords, as they are stored."""
+    return _packed(term.hash for term in terms_of(text))
+
+
+def pack_stems(text: str, language: str) -> bytes:
+    """The further keywords of a text that is not English: the stem of each word."""
+    return _packed(_stem_hashes(_words(text), language)) if language in languages.STEMMED else b""
+
+
+def other_forms(text: str) -> dict[int, set[int]]:
+    """For the hash of each word of a query, the hashes of its stems in every language.
+
+    A query is too short to tell its language, and each stem matches only texts in its own.
+    """
+    words = [word for word in dict.fromkeys(_words(text)) if _chunk_terms(word)]
+    stems = zip(*(_stem_hashes(words, each) for each in languages.STEMMED), strict=True)
+    return {_chunk_terms(word)[0].hash: set(each) for word, each in zip(words, stems, strict=True)}
+
+
+def _words(text: str) -> list[str]:
+    return _WORDS.findall(_normalized("NFKC", text).lower())
+
+
+def _stem_hashes(words: list[str], language: str) -> list[int]:
+    return [_term(f"{language}:{_fold(stem)}").hash for stem in languages.stems(words, language)]
+
+
+def _packed(keywords: Iterable[int]) -> bytes:
+    hashes = array("I", keywords)
     if sys.byteorder == "big":
         hashes.byteswap()
     return hashes.tobytes()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,8 +30,25 @@ def normalized(vectors: Floats) -> Floats:
     return result
 
 
+class Cosines(NamedTuple):
+    """A query's cosine with each row of some slots."""
+
+    raw: Floats
+    # About the namespace's centre, which takes out what all of its texts have in common.
+    centred: Floats
+    # Where each slot's rows start and end.
+    starts: Ints
+    ends: Ints
+
+    def best(self, of_rows: Floats) -> Floats:
+        """For each slot, the highest among its rows of `raw` or of `centred`."""
+        if len(of_rows) == len(self.starts):
+            return of_rows
+        return np.maximum.reduceat(of_rows, self.starts)
+
+
 class Vectors:
-    """A slot has one row for each passage of its text, or none while it waits for the model."""
+    """A slot has a row for each passage or sentence, or none while it waits for the model."""
 
     def __init__(self, dimension: int, capacity: int) -> None:
         self._dimension = dimension
@@ -43,6 +61,11 @@ class Vectors:
         self._later_rows = np.zeros(0, np.int64)
         self._sum = np.zeros(dimension)
         self._signs = _Signs(self.centre, 0)
+
+    @property
+    def count(self) -> int:
+        """How many rows there are."""
+        return self._count
 
     @property
     def nbytes(self) -> int:
@@ -85,29 +108,26 @@ class Vectors:
             self._sum += self._inverse_norms[low:high] @ block
         self._count = end
 
-    def cosines(self, query: Floats, slots: Ints) -> tuple[Floats, Floats]:
-        """Each slot's best cosine with the query: raw, and about the namespace's centre.
-
-        Centring takes out what all of a namespace's texts have in common. Slots must have vectors.
-        """
+    def cosines(self, query: Floats, slots: Ints, centre: Floats | None = None) -> Cosines:
+        """The query's cosines with all rows of some slots, which must have vectors."""
         counts = self._row_count[slots]
-        starts = np.cumsum(counts) - counts
-        rows = np.repeat(self._first_row[slots] - starts, counts) + np.arange(counts.sum())
-        centre = self.centre
+        ends = np.cumsum(counts)
+        rows = self._rows_of(slots)
+        centre = self.centre if centre is None else centre
         raw, towards_centre = self._dots(rows, np.stack([query, centre], axis=1)).T
         centre_squared = centre @ centre
         lengths = np.sqrt(np.maximum(1 - 2 * towards_centre + centre_squared, 1e-6))
         centred = (raw - towards_centre - query @ centre + centre_squared) / lengths
         centred /= max(float(np.linalg.norm(query - centre)), 1e-3)
-        if len(rows) == len(slots):
-            return raw, centred
-        return np.maximum.reduceat(raw, starts), np.maximum.reduceat(centred, starts)
+        return Cosines(raw, centred, ends - counts, ends)
 
-    def best_passage(self, query: Floats, slot: int) -> int:
-        if self._row_count[slot] < 2:
-            return 0
-        rows = self._first_row[slot] + np.arange(self._row_count[slot])
-        return int(self._dots(rows, query[:, None]).argmax())
+    def closest_rows(self, query: Floats, slots: Ints) -> Floats:
+        """For each slot, which must have vectors, the unit vector that is closest to the query."""
+        counts = self._row_count[slots]
+        unit = self._unit(self._rows_of(slots))
+        by_slot = np.lexsort((unit @ query, np.repeat(np.arange(len(slots)), counts)))
+        closest: Floats = unit[by_slot[np.cumsum(counts) - 1]]
+        return closest
 
     def openings(self, slots: Ints) -> Floats:
         """The unit vector of each slot's first passage; zeros where there is none."""
@@ -128,6 +148,12 @@ class Vectors:
         if len(self._later_rows):
             np.maximum.at(by_slot, self._owners[self._later_rows], agreement[self._later_rows])
         return by_slot.astype(np.float32)
+
+    def _rows_of(self, slots: Ints) -> Ints:
+        counts = self._row_count[slots]
+        firsts = self._first_row[slots] - np.cumsum(counts) + counts
+        rows: Ints = np.repeat(firsts, counts) + np.arange(counts.sum())
+        return rows
 
     def _unit(self, rows: Ints) -> Floats:
         unit: Floats = self._rows[rows] * self._inverse_norms[rows, None]

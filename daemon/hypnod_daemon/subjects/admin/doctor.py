@@ -72,7 +72,7 @@ def _integrity(engine: Engine) -> Check:
 
 async def _documents(engine: Engine, *, repair: bool) -> list[Check]:
     keywords = vectors = 0
-    for corpus in engine.corpora:
+    for corpus in engine.corpora.values():
         last = 0
         while True:
             look = partial(corpora.faults, corpus=corpus, space=engine.model.space, after=last)

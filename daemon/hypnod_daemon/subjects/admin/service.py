@@ -75,6 +75,7 @@ class AdminService(Service):
 
     async def wait_indexed(self, request: pb.WaitIndexedRequest) -> pb.WaitIndexedResponse:
         done, mark = await self._engine.backlog.wait(request.mark, _WAIT_SECONDS)
+        done = done and await self._engine.upgrade.wait(_WAIT_SECONDS)
         return pb.WaitIndexedResponse(done=done, mark=mark)
 
     async def list_namespaces(self, request: pb.ListNamespacesRequest) -> pb.ListNamespacesResponse:

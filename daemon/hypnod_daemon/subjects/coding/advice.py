@@ -8,14 +8,18 @@ from itertools import islice
 from typing import NamedTuple
 
 from hypnod.records import Kind
-from hypnod.v1 import lessons_pb2, memory_pb2
+from hypnod.v1 import lessons_pb2
 from hypnod_daemon.engine.clock import SECOND
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.coding import injections
 from hypnod_daemon.subjects.coding.injections import LESSON, MEMORY, Shown
 from hypnod_daemon.subjects.memory import rows as memories
 from hypnod_daemon.subjects.memory.recall.context import framed, one_line
+from hypnod_daemon.subjects.memory.recall.quotes import ending, quote
+from hypnod_daemon.subjects.memory.recall.selection import Entry
+from hypnod_daemon.subjects.memory.rows import Row
 from hypnod_daemon.subjects.memory.sameness import plain_form
+from hypnod_daemon.subjects.memory.speakers import speaker_of
 from hypnod_daemon.subjects.sessions import rows as sessions
 from hypnod_daemon.subjects.sessions.lifecycle import ACTIVE, Lifecycle
 
@@ -23,8 +27,7 @@ from hypnod_daemon.subjects.sessions.lifecycle import ACTIVE, Lifecycle
 _ROOM = 9_500
 _LINE_CHARACTERS, _FIX_CHARACTERS = 600, 2000
 _OF_EACH_KIND, _INSIGHT_LINES, _HITS, _FIXES = 15, 12, 5, 4
-# "Yes, go on" matches itself perfectly, and means nothing out of its place.
-_SHORTEST_MESSAGE = 20
+_QUOTE_CHARACTERS = 500
 
 
 class Line(NamedTuple):
@@ -47,9 +50,9 @@ def _item(label: str, text: str, most: int = _LINE_CHARACTERS) -> str:
     return f"- {label}{line if len(line) <= most else line[:most] + '…'}"
 
 
-def _memory(kind: str, at: int, text: str, shown: Shown) -> Line:
-    day = datetime.fromtimestamp(at // SECOND, UTC).date()
-    return Line(_item(f"[{kind}, {day}, id {shown.id}] ", text), shown)
+def _memory(row: Row, text: str, shown: Shown) -> Line:
+    day = datetime.fromtimestamp(row.at // SECOND, UTC).date()
+    return Line(_item(one_line(f"[{speaker_of(row)}, {day}, id {row.id}]") + " ", text), shown)
 
 
 def briefing(
@@ -72,38 +75,43 @@ def _latest(view: View, kind: str) -> Iterator[Line]:
         f"m.kind = :kind AND {memories.VISIBLE} ORDER BY m.cherished DESC, m.seq DESC LIMIT :n"
     )
     for row in memories.current(view, condition, kind=kind, n=_OF_EACH_KIND):
-        yield _memory(kind, row.at, row.text, Shown(MEMORY, row.id, row.namespace))
+        yield _memory(row, row.text, Shown(MEMORY, row.id, row.namespace))
 
 
 def for_a_prompt(
-    view: View, session: str, prompt: str, hits: Sequence[memory_pb2.Hit], lifecycle: Lifecycle
+    view: View, session: str, prompt: str, entries: Sequence[Entry], lifecycle: Lifecycle
 ) -> list[Line]:
+    """The few memories that answer a prompt, and that the agent has not seen, in order of time."""
     seen, compacted_at = injections.in_context(view, session)
     said = {plain_form(prompt)}
 
-    def is_worth_saying(memory: memory_pb2.Memory) -> bool:
-        if memory.kind != Kind.MESSAGE:
+    def is_worth_saying(entry: Entry) -> bool:
+        row = entry.hit.row
+        if row.kind != Kind.MESSAGE:
             return True
-        if len(memory.text) < _SHORTEST_MESSAGE or (gist := plain_form(memory.text)) in said:
+        if (gist := plain_form(row.text)) in said:
             return False
         said.add(gist)
-        if memory.session == session:
-            return memory.at.ToMicroseconds() < compacted_at
+        return is_settled(row)
+
+    def is_settled(row: Row) -> bool:
+        if row.session == session:
+            return row.at < compacted_at
         # What another agent is still working out is not yet a fact.
-        other = sessions.by_id(View(view.connection, memory.namespace, view.now), memory.session)
+        other = sessions.by_id(View(view.connection, row.namespace, view.now), row.session)
         return not other or lifecycle.status_of(other, view.now) != ACTIVE
 
     # The best are chosen first. Otherwise, asking again would bring ever worse ones.
-    best = islice((hit for hit in hits if not hit.weak and is_worth_saying(hit.memory)), _HITS)
+    best = islice((each for each in entries if not each.hit.weak and is_worth_saying(each)), _HITS)
+    quotes: dict[Row, tuple[str, float]] = {}
+    for entry in (each for entry in best for each in (entry, *entry.later())):
+        if asked := entry.prompt:
+            quotes.setdefault(asked.row, (ending(asked, _QUOTE_CHARACTERS), asked.score))
+        quotes[entry.hit.row] = quote(entry.hit, _QUOTE_CHARACTERS), entry.hit.score
     return [
-        _memory(
-            hit.memory.kind,
-            hit.memory.at.ToMicroseconds(),
-            hit.excerpt,
-            Shown(MEMORY, hit.memory.id, hit.memory.namespace, round(hit.score, 3)),
-        )
-        for hit in best
-        if hit.memory.id not in seen
+        _memory(row, text, Shown(MEMORY, row.id, row.namespace, round(score, 3)))
+        for row, (text, score) in sorted(quotes.items(), key=lambda each: (each[0].at, each[0].seq))
+        if row.id not in seen
     ]
 
 

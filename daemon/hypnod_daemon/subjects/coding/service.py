@@ -134,16 +134,14 @@ class CodingService(Service):
         recall = memory_pb2.RecallRequest(
             namespace=request.namespace,
             query=request.query,
-            limit=_CANDIDATES,
             also=request.also,
             time_zone=request.time_zone,
-            touch=False,
         )
-        hits = (await self._memory.recaller.recall(recall)).hits
+        entries = (await self._memory.recaller.select(recall, _CANDIDATES)).hits
         return await self._engine.store.read(
             request.namespace,
             lambda view: advice.for_a_prompt(
-                view, request.session, request.query, hits, self._lifecycle
+                view, request.session, request.query, entries, self._lifecycle
             ),
         )
 

@@ -163,7 +163,8 @@ STORED = (
 CORPUS = Corpus(
     entities.CORPUS,
     "entities",
-    lambda view, document: terms.pack(entities.searchable_text(view, document) or ""),
+    keywords=lambda view, document: terms.pack(entities.searchable_text(view, document) or ""),
+    text=entities.searchable_text,
 )
 
 

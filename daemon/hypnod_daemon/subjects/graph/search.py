@@ -35,7 +35,8 @@ def search(
         if len(slots) > _SHORTLIST:
             estimates = index.vectors.estimates(vector, index.size)
             slots = np.union1d(*(slots[best(by[slots], _SHORTLIST)] for by in (estimates, scores)))
-        scores[slots] += index.vectors.cosines(vector, slots)[0]
+        cosines = index.vectors.cosines(vector, slots)
+        scores[slots] += cosines.best(cosines.raw)
         eligible[slots] = True
     slots = np.flatnonzero(eligible)
     slots = slots[best(scores[slots], limit)]

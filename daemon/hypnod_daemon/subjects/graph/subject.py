@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.graph import entities, export, mentions
+from hypnod_daemon.subjects.graph import export, mentions
 from hypnod_daemon.subjects.graph.concepts import Concepts
 from hypnod_daemon.subjects.graph.service import GraphService
 from hypnod_daemon.subjects.graph.settings import DreamSettings, GraphSettings
@@ -24,8 +24,7 @@ class Graph(Subject):
         writer = Writing(settings)
         self.concepts = Concepts(writer, settings)
         self.services = [GraphService(engine, writer, memory.presenter)]
-        engine.backlog.add_corpus(entities.CORPUS, entities.searchable_text)
-        engine.corpora.append(export.CORPUS)
+        engine.add_corpus(export.CORPUS)
         engine.records.add(*export.STORED, *export.statements(writer, self.concepts))
         memory.recaller.guides.append(mentions.leads)
 

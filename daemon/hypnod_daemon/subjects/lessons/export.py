@@ -29,7 +29,7 @@ def _keywords(view: View, document: int) -> bytes:
     return closeness.keywords_of(lesson.signature if lesson else "")
 
 
-CORPUS = Corpus(closeness.LessonIndex.corpus, "lessons", _keywords, is_embedded=False)
+CORPUS = Corpus(closeness.LessonIndex.corpus, "lessons", _keywords)
 
 LESSON = TableRecords(
     name="lesson",

@@ -20,7 +20,7 @@ class Lessons(Subject):
         self.settings = settings = engine.config.section("lessons", LessonSettings())
         self.recording = Recording(graph.concepts, settings)
         engine.sharing.add(SharedLessons(self.recording))
-        engine.corpora.append(export.CORPUS)
+        engine.add_corpus(export.CORPUS)
         engine.records.add(export.LESSON, export.reports(self.recording))
         service = LessonService(engine, self.recording, settings)
         self.services, self.suggest = [service], service.suggest

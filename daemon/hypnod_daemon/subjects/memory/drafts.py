@@ -1,4 +1,4 @@
-"""A memory that is ready to be written: checked, redacted and cut into keywords."""
+"""A memory that is ready to be written: checked, redacted and analysed."""
 
 from __future__ import annotations
 
@@ -11,20 +11,19 @@ from hypnod.records import Kind
 from hypnod.redaction import Redactor
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import metadata_of, optional, time_of, to_json
-from hypnod_daemon.engine.search import terms
 from hypnod_daemon.engine.search.documents import SuppliedVector
 from hypnod_daemon.engine.search.model import Model
-from hypnod_daemon.subjects.memory.cues import cues_of
+from hypnod_daemon.subjects.memory.analysis import Analysis
+from hypnod_daemon.subjects.memory.indexing import analyse
 from hypnod_daemon.subjects.memory.kinds import require_kind
-from hypnod_daemon.subjects.memory.rows import Row, tags_of, with_author
+from hypnod_daemon.subjects.memory.rows import Row, tags_of
 from hypnod_daemon.subjects.memory.sameness import plain_form
 
 
 @dataclass(frozen=True)
 class Draft:
     text: str
-    terms: bytes
-    cues: int
+    analysis: Analysis
     redactions: int = 0
     kind: str = Kind.NOTE.value
     key: str = ""
@@ -45,8 +44,7 @@ class Draft:
         if not text.strip():
             raise InvalidArgument("The text is empty.", "MISSING_FIELD")
         text = redactor.text(text)
-        packed = terms.pack(with_author(fields.get("author", ""), text))
-        return cls(text, packed, cues_of(text), redactor.count, **fields)
+        return cls(text, analyse(fields.get("author", ""), text), redactor.count, **fields)
 
     @classmethod
     def from_request(

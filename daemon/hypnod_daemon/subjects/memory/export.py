@@ -10,8 +10,8 @@ import numpy as np
 from hypnod.errors import InvalidArgument
 from hypnod.records import Kind
 from hypnod.redaction import Redactor
-from hypnod_daemon.engine.search import documents, terms
-from hypnod_daemon.engine.search.corpora import Corpus
+from hypnod_daemon.engine.search import documents
+from hypnod_daemon.engine.search.documents import SuppliedVector
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer import fields as f
 from hypnod_daemon.engine.transfer.records import (
@@ -21,8 +21,7 @@ from hypnod_daemon.engine.transfer.records import (
     Row,
     TableRecords,
 )
-from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.cues import cues_of
+from hypnod_daemon.subjects.memory import indexing, rows
 from hypnod_daemon.subjects.memory.drafts import Draft, fingerprint
 from hypnod_daemon.subjects.memory.kinds import DEFAULTS
 from hypnod_daemon.subjects.memory.notes.rules import section_named
@@ -63,11 +62,6 @@ ACTIVITY = TableRecords(
     order="namespace",
     fields={"active_days": f.whole(1, 2**30, 1), "last_at": f.TIME},
 )
-CORPUS = Corpus(
-    rows.CORPUS,
-    "memory_versions",
-    lambda view, document: terms.pack(rows.searchable_text(view, document) or ""),
-)
 
 
 def _vector(given: Any, redactor: Redactor) -> tuple[str, str, bytes]:
@@ -88,10 +82,7 @@ class _Versions(Records):
             raise InvalidArgument("text is empty.", "MISSING_FIELD")
         row["section"] = row["section"] and section_named(row["section"])
         row["tags"] = "" if row["tags"] == "[]" else row["tags"]
-        return row | {
-            "terms": terms.pack(rows.with_author(row["author"], text)),
-            "cues": cues_of(text),
-        }
+        return row | {"analysis": indexing.analyse(row["author"], text)}
 
     def _rows(
         self, view: View, fields: dict[str, f.Field], sql: str, after: Position
@@ -106,17 +97,15 @@ class _Versions(Records):
                 }
             yield position, record
 
-    def _add_document(self, tx: Transaction, row: Row) -> int:
-        supplied = row["vector"] and documents.supplied_under(tx, *row["vector"])
-        document = documents.add(tx, rows.CORPUS, row["text"], row["terms"], supplied)
-        if supplied and supplied.model != tx.meta("model_id"):
-            tx.insert("backlog", document=document, corpus=rows.CORPUS)
-        return document
 
-    def _add_version(self, tx: Transaction, row: Row, **columns: Any) -> None:
-        tx.insert(
-            "memory_versions", cues=row["cues"], **columns, **{name: row[name] for name in _VERSION}
-        )
+def _supplied(tx: Transaction, row: Row) -> SuppliedVector | None:
+    return documents.supplied_under(tx, *row["vector"]) if row["vector"] else None
+
+
+def _queue_if_foreign(tx: Transaction, document: int, supplied: SuppliedVector | None) -> None:
+    """A vector that another model made is kept, and the current model makes its own."""
+    if supplied and supplied.model != tx.meta("model_id"):
+        tx.insert("backlog", document=document, corpus=rows.CORPUS)
 
 
 class _Memories(_Versions):
@@ -147,13 +136,11 @@ class _Memories(_Versions):
             described = {
                 name: row[name] for name in ("tags", "metadata", "author", "session", "section")
             }
-            memory["fingerprint"] = fingerprint(
-                tx.namespace, Draft(row["text"], b"", 0, **described)
-            )
-        document = self._add_document(tx, row)
-        self._add_version(
-            tx, row, document=document, memory=tx.insert("memories", document=document, **memory)
-        )
+            draft = Draft(row["text"], row["analysis"], **described)
+            memory["fingerprint"] = fingerprint(tx.namespace, draft)
+        version, supplied = {name: row[name] for name in _VERSION}, _supplied(tx, row)
+        _, document = indexing.add_memory(tx, memory, version, row["analysis"], supplied)
+        _queue_if_foreign(tx, document, supplied)
 
 
 class _PastVersions(_Versions):
@@ -185,9 +172,9 @@ class _PastVersions(_Versions):
 
     def add(self, tx: Transaction, row: Row) -> None:
         seq = _OF_A_MEMORY.require(tx, row["memory"])
-        self._add_version(
-            tx, row, memory=seq, until=row["until"], document=self._add_document(tx, row)
-        )
+        version, supplied = {name: row[name] for name in (*_VERSION, "until")}, _supplied(tx, row)
+        document = indexing.add_version(tx, seq, version, row["analysis"], supplied)
+        _queue_if_foreign(tx, document, supplied)
 
 
 _SUPPLIED_VECTOR = {"vector": f.Field(_vector, None)}

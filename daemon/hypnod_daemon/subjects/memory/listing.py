@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from hypnod.records import State
 from hypnod.v1.admin_pb2 import GetStatusResponse
 from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.search.languages import LANGUAGES
 from hypnod_daemon.engine.store import backup
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.memory import activity, rows
@@ -16,6 +17,7 @@ from hypnod_daemon.subjects.memory.filters import Filter
 from hypnod_daemon.subjects.memory.rows import Row
 
 START = (FOREVER, FOREVER)
+_LANGUAGE_SAMPLE, _UNREAD_SHARE = 500, 0.1
 
 
 def latest_first(
@@ -68,6 +70,22 @@ def count(view: View, status: GetStatusResponse, dormant_before: int, *, asleep:
         status.total += number
         status.hidden += number * hidden
         status.cherished += number * is_cherished
+
+
+def suggest_a_model(view: View, readable: Container[str]) -> list[str]:
+    """Advice, if the model cannot read many of the namespace's latest memories."""
+    latest = view.column(
+        "SELECT language FROM memories m CROSS JOIN memory_versions USING (document) "
+        "WHERE m.namespace = :namespace ORDER BY seq DESC LIMIT :n",
+        n=_LANGUAGE_SAMPLE,
+    )
+    unread = sum(LANGUAGES[each] not in readable for each in latest)
+    if unread <= _UNREAD_SHARE * len(latest):
+        return []
+    return [
+        f"The model cannot read {unread} of the latest {len(latest)} memories, which only keywords "
+        'find. Set model.name = "multilingual" in config.toml, and restart the daemon.'
+    ]
 
 
 def backups_holding(folder: Path, id: str) -> list[str]:

@@ -10,11 +10,9 @@ from typing import Any
 
 from hypnod import limits
 from hypnod.errors import NotFound
-from hypnod_daemon.engine.search import documents, terms
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer.sharing.sorts import Sort, State, digest
-from hypnod_daemon.subjects.memory import activity, rows
-from hypnod_daemon.subjects.memory.cues import cues_of
+from hypnod_daemon.subjects.memory import activity, indexing, rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.drafts import fingerprint
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
@@ -175,13 +173,9 @@ class SharedMemories(Sort):
     def _add_version(
         self, tx: Transaction, seq: int, version: State, until: int | None, revision: int
     ) -> int:
-        columns, text = {name: version[name] for name in _VERSION}, version["text"]
         dict(json.loads(version["metadata"] or "{}"))  # Or it could never be read.
-        keywords = terms.pack(rows.with_author(version["author"], text))
-        document = documents.add(tx, rows.CORPUS, text, keywords)
-        own = {"memory": seq, "until": until, "revision": revision, "cues": cues_of(text)}
-        tx.insert("memory_versions", document=document, **own, **columns)
-        return document
+        columns = {name: version[name] for name in _VERSION}
+        return indexing.add_version(tx, seq, columns | {"until": until, "revision": revision})
 
     def _forget_twins(self, tx: Transaction, merged: Row) -> None:
         """Each machine's sleep picks its own survivor among repeats."""

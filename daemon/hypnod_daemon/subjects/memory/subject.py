@@ -7,7 +7,7 @@ from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.memory import activity, attachments, export, kinds, listing, rows
+from hypnod_daemon.subjects.memory import activity, attachments, export, indexing, kinds, listing
 from hypnod_daemon.subjects.memory.decay import Decay, MemorySettings
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
 from hypnod_daemon.subjects.memory.notes.service import NoteService
@@ -46,8 +46,7 @@ class Memory(Subject):
             ),
             NoteService(engine, self.writing, self.lifecycle, self.presenter),
         ]
-        engine.backlog.add_corpus(rows.CORPUS, rows.searchable_text)
-        engine.corpora.append(export.CORPUS)
+        engine.add_corpus(indexing.CORPUS)
         engine.records.add(export.ACTIVITY, export.MEMORY, export.PAST_VERSION)
         engine.sharing.add(SharedMemories(decay, self.lifecycle))
         engine.records.today = activity.today
@@ -78,3 +77,5 @@ class Memory(Subject):
     def report(self, view: View, status: GetStatusResponse) -> None:
         asleep = view.namespace in self._asleep
         listing.count(view, status, self._decay.dormant_before(view.now), asleep=asleep)
+        if space := self._engine.model.space:
+            status.suggestions.extend(listing.suggest_a_model(view, space.languages))

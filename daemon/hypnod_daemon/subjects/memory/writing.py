@@ -11,8 +11,7 @@ from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import require_version
 from hypnod_daemon.engine.search import documents, terms
 from hypnod_daemon.engine.store.transaction import Transaction, only
-from hypnod_daemon.subjects.memory import activity, rows
-from hypnod_daemon.subjects.memory.cues import cues_of
+from hypnod_daemon.subjects.memory import activity, indexing, rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.drafts import Draft, circumstances, fingerprint
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle, require_visible
@@ -62,8 +61,9 @@ class Writing:
         revised = replace(
             _draft_of(row),
             text=draft.text,
-            cues=draft.cues,
-            terms=draft.terms + (terms.pack(row.author) if row.author else b""),
+            analysis=draft.analysis._replace(
+                terms=draft.analysis.terms + (terms.pack(row.author) if row.author else b"")
+            ),
             at=max(tx.now, row.confirmed_at) if draft.at is None else draft.at,
             ttl=row.expires_at and row.expires_at - tx.now,
             force=draft.force,
@@ -78,7 +78,6 @@ class Writing:
         today = activity.today(tx) if in_sleep else activity.start(tx)
         at = tx.now if draft.at is None else draft.at
         revision = tx.emit("memory.remembered", id, parent=draft.parent)
-        document = documents.add(tx, rows.CORPUS, draft.text, draft.terms, draft.supplied)
         memory: dict[str, Any] = {
             "id": id,
             "key": draft.key,
@@ -97,9 +96,9 @@ class Writing:
             "fresh_uses": 0,
             "lasting": False,
         }
-        seq = tx.insert("memories", document=document, **memory)
-        version = _add_version(tx, seq, draft, revision, at, document=document)
-        return Row(seq=seq, namespace=tx.namespace, today=today, **memory, **version)
+        version = _version_of(tx, draft, revision, at, until=None)
+        seq, document = indexing.add_memory(tx, memory, version, draft.analysis, draft.supplied)
+        return Row(seq, tx.namespace, document=document, today=today, **memory, **version)
 
     def supersede(self, tx: Transaction, row: Row, draft: Draft) -> Row:
         """Add a version. It becomes the current one unless the memory has a later one."""
@@ -152,18 +151,17 @@ def _file_late_arrival(tx: Transaction, row: Row, draft: Draft, at: int) -> Row:
 
 
 def _add_version(
-    tx: Transaction,
-    seq: int,
-    draft: Draft,
-    revision: int,
-    at: int,
-    *,
-    until: int | None = None,
-    document: int | None = None,
+    tx: Transaction, seq: int, draft: Draft, revision: int, at: int, *, until: int | None = None
 ) -> dict[str, Any]:
-    version = {
-        "document": document
-        or documents.add(tx, rows.CORPUS, draft.text, draft.terms, draft.supplied),
+    version = _version_of(tx, draft, revision, at, until)
+    document = indexing.add_version(tx, seq, version, draft.analysis, draft.supplied)
+    return version | {"document": document}
+
+
+def _version_of(
+    tx: Transaction, draft: Draft, revision: int, at: int, until: int | None
+) -> dict[str, Any]:
+    return {
         "at": at,
         "until": until,
         "recorded_at": tx.now,
@@ -177,15 +175,12 @@ def _add_version(
         "metadata": draft.metadata,
         "text": draft.text,
     }
-    tx.insert("memory_versions", memory=seq, cues=draft.cues, **version)
-    return version
 
 
 def _draft_of(row: Row) -> Draft:
     return Draft(
         row.text,
-        terms.pack(rows.with_author(row.author, row.text)),
-        cues_of(row.text),
+        indexing.analyse(row.author, row.text),
         kind=row.kind,
         tags=row.tags,
         metadata=row.metadata,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from hypnod_daemon.engine.search.documents import Space
 from hypnod_daemon.engine.search.postings import Postings
 from hypnod_daemon.engine.search.vectors import Vectors
 from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects.memory.cues import BY_ASSISTANT
 from hypnod_daemon.subjects.memory.filters import Filter
 from hypnod_daemon.subjects.memory.recall.attributes import Attributes, Codes
 from hypnod_daemon.subjects.memory.recall.authors import Authors
@@ -28,14 +29,17 @@ KIND_CODES = {kind: code for code, kind in enumerate(KINDS)}
 NOBODY = -1
 
 _SELECT = f"""
-    SELECT d.id, d.terms, iif(d.model = :model, d.vectors, NULL), v.at, v.author,
-        iif(m.kind = 'message', v.session, ''), v.cues, m.kind, coalesce(v.until, {FOREVER}),
+    SELECT d.id, d.terms, v.at, v.author, iif(m.kind = 'message', v.session, ''), v.cues,
+        v.language, v.template, iif(d.model = :model, d.vectors, NULL),
+        iif(d.model = :model, d.sentences, NULL), m.kind, coalesce(v.until, {FOREVER}),
         iif(m.hidden = '', coalesce(m.expires_at, {FOREVER}), -{FOREVER}),
         m.relevance, iif(m.cherished OR m.lasting, -1, m.anchor_day)
     FROM documents d
     CROSS JOIN memory_versions v ON v.document = d.id
     CROSS JOIN memories m ON m.seq = v.memory
 """
+# How many of those columns never change.
+_FIXED = 8
 _ROWS_AT_ONCE = 4096
 
 _COLUMNS = {
@@ -50,7 +54,9 @@ _COLUMNS = {
     "session": np.int32,
     "previous": np.int32,
     "following": np.int32,
-    "cues": np.uint8,
+    "cues": np.uint16,
+    "language": np.uint8,
+    "template": np.uint32,
     "kind": np.int8,
     "relevance": np.float32,
     # Negative for a memory that does not fade.
@@ -64,6 +70,9 @@ class Visible:
     count: int
     # How many keywords they have in all.
     keywords: float
+    # How many of them an assistant said, and the keywords of those.
+    by_assistant: int
+    assistants_keywords: float
 
 
 class MemoryIndex:
@@ -72,6 +81,7 @@ class MemoryIndex:
         self.size = 0
         self.postings = Postings()
         self.vectors = Vectors(space.dimension, capacity) if space else None
+        self.sentences = Vectors(space.dimension, 0) if space else None
         self.authors = Authors()
         self.sessions = Codes()
         self._attributes = Attributes()
@@ -86,7 +96,8 @@ class MemoryIndex:
 
     @property
     def nbytes(self) -> int:
-        parts = (self.postings, self.vectors, self.authors, self.sessions, self._attributes)
+        vectors = (self.vectors, self.sentences)
+        parts = (self.postings, *vectors, self.authors, self.sessions, self._attributes)
         per_slot = sum(column.itemsize for column in self._columns.values())
         return self.size * per_slot + sum(part.nbytes for part in parts if part is not None)
 
@@ -134,7 +145,9 @@ class MemoryIndex:
         return self._visible[0]
 
     def _survey(self, mask: Mask) -> Visible:
-        return Visible(mask, int(np.count_nonzero(mask)), float(self["length"] @ mask))
+        lengths, theirs = self["length"], mask & (self["cues"] & BY_ASSISTANT > 0)
+        count, by_assistant = int(np.count_nonzero(mask)), int(np.count_nonzero(theirs))
+        return Visible(mask, count, float(lengths @ mask), by_assistant, float(lengths @ theirs))
 
     def passing(self, view: View, wanted: Filter, visible: Mask) -> Mask:
         mask = visible
@@ -169,35 +182,35 @@ class MemoryIndex:
 
     def _append(self, rows: Sequence[Any]) -> None:
         columns = list(zip(*rows, strict=True))
-        document, terms, _, at, author, session, cues = columns[:7]
+        document, terms, at, author, session, cues, language, template = columns[:_FIXED]
         new = slice(self.size, self.size + len(rows))
         self.size = new.stop
         for name, column in self._columns.items():
             self._columns[name] = with_room(column, self.size)
-        if self.vectors:
-            self.vectors.reserve(self.size)
         self["document"][new] = document
         self["length"][new] = self.postings.append(new.start, terms)
         self["at"][new] = at
         self["author"][new] = self.authors.encode(author)
         self["session"][new] = self.sessions.encode(session)
         self["cues"][new] = cues
+        self["language"][new] = language
+        self["template"][new] = template
         self["previous"][new] = self["following"][new] = NOBODY
         self._update(np.arange(new.start, new.stop), columns)
 
     def _update(self, slots: Ints, columns: Sequence[Any]) -> None:
         """Set what can change in a slot's life."""
-        blobs, (kinds, *plain) = columns[2], columns[7:]
+        passages, sentences, kinds, *plain = columns[_FIXED:]
         self["kind"][slots] = [KIND_CODES[kind] for kind in kinds]
         names = ("until", "visible_until", "relevance", "anchor_day")
         for name, values in zip(names, plain, strict=True):
             self[name][slots] = values
-        if self.vectors:
-            arrived = np.fromiter(map(bool, blobs), bool, len(blobs)) & ~self.vectors.has(slots)
-            if arrived.any():
-                self.vectors.add(
-                    slots[arrived], [blobs[i] for i in np.flatnonzero(arrived).tolist()]
-                )
+        for vectors, blobs in ((self.vectors, passages), (self.sentences, sentences)):
+            if vectors:
+                vectors.reserve(self.size)
+                arrived = np.fromiter(map(bool, blobs), bool, len(blobs)) & ~vectors.has(slots)
+                if arrived.any():
+                    vectors.add(slots[arrived], list(compress(blobs, arrived)))
 
     def _link(self, slots: Ints) -> None:
         """Chain the messages of whole sessions in order, passing over those that are gone."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from hypnod_daemon.engine.search.arrays import Floats, Ints
+from hypnod_daemon.engine.search.terms import Term
+from hypnod_daemon.subjects.memory.cues import BY_ASSISTANT
 from hypnod_daemon.subjects.memory.recall.index import MemoryIndex, Visible
 from hypnod_daemon.subjects.memory.recall.query import Query
 
@@ -19,6 +21,9 @@ _FAVOUR_RARE = 1.4
 _PRIOR_MEMORIES = 20
 # Of a long query, only this many of the rarest terms count.
 _MOST_TERMS = 64
+# Of text that was pasted around a question, the rarest among the first so many, and their worth.
+_MOST_PASTED, _PASTE_READ, _PASTED_WORD = 8, 200, 0.08
+_FUNCTION_WORD = 0.15
 
 
 def rarity_of(holders: Ints, memories: int) -> Floats:
@@ -30,30 +35,41 @@ def rarity_of(holders: Ints, memories: int) -> Floats:
 
 
 class Keywords:
+    """A query's terms, their weights, and which slots hold them."""
+
     def __init__(self, index: MemoryIndex, query: Query, visible: Visible) -> None:
         self._index = index
-        found = index.postings.find([term.hash for term in query.terms])
         memories = visible.count
-        if memories < index.size:
-            found = [
-                (slots[keep], counts[keep])
-                for slots, counts in found
-                for keep in [visible.mask[slots]]
-            ]
-        holders = np.array([len(slots) for slots, _ in found])
-        # Terms that nothing holds come last, as they can only lower `coverage`.
-        kept = np.lexsort((holders, holders == 0))[:_MOST_TERMS].tolist()
-        holders = holders[kept]
-
-        self.terms = [query.terms[position] for position in kept]
-        self._found = [found[position] for position in kept]
-        # Each weight is from 0 to 1, so a score means the same in a namespace of any size.
-        self.rarity = rarity_of(holders, memories)
-        weights = self.rarity**_FAVOUR_RARE
-        self._weights = weights / max(math.sqrt(np.linalg.norm(weights)), 1e-6)
+        asked = _rarest(index, visible, query.terms, query.forms)[:_MOST_TERMS]
+        pasted = _rarest(index, visible, query.pasted_terms[:_PASTE_READ], {})[:_MOST_PASTED]
+        self.terms = [term for term, _ in asked + pasted]
+        self._found = [found for _, found in asked + pasted]
+        is_asked = np.arange(len(self.terms)) < len(asked)
+        is_minor = np.array([term.hash in query.function_terms for term in self.terms], bool)
+        is_date = np.array([term.hash in query.date_terms for term in self.terms], bool)
+        self.is_topical = is_asked & ~is_minor & ~is_date
         self.exactness = np.array([query.exactness(term) for term in self.terms], np.float32)
-        self.is_topical = np.array([term.hash not in query.date_terms for term in self.terms], bool)
-        self._usual_length = max(visible.keywords / max(memories, 1), 1)
+        self.exactness *= is_asked
+
+        # Each weight is from 0 to 1, so a score means the same in a namespace of any size.
+        self.rarity = rarity_of(np.array([len(slots) for slots, _ in self._found]), memories)
+        weights = self.rarity**_FAVOUR_RARE
+        weights[is_minor] *= _FUNCTION_WORD
+        weights[~is_asked] *= _PASTED_WORD
+        self._weights = weights / max(math.sqrt(np.linalg.norm(weights[is_asked])), 1e-6)
+        # An assistant writes at many times a person's length, so each is measured by their own.
+        self._usual_lengths = (
+            _usual(visible.keywords - visible.assistants_keywords, memories - visible.by_assistant),
+            _usual(visible.assistants_keywords, visible.by_assistant),
+        )
+
+    def relative_lengths(self, slots: Ints) -> Floats:
+        """Each slot's number of keywords, over the usual number for that sort of speaker."""
+        by_assistant = self._index["cues"].take(slots) & BY_ASSISTANT > 0
+        person, assistant = self._usual_lengths
+        usual = np.where(by_assistant, assistant, person)
+        relative: Floats = self._index["length"].take(slots) / usual
+        return relative
 
     def counts(self, slots: Ints) -> Floats:
         """How often each term (rows) occurs in each slot (columns). Slot -1 has none."""
@@ -66,19 +82,36 @@ class Keywords:
                 everywhere[holders] = 0
         return counts
 
-    def score(self, counts: Floats, lengths: Floats, length_scale: float | Floats = 1) -> Floats:
-        score: Floats = self._weights @ self._saturated(counts, lengths / length_scale)
+    def score(self, counts: Floats, relative_lengths: Floats) -> Floats:
+        score: Floats = self._weights @ _saturated(counts, relative_lengths)
         return score
 
     def add_to_all(self, scores: Floats, scales: Floats, bonuses: Sequence[float]) -> None:
         """Add BM25 without neighbours to every slot's score, and a bonus for each term held."""
-        lengths = self._index["length"]
         for (slots, counts), weight, bonus in zip(self._found, self._weights, bonuses, strict=True):
-            saturated = self._saturated(counts.astype(np.float32), lengths.take(slots))
+            saturated = _saturated(counts.astype(np.float32), self.relative_lengths(slots))
             scores[slots] += saturated * scales.take(slots) * weight + np.float32(bonus)
 
-    def _saturated(self, counts: Floats, lengths: Floats) -> Floats:
-        damping = lengths * (_SATURATION * _LENGTH_NORMALIZATION / self._usual_length)
-        damping += _SATURATION * (1 - _LENGTH_NORMALIZATION)
-        saturated: Floats = counts * (_SATURATION + 1) / (counts + damping)
-        return saturated
+
+def _rarest(
+    index: MemoryIndex, visible: Visible, terms: list[Term], forms: Mapping[int, set[int]]
+) -> list[tuple[Term, tuple[Ints, Ints]]]:
+    """Each term with the visible slots that hold it, and how often they do."""
+    found = index.postings.find_any([{term.hash, *forms.get(term.hash, ())} for term in terms])
+    if visible.count < index.size:
+        found = [
+            (slots[keep], counts[keep]) for slots, counts in found for keep in [visible.mask[slots]]
+        ]
+    # Terms that nothing holds come last, as they can only lower the coverage.
+    return sorted(zip(terms, found, strict=True), key=lambda each: len(each[1][0]) or math.inf)
+
+
+def _usual(keywords: float, memories: int) -> np.float32:
+    return np.float32(max(keywords / max(memories, 1), 1))
+
+
+def _saturated(counts: Floats, relative_lengths: Floats) -> Floats:
+    damping = relative_lengths * (_SATURATION * _LENGTH_NORMALIZATION)
+    damping += _SATURATION * (1 - _LENGTH_NORMALIZATION)
+    saturated: Floats = counts * (_SATURATION + 1) / (counts + damping)
+    return saturated

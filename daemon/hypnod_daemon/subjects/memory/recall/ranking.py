@@ -1,131 +1,88 @@
-"""Ranks one namespace: shortlist if it is large, add up the signals, and read the best rows."""
+"""Ranks one namespace: add up the signals for its shortlist, and read the best rows."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from hypnod.records import Kind
 from hypnod_daemon.engine.config import between
 from hypnod_daemon.engine.search.arrays import Floats, Ints, best
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.recall import signals
-from hypnod_daemon.subjects.memory.recall.candidates import Candidates, Search, Slots, neighbours_of
+from hypnod_daemon.subjects.memory.recall import answers, signals
+from hypnod_daemon.subjects.memory.recall.candidates import Candidates, Search
 from hypnod_daemon.subjects.memory.recall.found import Found
-from hypnod_daemon.subjects.memory.recall.index import NOBODY
-from hypnod_daemon.subjects.memory.recall.support import is_supported
-
-# Of the shortlist, this share also brings its neighbours along.
-_SHARE_WITH_NEIGHBOURS = 0.15
+from hypnod_daemon.subjects.memory.recall.shortlist import shortlist
+from hypnod_daemon.subjects.memory.recall.support import Support
 
 
 @dataclass(frozen=True)
 class RecallSettings:
+    """The table `[recall]` of config.toml."""
+
     # How many memories are scored in full. A namespace of up to four times as many is scored whole.
     shortlist: int = 500
     weak_similarity: float = between(0, 1, default=0.19)
     weak_coverage: float = between(0, 1, default=0.45)
 
 
-def rank(view: View, search: Search, count: int, settings: RecallSettings) -> list[Found]:
-    """The best `count` memories, in no order."""
-    slots = _shortlist(search, max(settings.shortlist, 3 * count))
-    if not len(slots):
-        return []
-    c = Candidates(search, slots)
-    parts = {signal.__name__: signal(c) for signal in signals.MATCH}
-    c.match = np.maximum(sum(parts.values()), 0)
-    further = [*signals.CONTEXT, *signals.CONVERSATION * search.has_conversations, *signals.PRIORS]
-    parts |= {signal.__name__: signal(c) for signal in further}
-    table = np.empty((len(parts), len(slots)), np.float32)
-    for row, part in zip(table, parts.values(), strict=True):
-        row[:] = part
-    scores = table.sum(axis=0, dtype=np.float64)
+class Ranking:
+    """The scores of a search's candidates. A position is a number among those."""
 
-    # Without a vector, a memory that shares nothing with the query is no hit at all.
-    has_evidence = c.has_vector | (parts["keywords"] + parts["date"] + parts["graph"] > 0)
-    eligible = np.flatnonzero(search.allowed[slots] & has_evidence)
-    # A hair for being written later, so that ties always break the same way.
-    chosen = eligible[best(scores[eligible] + slots[eligible] * 1e-13, count)]
-    return _describe(view, c, chosen, list(parts), table[:, chosen], settings)
-
-
-def _shortlist(search: Search, size: int) -> Ints:
-    """The slots worth scoring in full: the best by a rough score, and what they draw on."""
-    if search.visible.count <= 4 * size:
-        return np.flatnonzero(search.visible.mask)
-    chosen: Ints
-    leaders: Ints
-    if np.count_nonzero(search.allowed) <= size:
-        chosen = leaders = np.flatnonzero(search.allowed)
-    else:
-        rough = _rough_scores(search)
-        chosen = _best_allowed(search, rough, size)
-        leaders = chosen[best(rough[chosen], int(size * _SHARE_WITH_NEIGHBOURS))]
-    if not search.has_conversations:
-        return np.sort(chosen)
-    around = neighbours_of(search, leaders)
-    return np.union1d(chosen, around[around != NOBODY])
-
-
-def _best_allowed(search: Search, rough: Floats, size: int) -> Ints:
-    if search.allowed.all():
-        return best(rough, size)
-    allowed = np.flatnonzero(search.allowed)
-    return allowed[best(rough.take(allowed), size)]
-
-
-def _rough_scores(search: Search) -> Floats:
-    everything = Slots(search, slice(search.index.size))
-    rough: Floats = np.zeros(search.index.size, np.float32)
-    bonuses = signals.IDENTIFIER / signals.MATCH_GAIN * search.exactness
-    search.keywords.add_to_all(rough, signals.keyword_weight(everything), bonuses.tolist())
-    for prior in signals.PRIORS:
-        if (boost := prior(everything)) is not signals.NOTHING:
-            rough += boost / signals.MATCH_GAIN
-    if search.vectors and len(search.sample[0]) > 1:
-        estimates = search.vectors.estimates(search.vector, search.index.size)
-        sampled = estimates[search.sample[0]]
-        estimates -= sampled.mean()
-        estimates *= signals.MEANING / max(float(sampled.std()), 1)
-        np.add(rough, estimates, out=rough, where=everything.has_vector)
-    return rough
-
-
-def _describe(
-    view: View,
-    c: Candidates,
-    chosen: Ints,
-    names: list[str],
-    table: Floats,
-    settings: RecallSettings,
-) -> list[Found]:
-    search, index = c.search, c.index
-    slots, similarity, held = (
-        c.slots[chosen],
-        c.similarity[chosen].tolist(),
-        c.counts[:, chosen] > 0,
-    )
-    has_vector = c.has_vector[chosen].tolist()
-    supported = is_supported(c, chosen, settings.weak_similarity, settings.weak_coverage)
-    openings = search.vectors.openings(slots) if search.vectors else None
-
-    documents = index["document"][slots].tolist()
-    by_document = rows.by_documents(view, documents)
-    return [
-        Found(
-            row=by_document[document],
-            explanation={name: part for name, part in zip(names, parts, strict=True) if part},
-            similarity=similarity[n] if has_vector[n] else None,
-            weak=not supported[n],
-            terms=[term for term, has in zip(search.keywords.terms, holds, strict=True) if has],
-            vector=openings[n] if openings is not None and has_vector[n] else None,
-            best_passage=search.vectors.best_passage(search.vector, slots[n])
-            if search.vectors
-            else 0,
+    def __init__(self, view: View, search: Search, count: int, settings: RecallSettings) -> None:
+        """Score enough candidates to give the best `count`."""
+        self._view = view
+        self._settings = settings
+        self.candidates = c = Candidates(
+            search, shortlist(search, max(settings.shortlist, 3 * count))
         )
-        for n, (document, parts, holds) in enumerate(
-            zip(documents, table.T.tolist(), held.T.tolist(), strict=True)
-        )
-    ]
+        parts = {signal.__name__: signal(c) for signal in signals.MATCH}
+        c.match = np.maximum(sum(parts.values()), 0)
+        further = signals.CONVERSATION if search.has_conversations else []
+        for signal in (*signals.CONTEXT, *further, *signals.PRIORS):
+            parts[signal.__name__] = signal(c)
+        self._names = list(parts)
+        self._table = np.empty((len(parts), len(c.slots)), np.float32)
+        for row, part in zip(self._table, parts.values(), strict=True):
+            row[:] = part
+        # A hair for being written later, so that ties always break the same way.
+        self.scores: Floats = self._table.sum(axis=0, dtype=np.float64) + c.slots * 1e-13
+        # Without a vector, a memory that shares nothing with the query is no hit at all.
+        evidence = parts["keywords"] + parts["date"] + parts["graph"] + parts.get("correction", 0)
+        self._eligible = np.flatnonzero(search.allowed[c.slots] & (c.has_vector | (evidence > 0)))
+
+    def best(self, count: int) -> Ints:
+        """The positions of the best hits, best first."""
+        chosen = self._eligible[best(self.scores[self._eligible], count)]
+        return chosen[np.argsort(-self.scores[chosen])]
+
+    def describe(self, chosen: Ints) -> list[Found]:
+        """The hits at some positions."""
+        c, settings = self.candidates, self._settings
+        search, slots = c.search, c.slots[chosen]
+        support = Support(c, chosen, settings.weak_similarity, settings.weak_coverage)
+        openings = search.vectors.openings(slots) if search.vectors else None
+        table, held = self._table[:, chosen].T.tolist(), (c.counts[:, chosen] > 0).T.tolist()
+        found, fits = self.read(slots.tolist()), answers.fits(search.query.text)
+        for n, (hit, position) in enumerate(zip(found, chosen.tolist(), strict=True)):
+            parts = zip(self._names, table[n], strict=True)
+            hit.explanation = {name: part for name, part in parts if part}
+            hit.terms = [t for t, has in zip(search.keywords.terms, held[n], strict=True) if has]
+            hit.weak, hit.on_topic = not support.answers[n], bool(support.on_topic[n])
+            if fits and not hit.weak and hit.row.kind == Kind.MESSAGE:
+                hit.weak = not fits(hit.row.text, hit.cues)
+            if openings is not None and c.has_vector[position]:
+                hit.similarity, hit.vector = float(c.similarity[position]), openings[n]
+                hit.is_understood = bool(c.is_understood[position])
+                hit.passage_cosines, hit.sentence_cosines = c.cosines_of(position)
+        return found
+
+    def read(self, slots: Sequence[int]) -> list[Found]:
+        """The memories in some slots, whether or not they are candidates, with no scores."""
+        index = self.candidates.index
+        documents, cues = index["document"][slots].tolist(), index["cues"][slots].tolist()
+        by_document = rows.by_documents(self._view, documents)
+        return [Found(by_document[each], its) for each, its in zip(documents, cues, strict=True)]

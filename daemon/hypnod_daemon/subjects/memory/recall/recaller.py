@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from hypnod import limits
 from hypnod.errors import InvalidArgument
@@ -29,9 +29,11 @@ from hypnod_daemon.subjects.memory.recall.found import Found
 from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
 from hypnod_daemon.subjects.memory.recall.leads import Guide
 from hypnod_daemon.subjects.memory.recall.query import Query
-from hypnod_daemon.subjects.memory.recall.ranking import RecallSettings, rank
+from hypnod_daemon.subjects.memory.recall.ranking import Ranking, RecallSettings
 from hypnod_daemon.subjects.memory.recall.restatements import newer_first
+from hypnod_daemon.subjects.memory.recall.selection import Entry, select
 from hypnod_daemon.subjects.memory.recall.touches import Touches
+from hypnod_daemon.subjects.memory.recall.worth import worth_showing
 from hypnod_daemon.subjects.memory.replies import Presenter
 from hypnod_daemon.subjects.memory.rows import Row
 
@@ -43,10 +45,18 @@ _SPARE_HITS = 5
 _TOKENS_PER_HIT = 20
 
 
+T = TypeVar("T")
+
+
 @dataclass
-class Results:
-    hits: list[Found]
+class Results(Generic[T]):
+    """What a search found in all its namespaces."""
+
+    hits: list[T]
+    query: Query
+    # Why it went without the model, if it did.
     degraded: str
+    # How many memories still wait for a vector.
     pending: int
 
 
@@ -74,9 +84,8 @@ class Recaller:
         budget = request.budget or _DEFAULT_BUDGET
         limits.require_within("budget", budget, _LARGEST_BUDGET, "tokens")
         limit = min(budget // _TOKENS_PER_HIT + _DEFAULT_LIMIT, limits.BATCH_ITEMS)
-        results = await self.search(request, limit)
-        hits = [hit for hit in results.hits if not hit.weak]
-        wanted = Filter.parse(request.filter)
+        results = await self.select(request, limit)
+        entries, wanted = results.hits, results.query.filter
         cherished: list[Row] = []
         for namespace in _namespaces(request):
             cherished += await self._engine.store.read(
@@ -86,33 +95,63 @@ class Recaller:
 
         def pack() -> pb.BuildContextResponse:
             packer = Packer(budget, zone_named(request.time_zone))
-            always = [(row, row.text, 1.0) for row in cherished]
             # Cherished memories come first, but may not crowd out the answer.
-            packer.add_all(always, reserve=packer.room // 2 if hits else 0)
-            packer.add_all(
-                (hit.row, hit.excerpt(), self._decay.resolution(hit.row)) for hit in hits
-            )
-            packer.add_all(always)
+            packer.add_cherished(cherished, reserve=packer.room // 2 if entries else 0)
+            answers = max((n + 1 for n, each in enumerate(entries) if not each.hit.weak), default=0)
+            packer.add_entries(entries[:answers])
+            packer.add_cherished(cherished)
+            packer.add_entries(entries[answers:])
+            packer.expand()
             return packer.reply()
 
-        reply = await prepare(
-            sum(len(row.text) for row in [*cherished, *(hit.row for hit in hits)]), pack
-        )
+        rows = [*cherished, *(entry.hit.row for entry in entries)]
+        reply = await prepare(sum(len(row.text) for row in rows), pack)
         reply.degraded, reply.pending = results.degraded, results.pending
-        self._touch(request, [hit.row for hit in hits if hit.row.id in reply.ids])
+        shown = set(reply.ids)
+        hits = (each.hit for entry in entries for each in (entry, *entry.changes))
+        self._touch(
+            request,
+            list(
+                {
+                    hit.row.id: hit.row for hit in hits if not hit.weak and hit.row.id in shown
+                }.values()
+            ),
+        )
         return reply
 
     async def search(
         self, request: Any, limit: int, as_of: int | None = None, vector: Sequence[float] = ()
-    ) -> Results:
+    ) -> Results[Found]:
         """The best hits for a request with a namespace, query, filter, also and time_zone."""
+        results = await self._search(request, limit + _SPARE_HITS, _best_hits, as_of, vector)
+        if results.query.wants.nothing:
+            for hit in results.hits:
+                hit.weak = True
+        return replace(results, hits=newer_first(results.hits, results.query)[:limit])
+
+    async def select(self, request: Any, limit: int) -> Results[Entry]:
+        """Like `search`, but what is worth putting in a prompt, with what must go with it."""
+        results = await self._search(request, limit, select)
+        ranked = sorted(results.hits, key=lambda entry: -entry.score)
+        return replace(results, hits=list(worth_showing(ranked, results.query)))
+
+    async def _search(
+        self,
+        request: Any,
+        count: int,
+        choose: Callable[[Ranking, int], list[T]],
+        as_of: int | None = None,
+        vector: Sequence[float] = (),
+    ) -> Results[T]:
         if not request.query.strip() and not vector:
             raise InvalidArgument(
                 "The query is empty. To see memories, list them.", "MISSING_FIELD"
             )
-        engine, namespaces = self._engine, _namespaces(request)
-        query = Query.parse(request.query, engine.clock.now(), zone_named(request.time_zone))
+        engine = self._engine
+        zone, now = zone_named(request.time_zone), engine.clock.now()
+        query = await prepare(len(request.query), lambda: Query.parse(request.query, now, zone))
         query = replace(query, filter=Filter.parse(request.filter), as_of=as_of)
+        in_all = partial(self._in_all, _namespaces(request), count, choose)
         model, degraded = engine.model, ""
         await model.settle()
         if vector:
@@ -124,35 +163,37 @@ class Recaller:
         else:
             embedding = await model.embed_query(query.text)
             try:
-                by_meaning = replace(query, vector=embedding.result, space=model.space)
-                return await self._search(namespaces, by_meaning, limit)
+                return await in_all(replace(query, vector=embedding.result, space=model.space))
             except Exception as error:
                 if not embedding.done() or embedding.exception() is not error:
                     raise
                 degraded = f"Recall went by keyword only, as the model failed: {describe(error)}"
-        return replace(await self._search(namespaces, query, limit), degraded=degraded)
+        return replace(await in_all(query), degraded=degraded)
 
-    async def _search(self, namespaces: list[str], query: Query, limit: int) -> Results:
-        hits: list[Found] = []
-        pending = 0
+    async def _in_all(
+        self,
+        namespaces: list[str],
+        count: int,
+        choose: Callable[[Ranking, int], list[T]],
+        query: Query,
+    ) -> Results[T]:
+        def rank(view: View, index: MemoryIndex) -> tuple[list[T], int]:
+            leads = [lead for guide in self.guides for lead in guide(view, query)]
+            search = Search(view, index, query, self._decay, leads)
+            pending = self._engine.backlog.pending(view)
+            if not search.visible.count:
+                return [], pending
+            return choose(Ranking(view, search, count, self._settings), count), pending
+
+        results = Results[T]([], query, "", 0)
         for namespace in namespaces:
             await self._engine.backlog.catch_up(namespace)
-            found, waiting = await self._engine.indexes.search(
-                namespace, MemoryIndex, partial(self._rank, query, limit + _SPARE_HITS)
-            )
-            hits += found
-            pending += waiting
-        return Results(newer_first(hits, query)[:limit], "", pending)
+            found, pending = await self._engine.indexes.search(namespace, MemoryIndex, rank)
+            results.hits += found
+            results.pending += pending
+        return results
 
-    def _rank(
-        self, query: Query, count: int, view: View, index: MemoryIndex
-    ) -> tuple[list[Found], int]:
-        leads = [lead for guide in self.guides for lead in guide(view, query)]
-        search = Search(view, index, query, self._decay, leads)
-        pending = self._engine.backlog.pending(view)
-        return rank(view, search, count, self._settings), pending
-
-    def _reply(self, results: Results) -> pb.RecallResponse:
+    def _reply(self, results: Results[Found]) -> pb.RecallResponse:
         reply = pb.RecallResponse(degraded=results.degraded, pending=results.pending)
         now, size = self._engine.clock.now(), 0
         for hit in results.hits:
@@ -176,6 +217,10 @@ class Recaller:
         if optional(request, "touch", True):
             for namespace in _namespaces(request):
                 self.touches.note(namespace, (row.id for row in used if row.namespace == namespace))
+
+
+def _best_hits(ranking: Ranking, count: int) -> list[Found]:
+    return ranking.describe(ranking.best(count))
 
 
 def _namespaces(request: Any) -> list[str]:

@@ -29,7 +29,7 @@ _ANNOUNCES_CHANGE = re.compile(
     r"|replaced|renamed|updated|rescheduled|postponed|correction)\b"
 )
 # They say how a subject relates to its value, and are seldom the subject.
-_LIGHT_WORDS = {
+LIGHT_WORDS = {
     term.hash
     for term in terms_of("run use live work keep store prefer like favourite favorite current")
 }
@@ -89,7 +89,7 @@ def _supersedes(newer: Found, older: Found, likeness: float, query: Query) -> bo
 
 def _keeps_the_subject(newer: Found, older: Found, missed: Term, query: Query) -> bool:
     """The newer "We moved to 16" may lack the "run" of "We run 14", but not its subject."""
-    if missed.hash in _LIGHT_WORDS:
+    if missed.hash in LIGHT_WORDS:
         return bool(newer.terms)
     old_answer = _hashes(older.row.text) - {term.hash for term in query.terms}
     names_it = bool(old_answer) and old_answer <= _hashes(newer.row.text)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from hypnod_daemon.engine.search import documents, terms
+from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.search.documents import SuppliedVector
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.cues import cues_of
+from hypnod_daemon.subjects.memory import indexing, rows
 from hypnod_daemon.subjects.memory.lifecycle import hiding
 from hypnod_daemon.subjects.memory.rows import Row
 
@@ -100,9 +99,6 @@ def _packed(view: View, version: Row) -> Edit:
 
 def _unpack(tx: Transaction, seq: int, packed: Edit) -> int:
     columns = dict(packed)
-    vector, text = columns.pop("vector"), columns["text"]
+    vector = columns.pop("vector")
     supplied = vector and SuppliedVector.stored(vector[0], base64.b64decode(vector[1]))
-    keywords = terms.pack(rows.with_author(columns["author"], text))
-    document = documents.add(tx, rows.CORPUS, text, keywords, supplied)
-    tx.insert("memory_versions", document=document, memory=seq, cues=cues_of(text), **columns)
-    return document
+    return indexing.add_version(tx, seq, columns, supplied=supplied)

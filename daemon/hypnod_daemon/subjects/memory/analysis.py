@@ -1,0 +1,65 @@
+"""All that search derives from a memory's text. It is never exported, and can be made again."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from typing import NamedTuple
+
+from hypnod_daemon.engine.search import languages, terms
+from hypnod_daemon.engine.search.sentences import is_code, sentences_of
+from hypnod_daemon.subjects.memory import cues
+
+# Only this many sentences of a message get a vector each. Its passages cover the rest.
+_MOST_SENTENCES, _SENTENCE_CHARACTERS = 24, 6000
+
+_DATE_NAMES = cues.WEEKDAYS | cues.MONTHS | {"may", "sept", "tues", "thurs"}
+_DATE_NAMES |= {name[:3] for name in _DATE_NAMES}
+_NUMBERS = re.compile(r"#(?: #)+")
+_HAS_DIGIT = re.compile(r"\d").search
+
+
+class Analysis(NamedTuple):
+    """What is derived from a text, whoever said it."""
+
+    terms: bytes
+    cues: int
+    # Its position in `LANGUAGES`.
+    language: int
+    # Equal for texts that differ only in their numbers and dates.
+    template: int
+
+    @classmethod
+    def of(cls, text: str, indexed: str) -> Analysis:
+        """Analyse a text. `indexed` is the same with its author, from which the keywords come."""
+        found = cues.cues_of(text, sentences_of(text[: cues.READ_CHARACTERS]))
+        guess = languages.guess(text)
+        keywords = terms.pack(indexed) + terms.pack_stems(text, guess.language)
+        return cls(keywords, found, languages.LANGUAGES.index(guess.certain), _template(text))
+
+
+def _template(text: str) -> int:
+    words = cues.words_of(text[: cues.READ_CHARACTERS])
+    masked = " ".join("#" if word in _DATE_NAMES or _HAS_DIGIT(word) else word for word in words)
+    rest = text[cues.READ_CHARACTERS :] if words else text
+    return zlib.crc32((_NUMBERS.sub("#", masked) + rest).encode())
+
+
+def statements_in(sentences: list[str]) -> list[int]:
+    """The positions of those of a person's sentences that get a vector of their own.
+
+    One vector for "Biscuit was sick again. He's a beagle. Should I worry?" is close to no question
+    about any of the three.
+    """
+    if len(sentences) < 2:
+        return []
+    positions: list[int] = []
+    read = 0
+    for position, sentence in enumerate(sentences):
+        if read > _SENTENCE_CHARACTERS or len(positions) == _MOST_SENTENCES:
+            break
+        read += len(sentence)
+        is_one_word = sentence.isascii() and " " not in sentence.strip()
+        if not (is_one_word or is_code(sentence) or cues.only_asks(sentence)):
+            positions.append(position)
+    return positions

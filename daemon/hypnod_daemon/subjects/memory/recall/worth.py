@@ -1,0 +1,96 @@
+"""Leaves out of a context what would only take room, or mislead."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from hypnod.records import Kind
+from hypnod_daemon.engine.search.terms import terms_of
+from hypnod_daemon.subjects.memory import cues
+from hypnod_daemon.subjects.memory.recall.found import Found
+from hypnod_daemon.subjects.memory.recall.intent import only_steers
+from hypnod_daemon.subjects.memory.recall.query import Query
+from hypnod_daemon.subjects.memory.recall.restatements import LIGHT_WORDS
+from hypnod_daemon.subjects.memory.recall.selection import Entry
+
+# Numbers, and names that do not open a sentence.
+_VALUES = re.compile(r"\d(?:[\d:.,/-]*\d)?|(?<=[a-z,] )[A-Z][\w-]+")
+_OWNS = re.compile(r"(?i)\b(?:my|our) (\w+)")
+_READ_CHARACTERS = 600
+# Only the best hits say whether a query is on topic. Among many, one is close by chance.
+_WITNESSES = 10
+# Under this closeness, a memory without a keyword of the query has nothing to do with it.
+_UNRELATED = 0.08
+
+
+def worth_showing(entries: list[Entry], query: Query) -> Iterator[Entry]:
+    """Of entries that are in order, those to show. None if the query is off-topic."""
+    if query.wants.nothing or not any(entry.hit.on_topic for entry in entries[:_WITNESSES]):
+        return
+    stated = [entry.hit for entry in entries if _is_stated(entry.hit) and not entry.hit.weak]
+    values = {value for hit in stated for value in _values(hit)}
+    for entry in entries:
+        hit = entry.hit
+        if hit.cues & cues.BY_ASSISTANT:
+            is_answered = bool(stated) and (query.wants.personal or bool(hit.cues & cues.ONLY_ASKS))
+            is_asked_for = query.wants.the_assistants_words
+            is_noise = not is_asked_for and _is_filler(hit, values, is_answered)
+        else:
+            is_noise = _is_an_asking(hit, query) or (not entry.prompt and _only_steers(hit))
+        if is_noise or _is_unrelated(entry, query):
+            continue
+        if not query.wants.the_past and (correction := _correction_of(entry)):
+            yield Entry(correction.hit, entry.score, changes=correction.changes)
+        else:
+            yield entry
+
+
+def _is_stated(hit: Found) -> bool:
+    return not hit.cues & (cues.BY_ASSISTANT | cues.ONLY_ASKS)
+
+
+def _values(hit: Found) -> set[str]:
+    return set(_VALUES.findall(hit.row.text[:_READ_CHARACTERS]))
+
+
+def _is_filler(hit: Found, values: set[str], is_answered: bool) -> bool:
+    """Whether an assistant's message is beside the point, or only repeats what a person said."""
+    if hit.weak or len(hit.row.text) > _READ_CHARACTERS:
+        return hit.weak
+    own = _values(hit)
+    return own <= values if own else is_answered
+
+
+def _is_an_asking(hit: Found, query: Query) -> bool:
+    """Whether a message asks what the query asks, and tells nothing on the way."""
+    if hit.row.kind != Kind.MESSAGE or not hit.cues & cues.ONLY_ASKS or query.wants.own_questions:
+        return False
+    asked = query.text.casefold()
+    told = (*_values(hit), *_OWNS.findall(hit.row.text))
+    return all(each.casefold() in asked for each in told)
+
+
+def _only_steers(hit: Found) -> bool:
+    text = hit.row.text
+    return hit.row.kind == Kind.MESSAGE and len(text) < 80 and only_steers(cues.words_of(text))
+
+
+def _is_unrelated(entry: Entry, query: Query) -> bool:
+    hit = entry.hit
+    if entry.prompt and not hit.on_topic:
+        return True  # Not worth two lines.
+    if hit.on_topic or hit.terms or hit.similarity is None or not query.space:
+        return False
+    return not hit.is_understood or query.space.closeness(hit.similarity) < _UNRELATED
+
+
+def _correction_of(entry: Entry) -> Entry | None:
+    """A later statement which says that this one was wrong, and answers the query as fully."""
+    needed = {term.hash for term in entry.hit.terms} - LIGHT_WORDS
+    for change in reversed(entry.changes):
+        if change.hit.cues & (cues.CORRECTS | cues.RETRACTS) == cues.CORRECTS and needed:
+            held = {term.hash for term in terms_of(change.hit.row.text[:_READ_CHARACTERS])}
+            if needed <= held and _values(change.hit):
+                return change
+    return None
