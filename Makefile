@@ -33,9 +33,11 @@ versions: .venv/installed-dev
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
 
-# PARTS picks some of them. LOCOMO is a file in that data set's format.
+# PARTS picks some of them. LOCOMO is a file, and LIVES, BEAM and MEMORA are folders, of chats.
 bench: .venv/installed-dev
-	$(BIN)/python -m tests.benchmarks $(PARTS) $(if $(LOCOMO),--locomo "$(LOCOMO)")
+	$(BIN)/python -m tests.benchmarks $(PARTS) $(if $(LOCOMO),--locomo "$(LOCOMO)") \
+		$(if $(LIVES),--lives "$(LIVES)") $(if $(BEAM),--beam "$(BEAM)") \
+		$(if $(MEMORA),--memora "$(MEMORA)")
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -5,9 +5,11 @@ import json
 from pathlib import Path
 
 from . import (
+    chats,
     corpus,
     integrations,
     knowledge,
+    languages,
     learning,
     plots,
     quality,
@@ -20,8 +22,13 @@ from . import (
 
 PARTS = {
     "quality": quality.measure,
+    "lives": chats.lives,
+    "beam": chats.beam,
+    "memora": chats.memora,
+    "languages": languages.measure,
     "identifiers": quality.identifiers,
     "search": speed.search,
+    "context": speed.context,
     "writes": speed.writes,
     "calls": speed.calls,
     "agreement": scale.agreement,
@@ -53,7 +60,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"some of: {' '.join(PARTS)}")
     parser.add_argument("--locomo", type=Path, help="conversations in LoCoMo's format")
-    parser.add_argument("--model", type=json.loads, help="for quality: the [model] table, as JSON")
+    for name in ("lives", "beam", "memora"):
+        parser.add_argument(f"--{name}", type=Path, help="a folder of chats for that part")
+    parser.add_argument("--model", type=json.loads, help="for recall: the [model] table, as JSON")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {' '.join(unknown)}")

@@ -43,7 +43,6 @@ PANELS = {
     "planner": lambda f: {"Clients' p99, ms": f["p99 ms"]},
     "transfer": lambda f: {name: across(f, name) for name in ("records/s", "client MB")},
     "hooks": lambda f: {"One process, median ms": f},
-    "dashboard": lambda f: None,
     "sharing": lambda f: {"Memories/s": f["memories/s"], "A write, median ms": f["write ms"]},
     "agreement": lambda f: {"Top ten the same as scoring everything": f},
     "sizes": lambda f: {
@@ -67,7 +66,7 @@ PANELS = {
 
 
 def draw(part, figures):
-    if not (panels := PANELS[part](figures)):
+    if not (panels := part in PANELS and PANELS[part](figures)):
         return
     rows = max(map(len, panels.values()))
     figure = Figure((max(3.8 * len(panels), 6), 0.8 + 0.3 * rows), layout="constrained")

@@ -90,6 +90,9 @@ def on_notes(h):
         "notes, recall@5": mean(locomo.recall_at(5, h, questions)),
         "notes, real questions all weak": mean(all_weak(h, [q for q, _ in questions])),
         "notes, off-topic all weak": mean(all_weak(h, NOTES["off_topic"])),
+        "notes, off-topic no context": mean(
+            not h.context(query, touch=False).text for query in NOTES["off_topic"]
+        ),
     }
 
 

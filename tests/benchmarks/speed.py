@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import ExitStack
+from functools import partial
 from statistics import median
 
 import hypnod
@@ -36,6 +37,19 @@ def search(_options):
                 times["filtered"][system] += [t for t, _ in client.do("search", share[:20], where)]
                 times["new process"][system].append(first_result(system, places[system], share[0]))
     return {name: {s: median(t) * 1e3 for s, t in by.items()} for name, by in times.items()}
+
+
+def context(_options):
+    """Median milliseconds for a recall and for a context, with their defaults, among 100,000."""
+    with stage.daemon_in(stage.filled("hypnod", 100_000)) as daemon:
+        h = daemon.client("bench")
+        h.recall("warm")
+        calls = {"recall": h.recall, "context": h.context}
+        times = {name: [] for name in calls}
+        for query in stage.queries(300):
+            for name, call in calls.items():
+                times[name].append(timed(partial(call, query))[0])
+    return {name: median(each) * 1e3 for name, each in times.items()}
 
 
 def first_result(system, place, query):

@@ -88,7 +88,7 @@ class Memory(google.protobuf.message.Message):
     relevance: builtins.float
     """0 to 1. Falls with the namespace's active days and rises with use."""
     resolution: builtins.float
-    """0.1 to 1: how much of the text a context shows."""
+    """0.1 to 1. Falls while it composts. At the floor, sleep may prune it."""
     cherished: builtins.bool
     version: builtins.int
     """The revision of its last change, for if_version. Use and reinforcement do not move it."""
@@ -596,7 +596,7 @@ class BuildContextResponse(google.protobuf.message.Message):
     pending: builtins.int
     @property
     def ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """The memories shown, in order."""
+        """The memories shown, one for each line."""
 
     def __init__(
         self,

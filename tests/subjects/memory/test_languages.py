@@ -15,7 +15,7 @@ RUSSIAN = [
     ("note", "query"),
     [
         ("Запасной ключ лежит у соседки", "соседка"),
-        ("Die Schlüssel liegen bei den Nachbarinnen", "Nachbarin"),
+        ("Die Rechnungen liegen im blauen Ordner", "Rechnung"),
         ("Las facturas se pagan el lunes", "¿Cuándo hay que pagar la factura?"),
         ("Les chevaux sont dans le pré du voisin", "cheval"),
         ("Le fatture sono nel cassetto della cucina", "fattura"),
@@ -67,6 +67,8 @@ def test_the_multilingual_model_recalls_by_meaning_across_languages(start):
         "La Jolla office",
         "see /de/la/os/index.py",
         "Café Zoë opens at nine",
+        "a cat",
+        "Releases go out on Tuesdays",
         "7",
     ],
 )

@@ -28,6 +28,8 @@ class Space:
     dimension: int
     # The cosine of two unrelated texts: near 0 for some models and over 0.7 for others.
     baseline: float = 0.0
+    # How widely those cosines scatter, where 1 is as with the default model.
+    noise: float = 1.0
     # The languages that its model can read.
     languages: frozenset[str] = frozenset(LANGUAGES)
 

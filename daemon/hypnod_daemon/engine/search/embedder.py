@@ -35,6 +35,8 @@ _TRANSLATIONS = (
     "Ella toca mal el violonchelo.",
 )
 _UNDERSTOOD = 0.5
+# The scatter of those cosines is a rough figure, from so few texts, so its effect is bounded.
+_USUAL_SCATTER, _MOST_NOISE = 0.065, 1.5
 
 
 class Embedder:
@@ -80,7 +82,10 @@ class Embedder:
 
         strangers = np.stack([self.passage(text) for text in _STRANGERS])
         self.dimension: int = strangers.shape[1]
-        self.baseline = float((strangers @ strangers.T)[np.triu_indices(len(strangers), 1)].mean())
+        unrelated = (strangers @ strangers.T)[np.triu_indices(len(strangers), 1)]
+        self.baseline = float(unrelated.mean())
+        scatter = float(unrelated.std()) / (1 - self.baseline)
+        self.noise = min(max(scatter / _USUAL_SCATTER, 1), _MOST_NOISE)
         self.languages = self._languages(strangers)
 
     def _languages(self, strangers: Floats) -> frozenset[str]:

@@ -41,6 +41,13 @@ _NOT_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
 # Paths, addresses and identifiers have parts such as "de" and "os" that are no words.
 _CODE = re.compile(r"\S*[/\\_=@]\S*|\w+(?:\.\w+)+")
 _READ_CHARACTERS = 400
+_MOST_RIVALS = 3
+# Everyday English words that are function words elsewhere. The library's English list is no guide
+# to words this short, as it has every country code.
+_SHORT_ENGLISH = (
+    "go out off up if one two ten six new old day use see say may get put let run car son man men "
+    "cat dog top end set key log app add ago via per pro pre non max min sit tag tip job bad big"
+)
 
 
 class Guess(NamedTuple):
@@ -49,6 +56,8 @@ class Guess(NamedTuple):
     language: str
     # False where one word could have misled, as in "the La Jolla office".
     is_sure: bool = False
+    # Others that are nearly as likely.
+    rivals: tuple[str, ...] = ()
 
     @property
     def certain(self) -> str:
@@ -62,7 +71,9 @@ def guess(text: str) -> Guess:
     words = _WORDS.findall(" ".join(each for each in start.split() if not _CODE.fullmatch(each)))
     if not start.isascii() and (language := _by_script("".join(words))):
         return Guess(language, is_sure=True)
-    distinct, known = set(words), _function_words()
+    # A single letter is as likely to be a variable.
+    distinct = {word for word in words if len(word) > 1 or not word.isascii()}
+    known = _function_words()
     votes = Counter(language for word in distinct for language in known.get(word, ()))
     by_letters = (
         []
@@ -70,13 +81,16 @@ def guess(text: str) -> Guess:
         else [language for language in _LATIN if not set(_OWN_LETTERS[language]).isdisjoint(start)]
     )
     votes.update(by_letters)
+    votes = Counter({language: votes[language] for language in _LATIN if votes[language]})
     language = max(_LATIN, key=votes.__getitem__)
     # "Was" and "in" are both German and English, so they are evidence for neither.
     theirs, ours = distinct & function_words_of(language), distinct & _english_words()
     foreign, english = len(theirs - ours) + (language in by_letters), len(ours - theirs)
     if foreign <= english:
         return Guess(ENGLISH)
-    return Guess(language, is_sure=votes[language] >= 2 and foreign > 2 * english)
+    close = (each for each, its in votes.most_common() if its >= votes[language] - 1)
+    rivals = [each for each in close if each != language]
+    return Guess(language, foreign >= 2 and foreign > 2 * english, tuple(rivals[:_MOST_RIVALS]))
 
 
 def _by_script(letters: str) -> str | None:
@@ -104,7 +118,8 @@ def _function_words() -> dict[str, list[str]]:
 
 @cache
 def _english_words() -> frozenset[str]:
-    return STOP_WORDS | {word for word in function_words_of(ENGLISH) if len(word) > 3}
+    longer = (word for word in function_words_of(ENGLISH) if len(word) > 3)
+    return STOP_WORDS.union(longer, _SHORT_ENGLISH.split())
 
 
 # A stemmer keeps state while it works.

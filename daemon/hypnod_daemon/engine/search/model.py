@@ -130,7 +130,9 @@ class Model:
             )
 
         model = await self._store.write(EVERYWHERE, adopt)
-        self.space = Space(model, embedder.dimension, embedder.baseline, embedder.languages)
+        self.space = Space(
+            model, embedder.dimension, embedder.baseline, embedder.noise, embedder.languages
+        )
         self.embedder, self.state = embedder, "ready"
         self.ready.set()
         log.info("model ready", name=self.name, dimension=embedder.dimension)

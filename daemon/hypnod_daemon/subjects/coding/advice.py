@@ -104,7 +104,7 @@ def for_a_prompt(
     # The best are chosen first. Otherwise, asking again would bring ever worse ones.
     best = islice((each for each in entries if not each.hit.weak and is_worth_saying(each)), _HITS)
     quotes: dict[Row, tuple[str, float]] = {}
-    for entry in (each for entry in best for each in (entry, *entry.later())):
+    for entry in (each for chosen in best for each in (chosen, *chosen.later())):
         if asked := entry.prompt:
             quotes.setdefault(asked.row, (ending(asked, _QUOTE_CHARACTERS), asked.score))
         quotes[entry.hit.row] = quote(entry.hit, _QUOTE_CHARACTERS), entry.hit.score

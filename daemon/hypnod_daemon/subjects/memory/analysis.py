@@ -10,6 +10,9 @@ from hypnod_daemon.engine.search import languages, terms
 from hypnod_daemon.engine.search.sentences import is_code, sentences_of
 from hypnod_daemon.subjects.memory import cues
 
+# Of a memory that an earlier release stored, until the upgrade has reached it.
+NO_TEMPLATE = 0
+
 # Only this many sentences of a message get a vector each. Its passages cover the rest.
 _MOST_SENTENCES, _SENTENCE_CHARACTERS = 24, 6000
 
@@ -34,7 +37,8 @@ class Analysis(NamedTuple):
         """Analyse a text. `indexed` is the same with its author, from which the keywords come."""
         found = cues.cues_of(text, sentences_of(text[: cues.READ_CHARACTERS]))
         guess = languages.guess(text)
-        keywords = terms.pack(indexed) + terms.pack_stems(text, guess.language)
+        stems = (terms.pack_stems(text, each) for each in (guess.language, *guess.rivals))
+        keywords = terms.pack(indexed) + b"".join(stems)
         return cls(keywords, found, languages.LANGUAGES.index(guess.certain), _template(text))
 
 

@@ -18,7 +18,7 @@ _ASKS_A_NUMBER = re.compile(
     r"|^wh(?:at|ich)\b.*\b(?:number|size|version|price|port|dose|percentage|weight|height|salary)\b"
 )
 _ASKS_A_TIME = re.compile(
-    r"(?i)^(?:when(?:'s| is| are| does| do| will)|(?:what|which) (?:time|day|date) (?:is|does|do))\b"
+    r"(?i)^(?:when|(?:what|which) (?:time|day|date))(?:'s| is| are| does| do| will)\b"
 )
 _ASKS_A_NAME = re.compile(r"(?i)^who(?:'s|s)?\b|^what\b.*\b(?:name|called)\b")
 

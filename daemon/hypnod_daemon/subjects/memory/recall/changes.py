@@ -67,7 +67,8 @@ def by_meaning(ranking: Ranking, chosen: Ints) -> dict[int, list[int]]:
 def by_rare_words(c: Candidates, slot: int, hit: Found) -> Iterator[tuple[int, Term]]:
     """The later slots that announce a change and share a rare word with a hit, and that word."""
     terms = list({term.hash: term for term in terms_of(quote(hit, _GIST_CHARACTERS))}.values())
-    index_cues, found = c.index["cues"], {}
+    index_cues = c.index["cues"]
+    found: dict[int, Term] = {}
     for term, (slots, _) in zip(terms, c.index.postings.find(_hashes(terms)), strict=True):
         if 1 < len(slots) <= 8 * _RARE:
             stated = slots[c.search.allowed[slots] & (index_cues[slots] & _CHANGES_NOTHING == 0)]

@@ -159,7 +159,7 @@ class Packer:
 
     def _line(self, hit: Found, words: str, times: int) -> _Line:
         row = hit.row
-        note = f" (the last of {times} alike)" if times > 1 else ""
+        note = f" (the last of {times} alike)" if times > 2 else ""
         text = one_line(f"{speaker_of(row)}{note}: {words}")
         day, place = local_date(row.at, self._zone), (1, row.at, row.document)
         return _Line(

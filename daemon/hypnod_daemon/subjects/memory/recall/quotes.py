@@ -21,6 +21,8 @@ _KEYWORD, _SPECIFIC = 0.12, 0.04
 _SLIGHT, _CODE = 0.1, 0.15
 # A sentence this far behind the best is about something else.
 _ELSEWHERE = 0.25
+# A message longer than this is cut to what matters even where there is room for all of it.
+_ONE_THOUGHT = 240
 # Of a longer text, only the best passages are split into sentences.
 _SPLIT_WHOLE = 6000
 # A sentence that goes on from the one before it, or limits it.
@@ -34,16 +36,18 @@ _LIMITS = re.compile(r"(?i)\W*(?:but|however|except|unless|only|never|although|t
 def quote(hit: Found, characters: int) -> str:
     """The whole text if it is no longer than this, and else the best of it, with … for the rest."""
     is_message = hit.row.kind == Kind.MESSAGE
-    if len(hit.row.text) <= (characters // 2 if is_message and hit.weak else characters):
+    whole = min(characters // 2 if hit.weak else characters, _ONE_THOUGHT)
+    if len(hit.row.text) <= (whole if is_message else characters):
         return hit.row.text
     pieces, scores = _scored_pieces(hit)
     order = sorted(range(len(pieces)), key=lambda n: -scores[n])
+    is_chatter = is_message and "\n" not in hit.row.text  # A list's items are short too.
     kept: set[int] = set()
     room = characters
     for number in order:
         if kept and scores[number] < scores[order[0]] - _ELSEWHERE:
             break
-        if kept and is_message and _is_slight(pieces[number]) and not _LIMITS.match(pieces[number]):
+        if kept and is_chatter and _is_slight(pieces[number]) and not _LIMITS.match(pieces[number]):
             continue
         # A sentence goes with what limits it, or not at all. What it leans on is a bonus.
         limits = number + 1 < len(pieces) and _LIMITS.match(pieces[number + 1])

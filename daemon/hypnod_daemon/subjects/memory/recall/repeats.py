@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hypnod_daemon.subjects.memory import cues
+from hypnod_daemon.subjects.memory.analysis import NO_TEMPLATE
 from hypnod_daemon.subjects.memory.recall import signals
 from hypnod_daemon.subjects.memory.recall.ranking import Ranking
 
@@ -36,7 +37,8 @@ class Repeats:
         keys = c["template"][ranked].astype(np.int64) << 31 | c["author"][ranked]
         # Each "yes" answers another question.
         is_reply = (c.has(cues.LEANS_BACK) & c.previous_has(cues.ASKS))[ranked]
-        keys[is_reply] = -1 - ranked[is_reply]
+        is_single = is_reply | (c["template"][ranked] == NO_TEMPLATE)
+        keys[is_single] = -1 - ranked[is_single]
         _, firsts, sizes = np.unique(keys, return_index=True, return_counts=True)
         places: list[Place] = []
         for group in np.argsort(firsts)[:count].tolist():
@@ -62,8 +64,5 @@ class Repeats:
             kept = [latest, *earlier[:most]]
             return [Place(each, score - _DEMOTION * n) for n, each in enumerate(kept)]
         alike = (c.index["template"] == c["template"][latest]) & c.search.allowed
-        return [
-            Place(
-                latest, score, np.count_nonzero(alike & (c.index["author"] == c["author"][latest]))
-            )
-        ]
+        alike &= c.index["author"] == c["author"][latest]
+        return [Place(latest, score, int(np.count_nonzero(alike)))]

@@ -5,15 +5,18 @@ from __future__ import annotations
 import numpy as np
 
 from hypnod_daemon.engine.search.arrays import Floats, Ints, Mask, best
+from hypnod_daemon.subjects.memory.analysis import NO_TEMPLATE
 from hypnod_daemon.subjects.memory.recall import signals
 from hypnod_daemon.subjects.memory.recall.candidates import Search, Slots, neighbours_of
 from hypnod_daemon.subjects.memory.recall.index import NOBODY
 
 # Of the shortlist, this share also brings its neighbours along.
-_SHARE_WITH_NEIGHBOURS = 0.15
+_SHARE_WITH_NEIGHBOURS = 0.3
 # Repeats of one text that take more than this share of it must not keep others off.
 _FLOOD = 0.2
 _MOST_FLOODS = 8
+# Sessions are told apart by this many of the best matches.
+_PEAKS = 100
 
 
 def shortlist(search: Search, size: int) -> Ints:
@@ -27,7 +30,11 @@ def shortlist(search: Search, size: int) -> Ints:
     else:
         rough = _rough_scores(search)
         chosen = _best_despite_floods(search, rough, size)
-        leaders = chosen[best(rough[chosen], int(size * _SHARE_WITH_NEIGHBOURS))]
+        few = int(size * _SHARE_WITH_NEIGHBOURS)
+        leaders = chosen[best(rough[chosen], few)]
+        if search.has_conversations and search.allowed is not search.visible.mask:
+            # A match that the filter hides still lifts its session.
+            chosen = np.union1d(chosen, _best_of(search.visible.mask, rough, few))
     if not search.has_conversations:
         return np.sort(chosen)
     around = neighbours_of(search, leaders)
@@ -40,6 +47,7 @@ def _best_despite_floods(search: Search, rough: Floats, size: int) -> Ints:
     chosen = latest = _best_of(allowed, rough, size)
     for _ in range(_MOST_FLOODS):
         values, counts = np.unique(templates[latest], return_counts=True)
+        counts[values == NO_TEMPLATE] = 0
         if counts.max(initial=0) <= size * _FLOOD:
             break
         flood = allowed & (templates == values[counts.argmax()])
@@ -60,18 +68,34 @@ def _rough_scores(search: Search) -> Floats:
     size = search.index.size
     everything = Slots(search, slice(size))
     rough: Floats = np.zeros(size, np.float32)
-    bonuses = signals.IDENTIFIER / signals.MATCH_GAIN * search.exactness
+    gain = 1 + signals.STANDALONE + (session_weight := signals.session_weight(search))
+    bonuses = signals.IDENTIFIER / gain * search.exactness
     search.keywords.add_to_all(rough, signals.keyword_weight(everything), bonuses.tolist())
+    if search.vectors and len(search.sample[0]) > 1:
+        np.add(rough, _rough_meaning(everything), out=rough, where=everything.has_vector)
+    if search.has_conversations:
+        # A note's match counts `gain` times. A message gets part of that from its session.
+        sessions, leaders = everything["session"], _best_of(search.visible.mask, rough, _PEAKS)
+        peaks = np.zeros(len(search.index.sessions.of), np.float32)
+        np.maximum.at(peaks, sessions[leaders], rough[leaders])
+        peaks = np.maximum(peaks, rough[leaders].min()) * np.float32(session_weight / gain)
+        of_a_message = rough * (1 - session_weight / gain) + peaks.take(sessions)
+        rough = np.where(sessions > 0, of_a_message, rough)
     for prior in signals.PRIORS:
         if (boost := prior(everything)) is not signals.NOTHING:
-            rough += boost / signals.MATCH_GAIN
-    if search.vectors and len(search.sample[0]) > 1:
-        estimates = search.vectors.estimates(search.vector, size)
-        sampled = estimates[search.sample[0]]
-        if (sentences := search.index.sentences) and sentences.count:
-            sharpest = sentences.estimates(search.vector, size)
-            np.maximum(estimates, sharpest, out=estimates, where=sentences.has(slice(size)))
-        estimates -= sampled.mean()
-        estimates *= signals.meaning_weight(everything) / max(float(sampled.std()), 1)
-        np.add(rough, estimates, out=rough, where=everything.has_vector)
+            rough += boost / np.float32(gain)
     return rough
+
+
+def _rough_meaning(everything: Slots) -> Floats:
+    """An estimate of the signal `meaning` from sign bits."""
+    search, size = everything.search, everything.index.size
+    assert search.vectors
+    estimates = search.vectors.estimates(search.vector, size)
+    sampled = estimates[search.sample[0]]
+    if (sentences := search.index.sentences) and sentences.count:
+        sharpest = sentences.estimates(search.vector, size)
+        np.maximum(estimates, sharpest, out=estimates, where=sentences.has(slice(size)))
+    estimates -= sampled.mean()
+    estimates *= signals.meaning_weight(everything) / max(float(sampled.std()), 1)
+    return estimates

@@ -26,7 +26,7 @@ PREVIOUS_WORDS, FOLLOWING_WORDS = 0.5, 0.25
 IDENTIFIER = 10.0
 PREVIOUS, FOLLOWING = 0.32, 0.15
 # People keep to a subject for a sitting. With an assistant they jump from one to the next.
-SESSION, SESSION_WITH_AN_ASSISTANT = 1.3, 0.2
+SESSION, SESSION_WITH_AN_ASSISTANT = 0.9, 0.2
 REPLY, SHORT_REPLY = 0.15, 0.4
 CORRECTION = 0.5
 STANDALONE = 0.9
@@ -43,9 +43,6 @@ DATE_AFTERMATH, AFTERMATH_DAYS = 2.7, 7
 TELLS_WHEN = 1.5
 FADED = 0.15
 GRAPH = 5.0
-
-# What a point of matching comes to in the end, with the context that it brings.
-MATCH_GAIN = 2.0
 
 
 def meaning(c: Candidates) -> Floats:
@@ -99,10 +96,11 @@ def session(c: Candidates) -> Floats:
     sessions = c["session"]
     peaks = np.zeros(sessions.max(initial=0) + 1, np.float32)
     np.maximum.at(peaks, sessions, c.match)
-    return np.where((sessions > 0) & ~c.only_asks, _session_weight(c.search) * peaks[sessions], 0)
+    return np.where((sessions > 0) & ~c.only_asks, session_weight(c.search) * peaks[sessions], 0)
 
 
-def _session_weight(search: Search) -> float:
+def session_weight(search: Search) -> float:
+    """What the best match in a session adds to each of its messages."""
     between_people = search.has_conversations and not search.has_assistant
     return SESSION if between_people else SESSION_WITH_AN_ASSISTANT
 
@@ -124,7 +122,7 @@ def correction(c: Candidates) -> Floats:
 def standalone(c: Candidates) -> Floats:
     """Has no conversation to draw on, and must not lose to messages for that."""
     alone = (c["session"] == 0) & ~c.only_asks
-    return np.where(alone, (_session_weight(c.search) + STANDALONE) * c.match, 0)
+    return np.where(alone, (session_weight(c.search) + STANDALONE) * c.match, 0)
 
 
 def rule(c: Candidates) -> Floats:

@@ -43,7 +43,7 @@ class Support:
         if search.has_conversations:
             # A reply is as good as the question that it answers.
             replies, previous = c.previous_has(cues.ASKS)[chosen], c.neighbours[1, chosen]
-            replies &= hits.has(cues.LEANS_BACK | cues.BY_ASSISTANT)
+            replies = replies & hits.has(cues.LEANS_BACK | cues.BY_ASSISTANT) | hits.has(cues.PICKS)
             held = held | replies & (search.keywords.counts(previous) > 0)
             similarity = np.fmax(similarity, np.where(replies, c.similarity_at(previous), np.nan))
         coverage = self._coverage(held)
@@ -57,11 +57,8 @@ class Support:
         self.on_topic: Mask = plain | (lead >= in_passing)
         self.answers: Mask = self.on_topic & ~hits.only_asks
         if is_personal:
-            self.on_topic |= (
-                (lead >= -_ABOUT_THE_PERSON)
-                & hits.has(cues.ABOUT_SELF | cues.SPECIFIC)
-                & ~hits.has(cues.BY_ASSISTANT)
-            )
+            is_theirs = hits.has(cues.ABOUT_SELF | cues.SPECIFIC) & ~hits.has(cues.BY_ASSISTANT)
+            self.on_topic |= is_theirs & (lead >= -_ABOUT_THE_PERSON)
 
     def _coverage(self, held: Mask) -> Floats:
         """The share of the query's keywords that each hit holds, by their rarity."""
@@ -76,7 +73,9 @@ class Support:
             return np.full(len(coverage), -np.inf)
         closeness = search.index.space.closeness(similarity) + _KEYWORDS_AS_CLOSENESS * coverage
         bar = least_closeness + _CHANCE * math.log(max(search.visible.count, 5))
-        return np.where(self._hits.is_understood, closeness - bar, -np.inf)
+        return np.where(
+            self._hits.is_understood, closeness - bar * search.index.space.noise, -np.inf
+        )
 
     def _is_named(self, held: Mask) -> Mask:
         """Whether the query picks a hit out by an identifier, an entity, or nothing but a date."""

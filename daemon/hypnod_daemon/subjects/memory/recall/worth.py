@@ -21,7 +21,7 @@ _READ_CHARACTERS = 600
 # Only the best hits say whether a query is on topic. Among many, one is close by chance.
 _WITNESSES = 10
 # Under this closeness, a memory without a keyword of the query has nothing to do with it.
-_UNRELATED = 0.08
+_UNRELATED, _UNRELATED_NOTE = 0.0, 0.12
 
 
 def worth_showing(entries: list[Entry], query: Query) -> Iterator[Entry]:
@@ -78,11 +78,10 @@ def _only_steers(hit: Found) -> bool:
 
 def _is_unrelated(entry: Entry, query: Query) -> bool:
     hit = entry.hit
-    if entry.prompt and not hit.on_topic:
-        return True  # Not worth two lines.
-    if hit.on_topic or hit.terms or hit.similarity is None or not query.space:
+    if hit.on_topic or hit.terms or entry.prompt or hit.similarity is None or not query.space:
         return False
-    return not hit.is_understood or query.space.closeness(hit.similarity) < _UNRELATED
+    least = _UNRELATED if hit.row.kind == Kind.MESSAGE else _UNRELATED_NOTE
+    return not hit.is_understood or query.space.closeness(hit.similarity) < least
 
 
 def _correction_of(entry: Entry) -> Entry | None:
