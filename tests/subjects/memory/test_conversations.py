@@ -218,3 +218,104 @@ def test_a_block_that_comes_back_is_not_stored_again(h, as_sent):
 def test_a_filter_holds_for_the_turns_that_come_with_a_hit(chat):
     chat.session("Help me decide.", "Is it the secret cabin, or the coast?", "The second one")
     assert "secret" not in chat.h.context("cabin or coast?", author="user").text
+
+
+def test_a_value_that_changes_back_is_the_last_one_shown(h):
+    for hour in (9, 10, 9):
+        h.remember(f"The standup is at {hour}:30")
+    for query in ("standup", "What time is the standup?"):
+        assert "9:30" in h.context(query).text.splitlines()[-2]
+
+
+@pytest.mark.parametrize(
+    ("notes", "query"),
+    [
+        (["PAY-4412 is blocked", "PAY-5100 is blocked"], "Which tickets are blocked?"),
+        (["Port 443 is open", "Port 22 is open"], "open ports"),
+        (["April is my niece", "June is my niece"], "Who is my niece?"),
+        (["Run the linker with -v", "Run the linker with -V"], "run the linker"),
+        (["The parser is written in C++", "The parser is written in C#"], "parser"),
+    ],
+)
+def test_notes_that_differ_in_what_is_asked_are_no_repeats(h, notes, query):
+    h.remember_many({"text": text} for text in notes)
+    assert all(text in h.context(query).text for text in notes)
+
+
+@pytest.mark.parametrize(
+    ("said", "correction", "query"),
+    [
+        (("user", "Mia's birthday is 4 May"), "Correction: Leo's birthday is 9 June", "birthdays"),
+        (("Ann", "My badge number is 4471"), "Correction: my badge number is 9902", "badge number"),
+        (("user", "We fly from Gatwick at 09:15"), "Correction: we fly at 10:40", "our flight"),
+    ],
+)
+def test_a_correction_hides_nothing_that_still_holds(chat, said, correction, query):
+    chat.session(said, ("user", correction))
+    assert said[1] in "\n".join(chat.lines(query))
+
+
+@pytest.mark.parametrize(
+    ("turns", "query"),
+    [
+        (("Deploy version 2.4 to staging.", "The deploy of 2.4 failed."), "the 2.4 deploy"),
+        (("The database will be Postgres or MySQL.", "Use Postgres."), "Postgres or MySQL?"),
+    ],
+)
+def test_an_assistants_news_is_no_echo(chat, turns, query):
+    chat.session(*turns)
+    assert turns[1] in "\n".join(chat.lines(query))
+
+
+def test_a_retraction_follows_the_request_that_it_takes_back(chat):
+    chat.session("My rent is 900.", "Noted.", "Can you book a table?", "For when?", "Scrap that")
+    lines = chat.lines("How much is my rent?")
+    assert "book a table" in lines[position(lines, "Scrap that") - 1]
+
+
+def test_a_slip_is_quoted_with_its_correction(chat):
+    chatter = "The weather has been awful and the gutters are overflowing again. " * 4
+    chat.session(f"{chatter}The piano recital is on Friday. Sorry, I meant Saturday. {chatter}")
+    assert "Saturday" in "\n".join(chat.lines("When is the piano recital?", 120))
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "My bike lock has seized and will not take its combination. " * 9 + "\n\nAny thoughts?",
+        "What is the combination of the bike lock?\n\n{email}\n\nCan I call you on Monday?",
+        "{email}\n\nWhat is my bike lock's combination if mode=strict?",
+    ],
+)
+def test_the_question_of_a_long_prompt_is_the_one_that_was_typed(chat, prompt):
+    chat.session("My bike lock's combination is 4417.")
+    email = "The quarterly figures are attached for the board, with the auditor's remarks. " * 8
+    assert "4417" in "\n".join(chat.lines(prompt.format(email=email)))
+
+
+def test_a_topic_made_of_steering_words_is_still_a_topic(h):
+    h.remember("The retry job runs every ten minutes")
+    assert "ten minutes" in h.context("retry job").text
+    assert h.context("good job, one more time").text == ""
+
+
+def test_having_forgotten_is_no_answer_and_a_reminder_is_one(chat):
+    chat.session("My locker code is 5521.")
+    for text in (
+        "I lost my locker code, what is it?",
+        "locker code again",
+        "I forgot my locker code.",
+    ):
+        chat.session(text)
+    assert [line for line in chat.lines("What is my locker code?") if "locker" in line] == [
+        "- 8 Feb user: My locker code is 5521."
+    ]
+    chat.session("Remind me to call the plumber")
+    assert not chat.h.recall("call the plumber")[0].weak
+
+
+def test_a_note_is_left_out_rather_than_cut_before_its_condition(h):
+    h.remember("It is fine to restart the primary database by hand, but never while a backup runs")
+    for budget in range(30, 70, 3):
+        context = h.context("restart the database?", budget)
+        assert "never" in context.text if context.text else context.omitted == 1

@@ -18,7 +18,9 @@ _MOST_SENTENCES, _SENTENCE_CHARACTERS = 24, 6000
 
 _DATE_NAMES = cues.WEEKDAYS | cues.MONTHS | {"may", "sept", "tues", "thurs"}
 _DATE_NAMES |= {name[:3] for name in _DATE_NAMES}
-_NUMBERS = re.compile(r"#(?: #)+")
+_NUMBERS = re.compile(r"0(?: 0)+")
+# Options keep their case, and symbols count: -v is not -V, and C++ is not C#.
+_TOKENS = re.compile(r"(?<!\S)-+[A-Za-z]\w*|[^\W_]+|[<>=+#&|*~^]")
 _HAS_DIGIT = re.compile(r"\d").search
 
 
@@ -42,11 +44,17 @@ class Analysis(NamedTuple):
         return cls(keywords, found, languages.LANGUAGES.index(guess.certain), _template(text))
 
 
+def is_figure(word: str) -> bool:
+    """Whether a word in lower case is a number or part of a date, which a template leaves out."""
+    return word in _DATE_NAMES or bool(_HAS_DIGIT(word))
+
+
 def _template(text: str) -> int:
-    words = cues.words_of(text[: cues.READ_CHARACTERS])
-    masked = " ".join("#" if word in _DATE_NAMES or _HAS_DIGIT(word) else word for word in words)
+    tokens = _TOKENS.findall(text, 0, cues.READ_CHARACTERS)
+    words = [token if token[0] == "-" else token.lower() for token in tokens]
+    masked = " ".join("0" if is_figure(word) else word for word in words)
     rest = text[cues.READ_CHARACTERS :] if words else text
-    return zlib.crc32((_NUMBERS.sub("#", masked) + rest).encode())
+    return zlib.crc32((_NUMBERS.sub("0", masked) + rest).encode())
 
 
 def statements_in(sentences: list[str]) -> list[int]:

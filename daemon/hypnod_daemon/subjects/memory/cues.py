@@ -112,6 +112,8 @@ _WANTS_TO_KNOW = re.compile(
     r"(?:the|wh|how)|wonder|(?:can'?t|don'?t|cannot) (?:remember|recall|find))|i'?m looking for the"
     r"|i'd like to know|i've forgotten|(?:please|pls|plz)$)"
 )
+# "Remind me to call the plumber" tells of a plan.
+_REMINDER = re.compile(r"\bremind (?:me|us) (?:(?!of|wh|how)\w+ ){0,3}?(?:to|that) ")
 _POLITE = phrases("please pls plz hey hi ok okay so and also sorry just quick quickly again now")
 _STATES = re.compile(r"(?:^|, |\b(?:and|but|since|because|as|that) )(?:i|we)(?:'m|'ve|'re| \w)")
 _ENDS_IN_QUESTION = re.compile(r"[?？؟][^.!?。！？]*\Z")  # An attachment's caption may follow.
@@ -136,6 +138,8 @@ def only_asks(sentence: str) -> bool:
         return not _STATES.search(sentence.lower().replace("’", "'"))
     first, second = [*(word for word in words[:4] if word not in _POLITE), "", ""][:2]
     if first in _REQUESTS:
+        if _REMINDER.search(spaced):
+            return False
         return second in ("me", "us", "up", "a", "an", "some", "the", "my", "our", *QUESTION_WORDS)
     if sentence.rstrip().endswith((".", "!", ":", ",")):
         return False

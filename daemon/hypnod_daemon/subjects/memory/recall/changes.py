@@ -41,7 +41,7 @@ def by_meaning(ranking: Ranking, chosen: Ints) -> dict[int, list[int]]:
     later = later[~c.has(_CHANGES_NOTHING)[later]]
     if not (len(later) and len(chosen)):
         return {}
-    later = later[np.argsort(c["at"][later], kind="stable")]
+    later = later[np.argsort(c["said_at"][later], kind="stable")]
     is_later = _is_later(c, c.slots[chosen, None], c.slots[later])
     closeness = np.where(is_later, _closeness(c, chosen, later), 0)
     found = closeness >= np.where(c.has(_ANNOUNCES)[later], _CLOSE_IF_ANNOUNCED, _CLOSE)
@@ -83,7 +83,7 @@ def _hashes(terms: Sequence[Term]) -> list[int]:
 
 
 def _is_later(c: Candidates, old: Ints | int, new: Ints) -> Mask:
-    at = c.index["at"]
+    at = c.index["said_at"]
     is_later: Mask = (at[new] > at[old]) | (at[new] == at[old]) & (new > old)
     return is_later
 

@@ -161,7 +161,7 @@ class Packer:
         row = hit.row
         note = f" (the last of {times} alike)" if times > 2 else ""
         text = one_line(f"{speaker_of(row)}{note}: {words}")
-        day, place = local_date(row.at, self._zone), (1, row.at, row.document)
+        day, place = local_date(row.said_at, self._zone), (1, row.said_at, row.document)
         return _Line(
             hit, day, text, estimate_tokens(f"- {text}\n"), words == row.text, times, place
         )
@@ -170,7 +170,11 @@ class Packer:
         """The longest line for a memory that takes at most `room` tokens."""
         characters = min(len(hit.row.text), _LONGEST_TOKEN * room)
         while characters > 0:
-            line = self._line(hit, quotes.shorten(quotes.quote(hit, characters), characters), times)
+            quoted = quotes.quote(hit, characters)
+            words = quotes.shorten(quoted, characters)
+            if quotes.loses_a_condition(quoted, words):
+                break
+            line = self._line(hit, words, times)
             if line.tokens <= room:
                 return line
             if room < _LEAST_TOKENS:
@@ -199,7 +203,8 @@ class Packer:
 
 
 def _gist(row: Row) -> tuple[str, str]:
-    return row.author, row.text.casefold().strip().rstrip(".!")
+    text = row.text.strip().rstrip(".!")
+    return row.author, text[:1].lower() + text[1:]
 
 
 def _dates(line: _Line) -> list[tuple[object, int]]:

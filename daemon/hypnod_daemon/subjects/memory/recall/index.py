@@ -33,7 +33,8 @@ _SELECT = f"""
         v.language, v.template, iif(d.model = :model, d.vectors, NULL),
         iif(d.model = :model, d.sentences, NULL), m.kind, coalesce(v.until, {FOREVER}),
         iif(m.hidden = '', coalesce(m.expires_at, {FOREVER}), -{FOREVER}),
-        m.relevance, iif(m.cherished OR m.lasting, -1, m.anchor_day)
+        m.relevance, iif(m.cherished OR m.lasting, -1, m.anchor_day),
+        iif(v.until IS NULL, m.confirmed_at, v.at)
     FROM documents d
     CROSS JOIN memory_versions v ON v.document = d.id
     CROSS JOIN memories m ON m.seq = v.memory
@@ -45,6 +46,8 @@ _ROWS_AT_ONCE = 4096
 _COLUMNS = {
     "document": np.int64,
     "at": np.int64,
+    # When it was last said, which a repeat moves on.
+    "said_at": np.int64,
     "until": np.int64,
     # When it expires; in the far past if it is hidden or deleted.
     "visible_until": np.int64,
@@ -202,7 +205,7 @@ class MemoryIndex:
         """Set what can change in a slot's life."""
         passages, sentences, kinds, *plain = columns[_FIXED:]
         self["kind"][slots] = [KIND_CODES[kind] for kind in kinds]
-        names = ("until", "visible_until", "relevance", "anchor_day")
+        names = ("until", "visible_until", "relevance", "anchor_day", "said_at")
         for name, values in zip(names, plain, strict=True):
             self[name][slots] = values
         for vectors, blobs in ((self.vectors, passages), (self.sentences, sentences)):

@@ -12,13 +12,18 @@ _STEERING = phrases("""
     ok okay k kk yes yeah yep yup y no nope n sure fine right alright good great nice cool perfect
     excellent awesome brilliant lovely lgtm thanks thank thx ty cheers please pls sorry hi hello hey
     bye hmm oh ah wow continue proceed resume go going ahead on carry keep try retry redo again
-    once more do done did stop wait next finish look looks sounds seems works worked makes sense
+    once more do done did stop wait next finish look looks sounds seems works worked
     got agreed approved correct exactly understood well very much so just now then still all
     a the it it's its that that's thats this is was and but with for to me you let's lets can could
-    lot one time job work what what's same
+    what what's same
 """)
 # These have a meaning of their own unless a word of steering stands beside them.
-_TOPICS_ALONE = phrases("job work time lot one sense correct approved resume finish what what's")
+_TOPICS_ALONE = phrases("correct approved resume finish what what's")
+# Elsewhere their nouns name a topic, as in "retry job".
+_SAYINGS = re.compile(
+    r"\b(?:(?:good|great|nice|excellent) (?:job|work|one)|(?:one more|next) time|a lot|makes sense"
+    r"|(?:that|this|the same|the next|next) one|one more|(?:the|your) work)\b"
+)
 _ASKS_WHEN = re.compile(
     r"(?:^|[,.:;?] )when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b",
     re.IGNORECASE,
@@ -40,8 +45,8 @@ _ASSISTANTS_WORDS = re.compile(
 )
 _OWN_QUESTIONS = phrases("i_ask i_asked we_ask we_asked my_question my_questions been_asking")
 _FIGURES = phrases("""
-    how_many how_much how_long how_often how_far when what_time what_date what_day which_day
-    which_days dates times total all each every list average history
+    how_many how_much how_long how_often how_far when what_time what_date what_day which who
+    what_are dates times total all each every list average history
 """)
 # "How do I boil an egg?" is about anyone.
 _ANYONE = re.compile(r"\b(?:how|where) (?:do|can|should|would|could) (?:i|we)\b")
@@ -85,6 +90,7 @@ class Intent:
 
 def only_steers(words: list[str]) -> bool:
     """Whether the words of a turn only move the conversation on, as "ok, continue" does."""
+    words = _SAYINGS.sub("ok", " ".join(words)).split()
     if not words or not _STEERING.issuperset(words):
         return False
     if words[0] in ("what", "what's"):

@@ -30,7 +30,11 @@ _GOES_ON = re.compile(
     r"(?i)\W*(?:but|however|except|unless|only|never|not|no|although|though|actually|instead|so|and"
     r"|he|she|it|they|his|her|its|their|that|this|those|these)\b"
 )
-_LIMITS = re.compile(r"(?i)\W*(?:but|however|except|unless|only|never|although|though|actually)\b")
+_LIMITS = re.compile(
+    r"(?i)\W*(?:but|however|except|unless|only|never|although|though|actually|correction|oops"
+    r"|(?:(?:sorry|no|wait),? )*(?:i meant?|make that|scratch that|scrap that)|(?:no|wait),)(?!\w)"
+)
+_CONDITION = re.compile(r"(?i)\b(?:but|except|unless|only (?:if|when|after)|never)\b")
 
 
 def quote(hit: Found, characters: int) -> str:
@@ -79,6 +83,12 @@ def shorten(text: str, characters: int) -> str:
         return text
     cut = text.rfind(" ", characters // 2, characters + 1)
     return text[: cut if cut > 0 else characters] + "…"
+
+
+def loses_a_condition(text: str, shortened: str) -> bool:
+    """Whether `shorten` took away the "but never…" that limits what it kept."""
+    kept = len(shortened) - 1
+    return shortened != text and bool(_CONDITION.search(text, kept, kept + _ONE_THOUGHT))
 
 
 def _scored_pieces(hit: Found) -> tuple[list[str], list[float]]:

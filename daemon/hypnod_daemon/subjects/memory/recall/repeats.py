@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from hypnod_daemon.engine.search.terms import terms_of
 from hypnod_daemon.subjects.memory import cues
-from hypnod_daemon.subjects.memory.analysis import NO_TEMPLATE
+from hypnod_daemon.subjects.memory.analysis import NO_TEMPLATE, is_figure
 from hypnod_daemon.subjects.memory.recall import signals
 from hypnod_daemon.subjects.memory.recall.ranking import Ranking
 
@@ -53,16 +55,24 @@ class Repeats:
         """The latest stands for the group, beside those that the query picks out from it."""
         c, wants = self._c, self._c.search.query.wants
         score = float(self._ranking.scores[group[0]])
-        latest, *earlier = (group[n] for n in np.lexsort((group, c["at"][group]))[::-1])
+        latest, *earlier = (group[n] for n in np.lexsort((group, c["said_at"][group]))[::-1])
         in_period = np.broadcast_to(signals.date(c), len(c.slots))
         holds_more = ((c.counts[:, earlier] > 0) > (c.counts[:, [latest]] > 0)).any(axis=0)
         is_picked = holds_more | (in_period[earlier] > in_period[latest])
         picked = sorted(np.compress(is_picked, earlier).tolist(), key=group.index)
         if picked:
             return [Place(each, self._ranking.scores[each]) for each in [*picked[:most], latest]]
-        if wants.figures or wants.the_past:
+        if wants.figures or wants.the_past or self._names_a_figure(latest):
             kept = [latest, *earlier[:most]]
             return [Place(each, score - _DEMOTION * n) for n, each in enumerate(kept)]
         alike = (c.index["template"] == c["template"][latest]) & c.search.allowed
         alike &= c.index["author"] == c["author"][latest]
         return [Place(latest, score, int(np.count_nonzero(alike)))]
+
+    def _names_a_figure(self, position: int) -> bool:
+        """Whether a keyword of the query labels one of a text's figures, as in "port 443"."""
+        (hit,) = self._ranking.read([int(self._c.slots[position])])
+        words = cues.words_of(hit.row.text[: cues.READ_CHARACTERS])
+        labels = " ".join(word for word, after in pairwise(words) if is_figure(after))
+        asked = {term.hash for term in self._c.search.query.terms}
+        return any(term.hash in asked for term in terms_of(labels))

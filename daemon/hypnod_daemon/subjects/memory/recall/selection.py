@@ -42,7 +42,7 @@ class Entry:
             if (each := waiting.pop()) not in found and each is not self:
                 found[each] = None
                 waiting += each.changes
-        in_order = sorted(found, key=lambda each: (each.hit.row.at, each.hit.row.document))
+        in_order = sorted(found, key=lambda each: (each.hit.row.said_at, each.hit.row.document))
         return [each for each in in_order if each in self.changes or each is in_order[-1]]
 
 
@@ -127,10 +127,9 @@ class _Talk:
         return next(filter(self._retracts, self._around(slot, 1)), NOBODY)
 
     def taken_back_by(self, slot: int) -> int:
-        """The last statement that a person made before a retraction."""
-        not_stated = cues.BY_ASSISTANT | cues.ONLY_ASKS
-        stated = (each for each in self._around(slot, -1) if not self._cues[each] & not_stated)
-        return next(stated, NOBODY)
+        """The last thing that a person said or asked for before a retraction."""
+        turns = self._around(slot, -1)
+        return next((each for each in turns if not self._cues[each] & cues.BY_ASSISTANT), NOBODY)
 
     def _retracts(self, slot: int) -> bool:
         return bool(self._cues[slot] & (cues.RETRACTS | cues.BY_ASSISTANT) == cues.RETRACTS)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from hypnod.records import Kind
 from hypnod_daemon.engine.search.terms import terms_of
 from hypnod_daemon.subjects.memory import cues
+from hypnod_daemon.subjects.memory.analysis import is_figure
 from hypnod_daemon.subjects.memory.recall.found import Found
 from hypnod_daemon.subjects.memory.recall.intent import only_steers
 from hypnod_daemon.subjects.memory.recall.query import Query
@@ -17,7 +18,16 @@ from hypnod_daemon.subjects.memory.recall.selection import Entry
 # Numbers, and names that do not open a sentence.
 _VALUES = re.compile(r"\d(?:[\d:.,/-]*\d)?|(?<=[a-z,] )[A-Z][\w-]+")
 _OWNS = re.compile(r"(?i)\b(?:my|our) (\w+)")
+_NAMES = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+|\b[A-Z]\w+(?=['’]s)")
+# An assistant that reports an outcome or gives advice adds to what it repeats.
+_NEWS = re.compile(
+    r"(?i)\b(?:fail\w*|errors?|broke\w*|crashed|passed|succeeded|fixed|finished|rolled back|cannot"
+    r"|could not|recommend|suggest|go with|choose)\b|(?:^|[.!] )(?:use|pick|avoid|try)\b"
+)
+_HAS_FORGOTTEN = re.compile(r"(?i)\b(?:lost|forg[eo]t\w*|again|remember|remind)\b")
 _READ_CHARACTERS = 600
+# A correction stands in for a statement if it repeats this share of its words.
+_RESTATED = 0.6
 # Only the best hits say whether a query is on topic. Among many, one is close by chance.
 _WITNESSES = 10
 # Under this closeness, a memory without a keyword of the query has nothing to do with it.
@@ -32,6 +42,7 @@ def worth_showing(entries: list[Entry], query: Query) -> Iterator[Entry]:
     values = {value for hit in stated for value in _values(hit)}
     for entry in entries:
         hit = entry.hit
+        entry.changes = [each for each in entry.changes if not _is_an_asking(each.hit, query)]
         if hit.cues & cues.BY_ASSISTANT:
             is_answered = bool(stated) and (query.wants.personal or bool(hit.cues & cues.ONLY_ASKS))
             is_asked_for = query.wants.the_assistants_words
@@ -59,13 +70,16 @@ def _is_filler(hit: Found, values: set[str], is_answered: bool) -> bool:
     if hit.weak or len(hit.row.text) > _READ_CHARACTERS:
         return hit.weak
     own = _values(hit)
-    return own <= values if own else is_answered
+    return own <= values and not _NEWS.search(hit.row.text) if own else is_answered
 
 
 def _is_an_asking(hit: Found, query: Query) -> bool:
     """Whether a message asks what the query asks, and tells nothing on the way."""
-    if hit.row.kind != Kind.MESSAGE or not hit.cues & cues.ONLY_ASKS or query.wants.own_questions:
+    if hit.row.kind != Kind.MESSAGE or query.wants.own_questions:
         return False
+    if not hit.cues & cues.ONLY_ASKS:
+        rest, forgot = _HAS_FORGOTTEN.subn("", hit.row.text[:_READ_CHARACTERS])
+        return bool(forgot) and set() < _words(rest) <= {term.hash for term in query.terms}
     asked = query.text.casefold()
     told = (*_values(hit), *_OWNS.findall(hit.row.text))
     return all(each.casefold() in asked for each in told)
@@ -85,11 +99,19 @@ def _is_unrelated(entry: Entry, query: Query) -> bool:
 
 
 def _correction_of(entry: Entry) -> Entry | None:
-    """A later statement which says that this one was wrong, and answers the query as fully."""
-    needed = {term.hash for term in entry.hit.terms} - LIGHT_WORDS
+    """A later statement in which its speaker says that this one was wrong, and restates it."""
+    row = entry.hit.row
     for change in reversed(entry.changes):
-        if change.hit.cues & (cues.CORRECTS | cues.RETRACTS) == cues.CORRECTS and needed:
-            held = {term.hash for term in terms_of(change.hit.row.text[:_READ_CHARACTERS])}
-            if needed <= held and _values(change.hit):
+        is_correction = change.hit.cues & (cues.CORRECTS | cues.RETRACTS) == cues.CORRECTS
+        if is_correction and change.hit.row.author == row.author and _values(change.hit):
+            text, held = row.text[:_READ_CHARACTERS], _words(change.hit.row.text[:_READ_CHARACTERS])
+            said = _words(_VALUES.sub("", text)) - LIGHT_WORDS
+            names = [name for name in _NAMES.findall(text) if not is_figure(name.lower())]
+            needed = {term.hash for term in entry.hit.terms} - LIGHT_WORDS | _words(" ".join(names))
+            if needed and needed <= held and len(said & held) >= _RESTATED * len(said):
                 return change
     return None
+
+
+def _words(text: str) -> set[int]:
+    return {term.hash for term in terms_of(text)}
