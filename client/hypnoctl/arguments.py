@@ -29,11 +29,9 @@ def duration(text: str) -> timedelta:
 
 def when(text: str) -> datetime:
     """A moment. One without a zone is local time."""
-    now = datetime.now().astimezone()
-    days_back = {"today": 0, "yesterday": 1}.get(text.lower())
-    if days_back is not None:
-        day: date = now.date() - timedelta(days=days_back)
+    if day := _day(text):
         return datetime.combine(day, time())
+    now = datetime.now().astimezone()
     try:
         return now - duration(text) if text[-1:].lower() in _UNITS else datetime.fromisoformat(text)
     except (ValueError, OverflowError):
@@ -41,6 +39,24 @@ def when(text: str) -> datetime:
             f"{text!r} is not a time such as 2026-03-01, 2026-03-01T09:30, today, yesterday, "
             "or 7d for seven days ago"
         ) from None
+
+
+def end(text: str) -> datetime:
+    """Where a period stops. A day without a time is still part of it."""
+    day = _day(text)
+    if day and day < date.max:
+        return datetime.combine(day + timedelta(days=1), time())
+    return when(text)
+
+
+def _day(text: str) -> date | None:
+    days_back = {"today": 0, "yesterday": 1}.get(text.lower())
+    if days_back is not None:
+        return datetime.now().astimezone().date() - timedelta(days=days_back)
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        return None
 
 
 def json_value(text: str) -> Any:
@@ -64,6 +80,7 @@ class _Parsed(click.ParamType):  # type: ignore[type-arg]
 
 DURATION = _Parsed("duration", duration)
 WHEN = _Parsed("when", when)
+END = _Parsed("when", end)
 JSON = _Parsed("json", json_value)
 TEXT_OR_JSON = _Parsed("text", lambda text: json_value(text) if text[:1] in ("{", "[") else text)
 
@@ -94,7 +111,9 @@ def filters(command: F) -> F:
     for add in (
         click.option("--session", help="Only from this session."),
         click.option("--author", help="Only by this author."),
-        click.option("--until", type=WHEN, help="Only from before this time."),
+        click.option(
+            "--until", type=END, help="Only up to the end of this day, or before this time."
+        ),
         click.option("--since", type=WHEN, help="Only from this time on: 2026-03-01, today, 7d."),
         click.option("--where", type=JSON, help='Only with this metadata: {"team": "db"}.'),
         click.option("--tag", "tags", multiple=True, help="Only with this tag. May be repeated."),

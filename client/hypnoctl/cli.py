@@ -72,7 +72,13 @@ def client(timeout: float = 30) -> hypnod.Client:
 
 
 def confirm(question: str, *, yes: bool) -> None:
-    if not yes:
-        if not sys.stdin.isatty():
-            raise click.ClickException(f"{question} Pass --yes to confirm.")
+    """Ask a person, and require --yes of a script."""
+    if not yes and not sys.stdin.isatty():
+        raise click.ClickException(f"{question} Pass --yes to confirm.")
+    confirm_on_terminal(question, yes=yes)
+
+
+def confirm_on_terminal(question: str, *, yes: bool) -> None:
+    """Ask a person, and let a script go on."""
+    if not yes and sys.stdin.isatty():
         click.confirm(safe(question), abort=True, err=True)

@@ -63,6 +63,8 @@ def main_worktree(folder: Path) -> Path:
     """The checkout that a linked git worktree belongs to; any other folder as it is."""
     try:
         git_dir = folder / (folder / ".git").read_text().removeprefix("gitdir:").strip()
-        return (git_dir / (git_dir / "commondir").read_text().strip()).resolve().parent
+        common = (git_dir / (git_dir / "commondir").read_text().strip()).resolve()
     except (OSError, ValueError):
         return folder
+    # A bare repository has no checkout, and the folder around it may hold other projects.
+    return common.parent if common.name.startswith(".") else common

@@ -12,6 +12,8 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
+from hypnod.files import sync_descriptor
+
 VERSION = 1
 DEFAULT_MAX_MIB = 256
 SUFFIX = ".jsonl"
@@ -61,4 +63,4 @@ def blank(file: Path, end: int) -> None:
         if end:
             opened.write(b" " * (end - 1) + b"\n")
             opened.flush()
-            os.fsync(opened.fileno())
+            sync_descriptor(opened.fileno())

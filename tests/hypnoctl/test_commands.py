@@ -106,7 +106,7 @@ def test_init_names_the_project_for_every_worktree(tmp_path):
     git("worktree", "add", tmp_path / "branch")
     assert run("hypnoctl", "init", cwd=project / "src").returncode == 0
     script = "import hypnod; print(hypnod.Client().namespace)"
-    assert run("python", "-c", script, cwd=tmp_path / "branch").stdout == "my shop\n"
+    assert run("python", "-c", script, cwd=tmp_path / "branch").stdout.startswith("my shop-")
     assert "--force" in run("hypnoctl", "init", "other", cwd=project).stderr
     assert run("hypnoctl", "init", cwd=project).returncode == 0
 

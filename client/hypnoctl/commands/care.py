@@ -10,6 +10,8 @@ import click
 
 from hypnoctl import output
 from hypnoctl.cli import Command, client
+from hypnoctl.versions import version_problems
+from hypnod.admin import Check
 
 # Both read the whole file.
 _PATIENCE_SECONDS = 6 * 3600
@@ -29,7 +31,11 @@ def backup(file: Path) -> None:
 def doctor(repair: bool) -> None:
     """Check the file, the indexes, the model, the disk, jobs and hooks. Exit 1 on a problem."""
     with output.console(stderr=True).status("Checking"):
-        checks = client(_PATIENCE_SECONDS).admin.doctor(repair=repair)
+        h = client(_PATIENCE_SECONDS)
+        checks = h.admin.doctor(repair=repair)
+        checks += [
+            Check("version", "problem", each) for each in version_problems(h.status().version)
+        ]
     columns = {"check": "name", "status": "status", "detail": "detail"}
     output.table(checks, {title: attrgetter(name) for title, name in columns.items()}, empty="")
     if any(check.status == "problem" for check in checks):

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from hypnoctl import arguments, output
-from hypnoctl.cli import Group, client, option
+from hypnoctl.cli import Group, client, confirm_on_terminal, option
 from hypnod import Datum, limits
 
 _COLUMNS: dict[str, Callable[[Datum], Any]] = {
@@ -66,8 +66,10 @@ def get(id: str) -> None:
 @data.command()
 @click.argument("id")
 @arguments.if_version
-def delete(id: str, if_version: int | None) -> None:
+@arguments.yes
+def delete(id: str, if_version: int | None, yes: bool) -> None:
     """Delete a datum. Its children stay."""
+    confirm_on_terminal(f"Delete the datum {id!r} for good?", yes=yes)
     output.deleted(client().data.delete(id, if_version=if_version), f"datum {id!r}")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from hypnoctl import arguments, output
-from hypnoctl.cli import Group, client, confirm
+from hypnoctl.cli import Group, client, confirm, confirm_on_terminal
 from hypnoctl.terminal import one_line
 from hypnod.graph import Entity, Relation
 
@@ -70,8 +70,10 @@ def relate(**details: Any) -> None:
 @click.argument("source")
 @click.argument("type")
 @click.argument("target")
-def unrelate(source: str, type: str, target: str) -> None:
+@arguments.yes
+def unrelate(source: str, type: str, target: str, yes: bool) -> None:
     """Delete a relation with its history."""
+    confirm_on_terminal(f"Delete {source} {type} {target} and its history for good?", yes=yes)
     output.deleted(client().graph.unrelate(source, type, target), "such relation")
 
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from hypnoctl import output
 from hypnoctl.cli import Command, option
+from hypnoctl.naming import namespace_for
+from hypnod.errors import InvalidArgument
 from hypnod.project import PROJECT_FILE, Project, main_worktree, require_namespace
 
 
@@ -17,7 +20,7 @@ from hypnod.project import PROJECT_FILE, Project, main_worktree, require_namespa
 @click.option("--also", multiple=True, help="A namespace that recall ranks in beside this one.")
 @click.option("--force", is_flag=True, help="Replace a file that says something else.")
 def init(name: str | None, also: tuple[str, ...], force: bool) -> None:
-    """Give this project a namespace: NAME, or its folder's name."""
+    """Give this project a namespace: NAME, or one that only it and its clones get."""
     file, project = name_project(option("namespace") if name is None else name, also, force=force)
     output.result(
         {"file": str(file), "namespace": project.namespace, "also": project.also},
@@ -30,7 +33,8 @@ def name_project(
 ) -> tuple[Path, Project]:
     root = main_worktree(checkout_of(Path.cwd()))
     file = root / PROJECT_FILE
-    project = Project(require_namespace(root.name if name is None else name), also)
+    if name is not None:
+        require_namespace(name)
     if file.exists() and not force:
         present = Project.read(file)
         if (name and name != present.namespace) or (also and also != present.also):
@@ -39,12 +43,20 @@ def name_project(
             )
         project = present
     else:
+        project = Project(name or _named_in(file) or namespace_for(root), also)
         settings = {"namespace": project.namespace} | ({"also": also} if also else {})
         lines = (
             f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
         )
         file.write_bytes("".join(lines).encode(errors="replace"))
     return file, project
+
+
+def _named_in(file: Path) -> str | None:
+    """A project leaves its memories behind only when it is given another name."""
+    with suppress(InvalidArgument):
+        return Project.read(file).namespace
+    return None
 
 
 def checkout_of(start: Path) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from hypnoctl import arguments, output
-from hypnoctl.cli import Group, client
+from hypnoctl.cli import Group, client, confirm_on_terminal
 from hypnoctl.terminal import one_line
 from hypnod import limits
 from hypnod.lessons import Fix, Lesson, Suggestion
@@ -156,8 +156,10 @@ def get(id: str) -> None:
 @lessons.command()
 @click.argument("id")
 @click.option("--fix", help="Delete only this fix.")
-def delete(id: str, fix: str | None) -> None:
+@arguments.yes
+def delete(id: str, fix: str | None, yes: bool) -> None:
     """Take a lesson, or one of its fixes, off the disk."""
+    confirm_on_terminal(f"Delete {'this fix of ' if fix else ''}the lesson {id} for good?", yes=yes)
     what = f"such fix in the lesson {id!r}" if fix else f"lesson {id!r}"
     output.deleted(client().lessons.delete(id, fix=fix), what)
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from hypnoctl import arguments, output
-from hypnoctl.cli import Group, client, option
+from hypnoctl.cli import Group, client, confirm_on_terminal, option
 from hypnod.planner import PlanStatus
 
 _WHY_NONE = {
@@ -56,8 +56,10 @@ def actions(limit: int) -> None:
 
 @planner.command("delete-action")
 @click.argument("id")
-def delete(id: str) -> None:
+@arguments.yes
+def delete(id: str, yes: bool) -> None:
     """Delete an action."""
+    confirm_on_terminal(f"Delete the action {id} and its success rate?", yes=yes)
     output.deleted(client().planner.delete_action(id), f"action {id!r}")
 
 

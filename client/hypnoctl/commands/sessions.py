@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from hypnoctl import arguments, output
-from hypnoctl.cli import Group, client
+from hypnoctl.cli import Group, client, confirm_on_terminal
 from hypnoctl.terminal import one_line
 from hypnod.session_records import Work
 
@@ -129,8 +129,10 @@ def messages(id: str, last: int | None) -> None:
 
 @sessions.command()
 @session_id
-def delete(id: str) -> None:
+@arguments.yes
+def delete(id: str, yes: bool) -> None:
     """Delete a session. Its memories stay."""
+    confirm_on_terminal(f"Delete the session {id} and its messages for good?", yes=yes)
     output.deleted(client().sessions.delete(id), f"session {id!r}")
 
 

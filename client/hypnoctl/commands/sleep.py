@@ -33,8 +33,11 @@ def _print_report(report: SleepReport) -> None:
 @click.option("--dry-run", is_flag=True, help="Report what it would do, and change nothing.")
 def consolidate(dry_run: bool) -> None:
     """Run a sleep cycle now: fade, merge, strengthen, propose and prune."""
+    h = client()
     with output.console(stderr=True).status("Sleeping. `hypnoctl wake` stops it."):
-        report = client().consolidate(dry_run)
+        report = h.consolidate(dry_run)
+    if not report.changes and h.namespace not in h.namespaces.list():
+        output.warn(f"There is no namespace {h.namespace!r}.")
     _print_report(report)
 
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import click
 
 from hypnoctl import output
 from hypnoctl.cli import Command, client
+from hypnoctl.versions import version_problems
 from hypnod import Status
 
 
@@ -16,6 +18,7 @@ from hypnod import Status
 def status() -> None:
     """Show what is stored, and anything that is wrong."""
     now = client().status()
+    now = replace(now, degraded=[*version_problems(now.version), *now.degraded])
     waiting = f", {now.backlog:,} texts waiting" if now.backlog else ", no backlog"
     output.details(
         now,

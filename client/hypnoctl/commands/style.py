@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from hypnoctl import arguments, output
-from hypnoctl.cli import Group, client
+from hypnoctl.cli import Group, client, confirm_on_terminal
 from hypnoctl.terminal import one_line
 from hypnod.style import Audit, Score
 
@@ -84,8 +84,10 @@ def add(**details: Any) -> None:
 
 @style.command()
 @click.argument("id")
-def delete(id: str) -> None:
+@arguments.yes
+def delete(id: str, yes: bool) -> None:
     """Delete a pattern, or switch a built-in one off."""
+    confirm_on_terminal(f"Delete the pattern {id}?", yes=yes)
     output.deleted(client().style.delete(id), f"pattern {id!r}")
 
 

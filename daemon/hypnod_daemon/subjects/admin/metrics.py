@@ -63,9 +63,10 @@ class _Figures(Collector):
 
     def _jobs(self) -> Iterator[Metric]:
         scheduler = self._engine.scheduler
-        runs = CounterMetricFamily("hypnod_job_runs", "Runs that had work.", labels=["job"])
-        failures = CounterMetricFamily("hypnod_job_failures", "Runs that failed.", labels=["job"])
-        last = GaugeMetricFamily("hypnod_job_last_run_seconds", "Since 1970.", labels=["job"])
+        # Prometheus sets `job` and `instance` itself, and would rename ours.
+        runs = CounterMetricFamily("hypnod_job_runs", "Runs that had work.", labels=["name"])
+        failures = CounterMetricFamily("hypnod_job_failures", "Runs that failed.", labels=["name"])
+        last = GaugeMetricFamily("hypnod_job_last_run_seconds", "Since 1970.", labels=["name"])
         for row in self._engine.store.peek(
             EVERYWHERE, lambda view: [scheduler.state(view, name) for name in scheduler.jobs]
         ):

@@ -13,6 +13,7 @@ from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import time_of
 from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.sleep import journal
+from hypnod_daemon.engine.store import namespaces
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Engine
 
@@ -28,12 +29,35 @@ class SleepService(Service):
         # A cycle is many transactions, so it has no receipt: its id follows from the request's.
         seed = [request.namespace, request.dry_run, request.request_id or new_id(0)]
         id = hashlib.sha256(repr(seed).encode()).hexdigest()[:24]
+        if not await self._exists(request.namespace):
+            return pb.ConsolidateResponse(
+                report=self._empty_report(request, id), revision=self._store.revision
+            )
         if request.dry_run:
             task = self._sleeper.dry_run(request.namespace, id)
         else:
             task = self._sleeper.cycle(request.namespace, id, "request")
         report = await _report_in_time(request, task)
         return pb.ConsolidateResponse(report=report, revision=self._store.revision)
+
+    async def _exists(self, namespace: str) -> bool:
+        if not self._store.peek(namespace, namespaces.exists):
+            for prepare in self._sleeper.preparations:  # Its first write may be on its way.
+                await prepare(namespace)
+        return self._store.peek(namespace, namespaces.exists)
+
+    def _empty_report(self, request: pb.ConsolidateRequest, id: str) -> pb.SleepReport:
+        """It is not kept, since that would create the namespace, which may be a typing error."""
+        report = pb.SleepReport(
+            id=id,
+            namespace=request.namespace,
+            trigger="request",
+            outcome="completed",
+            dry_run=request.dry_run,
+        )
+        for moment in (report.started_at, report.finished_at):
+            moment.FromMicroseconds(self._store.clock.now())
+        return report
 
     async def undo_sleep(self, request: pb.UndoSleepRequest) -> pb.UndoSleepResponse:
         report = await _report_in_time(request, self._sleeper.undo(request.namespace, request.id))
