@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Hashable
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from typing import Any, TypeVar
 
 import grpc
@@ -41,17 +42,7 @@ class AsyncTransport(Transport):
             await channel.close()
 
     async def run(self, scope: Scope, steps: Steps[T]) -> T:
-        try:
-            request = next(steps)
-            while True:
-                try:
-                    reply = await self._exchange(scope, request)
-                except Error as error:
-                    request = steps.throw(error)
-                else:
-                    request = steps.send(reply)
-        except StopIteration as finished:
-            return finished.value  # type: ignore[no-any-return]
+        return await _drive(steps, lambda request: self._exchange(scope, request))
 
     async def page(self, scope: Scope, feed: Feed[T]) -> AsyncIterator[T]:
         while True:
@@ -91,7 +82,11 @@ class AsyncTransport(Transport):
 
     async def _exchange(self, scope: Scope, request: Any) -> Any:
         address_to(scope, request)
-        attempts = Attempts(self._endpoint, request)
+        started = time.monotonic()  # Waiting for spooled writes counts towards the timeout.
+        return await _drive(self._in_turn(request), lambda each: self._send(each, started))
+
+    async def _send(self, request: Any, started: float) -> Any:
+        attempts = Attempts(self._endpoint, request, started)
         while True:
             if attempts.may_send():
                 try:
@@ -100,3 +95,17 @@ class AsyncTransport(Transport):
                 except grpc.RpcError as failure:
                     attempts.absorb(failure)
             await asyncio.sleep(PAUSE_SECONDS)
+
+
+async def _drive(steps: Steps[T], answer: Callable[[Any], Awaitable[Any]]) -> T:
+    try:
+        request = next(steps)
+        while True:
+            try:
+                reply = await answer(request)
+            except Error as error:
+                request = steps.throw(error)
+            else:
+                request = steps.send(reply)
+    except StopIteration as finished:
+        return finished.value  # type: ignore[no-any-return]

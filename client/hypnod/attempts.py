@@ -56,10 +56,10 @@ class Endpoint:
 class Attempts:
     """Patient once the daemon has been reached, since then its absence is most likely a restart."""
 
-    def __init__(self, endpoint: Endpoint, request: Any) -> None:
+    def __init__(self, endpoint: Endpoint, request: Any, started: float | None = None) -> None:
         self._endpoint = endpoint
         self._request = request
-        self._started = time.monotonic()
+        self._started = time.monotonic() if started is None else started
 
     @property
     def remaining(self) -> float:

@@ -73,8 +73,6 @@ class BaseClient(EverydayCalls[Mode]):
         agent = agent or os.environ.get("HYPNOD_AGENT") or _program_name()
         super().__init__(Scope(self._transport, Project.resolve(namespace), agent))
         self._owns_transport = True
-        # One for each process, shared with the clients that `scoped` makes.
-        self._spools: dict[int, Spool] = {}
         if self._daemon_cannot_see_the_spool() and self.places.spool.is_dir():
             self._hand_over_the_spool()
 
@@ -114,12 +112,11 @@ class BaseClient(EverydayCalls[Mode]):
         from hypnod.spool import Spool
 
         pid = os.getpid()
-        return self._spools.get(pid) or self._spools.setdefault(pid, Spool(self.places))
+        spools: dict[int, Spool] = self._transport.spools
+        return spools.get(pid) or spools.setdefault(pid, Spool(self.places))
 
     def _append_to_the_spool(self, request: Any, series: str) -> None:
         self._spool().append(request, series)
-        if hasattr(request, "datum"):
-            self._transport.spooled_data[os.getpid()] = self._spool().hand_over_own
         if self._daemon_cannot_see_the_spool():
             self._hand_over_the_spool()
 
@@ -140,7 +137,7 @@ class BaseClient(EverydayCalls[Mode]):
         self._spool().keep_handing_over(run)
 
     def _release_the_spool(self) -> None:
-        if spool := self._spools.get(os.getpid()):
+        if spool := self._transport.spools.get(os.getpid()):
             spool.close()
 
     @call
@@ -362,7 +359,9 @@ def blocking(client: Client | AsyncClient | None, options: dict[str, Any]) -> Cl
     if isinstance(client, Client):
         return client
     places = client.places
-    return Client(client.namespace, agent=client.agent, home=places.home, socket=places.socket)
+    twin = Client(client.namespace, agent=client.agent, home=places.home, socket=places.socket)
+    twin._transport.spools = client._transport.spools  # Its calls follow the same spooled writes.
+    return twin
 
 
 def _program_name() -> str:

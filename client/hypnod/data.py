@@ -85,7 +85,6 @@ class Data(Calls[Mode]):
             text=text,
         )
         request = build(pb.PutDatumRequest, datum=new, request_id=request_id)
-        yield from self._scope.transport.settle_data()
         reply = yield from send(request, pb.PutDatumResponse)
         return read(Datum, reply.datum, content=new.content)
 
@@ -97,7 +96,6 @@ class Data(Calls[Mode]):
 
         def write(batch: Sequence[pb.NewDatum], batch_id: str | None) -> Steps[list[Datum]]:
             request = build(pb.PutDataRequest, data=batch, request_id=batch_id)
-            yield from self._scope.transport.settle_data()
             reply = yield from send(request, pb.PutDataResponse)
             pairs = zip(reply.data, batch, strict=True)
             return [read(Datum, stored, content=new.content) for stored, new in pairs]
@@ -132,7 +130,6 @@ class Data(Calls[Mode]):
         self, id: str, *, if_version: int | None = None, request_id: str | None = None
     ) -> Steps[bool]:
         """Delete a datum, not its children, and say whether it existed."""
-        yield from self._scope.transport.settle_data()
         request = build(pb.DeleteDatumRequest, id=id, if_version=if_version, request_id=request_id)
         return (yield from send(request, pb.DeleteDatumResponse)).existed
 
@@ -141,7 +138,6 @@ class Data(Calls[Mode]):
         self, ids: Iterable[str], *, request_id: str | None = None
     ) -> Steps[builtins.list[bool]]:
         def write(batch: Sequence[str], batch_id: str | None) -> Steps[list[bool]]:
-            yield from self._scope.transport.settle_data()
             request = build(pb.DeleteDataRequest, ids=batch, request_id=batch_id)
             return list((yield from send(request, pb.DeleteDataResponse)).existed)
 

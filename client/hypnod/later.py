@@ -22,9 +22,6 @@ class Spooled:
 class _FirstRequest:
     """Stands in for a transport, to get the request that a call would send."""
 
-    def settle_data(self) -> Steps[None]:
-        yield from ()
-
     def run(self, scope: Scope, steps: Steps[Any]) -> Any:
         request = next(steps)
         address_to(scope, request)

@@ -17,7 +17,14 @@ from google.protobuf import json_format
 
 from hypnod import limits, spool_files
 from hypnod.calls import Steps, send
-from hypnod.errors import Error, FailedPrecondition, InvalidArgument, ResourceExhausted
+from hypnod.errors import (
+    DeadlineExceeded,
+    Error,
+    FailedPrecondition,
+    InvalidArgument,
+    ResourceExhausted,
+    Unavailable,
+)
 from hypnod.places import Places, read_toml
 from hypnod.redaction import Redactor
 from hypnod.v1 import spool_pb2 as pb
@@ -133,11 +140,31 @@ class Spool:
         with self._lock:
             self._finish_file()
 
-    def hand_over_own(self) -> Steps[None]:
+    def make_way_for(self, request: Any) -> Steps[None]:
+        """Have the daemon apply this process's writes, so that a direct call comes after them."""
+        if not self._unconfirmed or isinstance(request, pb.ApplySpoolRequest):
+            return
+        try:
+            yield from self._hand_over_own()
+        except Error as error:
+            is_write = hasattr(request, "request_id")
+            # A daemon that cannot write, as on a full disk, can still be read.
+            if is_write or isinstance(error, Unavailable | DeadlineExceeded):
+                error.may_have_applied = False
+                error.request_id = request.request_id if is_write else None
+                error.extend(
+                    "This call was not sent, since writes given to `later` come before it. "
+                    "They stay in the spool."
+                )
+                raise
+
+    def _hand_over_own(self) -> Steps[None]:
         with self._lock:
             self._finish_file()
             mine = list(self._unconfirmed)
         for name in mine:
+            for earlier in self._earlier_in_series(name):
+                yield from _hand_over(earlier)
             reply = yield from _hand_over(self._folder / name)
             with self._lock:
                 if name in self._unconfirmed:
@@ -145,10 +172,18 @@ class Spool:
                     self._refused += reply.refused
                     self._reason = reply.reason or self._reason
 
+    def _earlier_in_series(self, name: str) -> list[Path]:
+        """The files, of any process, that must be applied before this one."""
+        series = name.rpartition("-")[0]
+        if series == self._id or not (self._folder / name).exists():
+            return []
+        files = self._folder.glob(f"{series}-*{spool_files.SUFFIX}")
+        return sorted(file for file in files if file.name < name)
+
     def flush(self, *, others_too: bool) -> Steps[None]:
         if others_too:
             yield from self.hand_over_all()
-        yield from self.hand_over_own()
+        yield from self._hand_over_own()
         with self._lock:
             refused, reason, self._refused = self._refused, self._reason, 0
         if refused:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Hashable, Iterator
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import grpc
 
@@ -15,6 +15,9 @@ from hypnod.calls import Feed, Scope, Steps, new_request_id
 from hypnod.errors import Error, InvalidArgument
 from hypnod.version import __version__
 from hypnod.wire import route
+
+if TYPE_CHECKING:
+    from hypnod.spool import Spool
 
 T = TypeVar("T")
 
@@ -39,17 +42,14 @@ class Transport:
         self._endpoint = endpoint
         # A parent's channel stays here in its child, as finalizing it would hang up on the parent.
         self._channels: dict[Hashable, tuple[Any, dict[type, Any]]] = {}
-        # For each process that has given data to `later`, what applies it.
-        self.spooled_data: dict[int, Callable[[], Steps[Any]]] = {}
+        # For each process that has used `later`.
+        self.spools: dict[int, Spool] = {}
 
-    def settle_data(self) -> Steps[None]:
-        """Before a direct write of data, which must not be overtaken by an earlier spooled one."""
-        if hand_over := self.spooled_data.pop(os.getpid(), None):
-            try:
-                yield from hand_over()
-            except BaseException:
-                self.spooled_data[os.getpid()] = hand_over
-                raise
+    def _in_turn(self, request: Any) -> Steps[Any]:
+        """Send a request once the daemon has all that this process gave to `later` before it."""
+        if spool := self.spools.get(os.getpid()):
+            yield from spool.make_way_for(request)
+        return (yield request)
 
     def _owner(self) -> Hashable:
         return os.getpid()
@@ -108,17 +108,7 @@ class BlockingTransport(Transport):
             channel.close()
 
     def run(self, scope: Scope, steps: Steps[T]) -> T:
-        try:
-            request = next(steps)
-            while True:
-                try:
-                    reply = self._exchange(scope, request)
-                except Error as error:
-                    request = steps.throw(error)
-                else:
-                    request = steps.send(reply)
-        except StopIteration as finished:
-            return finished.value  # type: ignore[no-any-return]
+        return _drive(steps, lambda request: self._exchange(scope, request))
 
     def page(self, scope: Scope, feed: Feed[T]) -> Iterator[T]:
         while True:
@@ -153,7 +143,11 @@ class BlockingTransport(Transport):
 
     def _exchange(self, scope: Scope, request: Any) -> Any:
         address_to(scope, request)
-        attempts = Attempts(self._endpoint, request)
+        started = time.monotonic()  # Waiting for spooled writes counts towards the timeout.
+        return _drive(self._in_turn(request), lambda each: self._send(each, started))
+
+    def _send(self, request: Any, started: float) -> Any:
+        attempts = Attempts(self._endpoint, request, started)
         while True:
             if attempts.may_send():
                 try:
@@ -162,3 +156,17 @@ class BlockingTransport(Transport):
                 except grpc.RpcError as failure:
                     attempts.absorb(failure)
             time.sleep(PAUSE_SECONDS)
+
+
+def _drive(steps: Steps[T], answer: Callable[[Any], Any]) -> T:
+    try:
+        request = next(steps)
+        while True:
+            try:
+                reply = answer(request)
+            except Error as error:
+                request = steps.throw(error)
+            else:
+                request = steps.send(reply)
+    except StopIteration as finished:
+        return finished.value  # type: ignore[no-any-return]
