@@ -5,21 +5,22 @@ from __future__ import annotations
 import asyncio
 import hashlib
 import json
+import math
 import operator
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from itertools import islice
+from itertools import count, islice
 from typing import Any, NamedTuple
 
-from hypnod import limits
+from hypnod import limits, readable
 from hypnod.client import AsyncClient, Client, blocking
 from hypnod.data import Datum
 from hypnod.errors import Conflict, InvalidArgument
 from hypnod.extras import needing
-from hypnod.redaction import Redactor
+from hypnod.redaction import Redactor, redacts_secrets
 
 with needing("HypnodStore", "langgraph"):
     from langgraph.store.base import (
@@ -67,23 +68,13 @@ class _Stored(NamedTuple):
         times = {name: datetime.fromisoformat(getattr(self, name)) for name in self._fields[3:5]}
         return {"namespace": tuple(self.namespace), "key": self.key, "value": self.value, **times}
 
-    def to_put(self) -> dict[str, Any]:
-        try:
-            content = json.dumps(self._asdict())
-        except (TypeError, ValueError, RecursionError) as error:
-            raise InvalidArgument(f"The value is not JSON: {error}.", "BAD_VALUE") from None
+    def to_put(self, text: str | None = None) -> dict[str, Any]:
+        """Without a text, its memory stays as it is."""
         id = _id(self.namespace, self.key)
-        # While the fields still have the names that give a secret away.
-        value = Redactor().value(self.value)
-        found = (
-            _strings(value) if path == "$" else get_text_at_path(value, path) for path in self.paths
-        )
         return {
-            "content": content,
+            "content": json.dumps(self._asdict()),
             "id": id,
-            "text": "\n".join(text for its in found for text in its).strip()[
-                : limits.TEXT_BYTES // 4
-            ],
+            "text": text,
             "metadata": {"langgraph": id, **_scope(self.namespace)},
             "ttl": None if self.ttl is None else timedelta(minutes=self.ttl),
         }
@@ -111,6 +102,7 @@ class HypnodStore(BaseStore):
         self.client = blocking(client, options)
         self.ttl_config = ttl
         self._fields = list(fields)
+        self._secrets = redacts_secrets(self.client.places)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads see none of the batch's writes."""
@@ -120,7 +112,7 @@ class HypnodStore(BaseStore):
         kept = [id for id, op in puts.items() if op.value is not None]
         earlier = self.client.data.get_many(kept)
         self.client.data.put_many(
-            self._stored(puts[id], datum).to_put() for id, datum in zip(kept, earlier, strict=True)
+            self._to_put(puts[id], datum) for id, datum in zip(kept, earlier, strict=True)
         )
         self.client.data.delete_many(id for id, op in puts.items() if op.value is None)
         return results
@@ -128,11 +120,17 @@ class HypnodStore(BaseStore):
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return await asyncio.to_thread(self.batch, list(ops))
 
-    def _stored(self, op: PutOp, earlier: Datum | None) -> _Stored:
+    def _to_put(self, op: PutOp, earlier: Datum | None) -> dict[str, Any]:
         now = datetime.now(UTC).isoformat(timespec="microseconds")
         created_at = _Stored.of(earlier).created_at if earlier else now
         index = self._fields if op.index is None else op.index or []
-        return _Stored(op.namespace, op.key, dict(op.value or {}), created_at, now, op.ttl, index)
+        try:
+            given = json.loads(json.dumps(dict(op.value or {})))
+            value = _redacted(given, index, self._secrets)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InvalidArgument(f"The value is not JSON: {error}.", "BAD_VALUE") from None
+        stored = _Stored(op.namespace, op.key, value, created_at, now, op.ttl, index)
+        return stored.to_put(_searched_text(value, index, self._secrets))
 
     def _read(self, op: Op) -> Result:
         match op:
@@ -140,6 +138,7 @@ class HypnodStore(BaseStore):
                 datum = self.client.data.get(_id(op.namespace, op.key))
                 return Item(**self._used(datum, op)) if datum else None
             case SearchOp():
+                _check(op.filter)
                 found = (each for each in self._candidates(op) if _passes(each[0], op.filter))
                 page = list(islice(found, op.offset, op.offset + op.limit))
                 return [SearchItem(**self._used(datum, op), score=score) for datum, score in page]
@@ -153,9 +152,7 @@ class HypnodStore(BaseStore):
         stored = _Stored.of(datum)
         if op.refresh_ttl and stored.ttl is not None:
             with suppress(Conflict):  # It has just been written, which did the same.
-                again = stored.to_put()
-                del again["text"]  # Its memory may have been revised or forgotten since.
-                self.client.data.put(**again, if_version=datum.version)
+                self.client.data.put(**stored.to_put(), if_version=datum.version)
         return stored.described()
 
     def _candidates(self, op: SearchOp) -> Iterator[tuple[Datum, float | None]]:
@@ -211,11 +208,48 @@ def _scope(labels: Sequence[str]) -> dict[str, str]:
     return {"store": "langgraph"} | {f"label_{n}": _part(label) for n, label in enumerate(labels)}
 
 
-def _strings(value: Any) -> list[str]:
-    if isinstance(value, Mapping | list | tuple):
-        inner = value.values() if isinstance(value, Mapping) else value
-        return [text for each in inner for text in _strings(each)]
-    return [value] if isinstance(value, str) else []
+def _redacted(value: Any, paths: Sequence[str], secrets: bool) -> Any:
+    """The value, redacted where the paths make it searchable and as given elsewhere."""
+    if not paths:
+        return value
+    everywhere = readable.redacted(value, secrets=secrets)
+    if "$" in paths or everywhere == value:
+        return everywhere
+    # LangGraph says what text a path leads to, but not where that lies, so the leaves are numbered.
+    numbers = count()
+    numbered = readable.with_leaves(value, lambda _: f"@leaf{next(numbers)}@")
+    found = "".join(text for path in paths for text in get_text_at_path(numbered, path))
+    searched = set(map(int, re.findall(r"@leaf(\d+)@", found)))
+    after = enumerate(leaf for _, leaf in readable.leaves(everywhere))
+
+    def choose(given: Any) -> Any:
+        number, leaf = next(after)
+        return leaf if number in searched else given
+
+    return readable.with_leaves(value, choose)
+
+
+def _searched_text(value: Any, paths: Sequence[str], secrets: bool) -> str:
+    """Without what has no words, or was kept although it looks like a secret, as an id may."""
+    redactor, names = Redactor(secrets=secrets), (name for name, _ in readable.leaves(value))
+
+    def shown(leaf: Any) -> Any:
+        name = next(names)
+        if not isinstance(leaf, str):
+            return leaf
+        is_id = readable.is_id(name, leaf)
+        return (
+            ""
+            if readable.is_binary(name, leaf) or (is_id and redactor.text(leaf) != leaf)
+            else leaf
+        )
+
+    words = readable.with_leaves(value, shown)
+    strings = [leaf for _, leaf in readable.leaves(words) if isinstance(leaf, str)]
+    found = (strings if path == "$" else get_text_at_path(words, path) for path in paths)
+    return "\n".join(text for its in found for text in its if text).strip()[
+        : limits.TEXT_BYTES // 4
+    ]
 
 
 def _matches(labels: tuple[str, ...], condition: MatchCondition) -> bool:
@@ -247,10 +281,37 @@ def _agrees(value: Any, wanted: Any) -> bool:
 def _holds(value: Any, name: str, operand: Any) -> bool:
     if name in ("$eq", "$ne"):
         return bool(value == operand) == (name == "$eq")
-    if name not in _OPERATORS:
-        raise ValueError(f"A filter has no operator {name}.")
+    number, bound = _number(value), _number(operand)
+    if number is not None and bound is not None:
+        return _OPERATORS[name](number, bound)
+    # As LangGraph's SQL stores do, which puts ISO dates in order.
+    return isinstance(value, str) and isinstance(operand, str) and _OPERATORS[name](value, operand)
+
+
+def _number(value: Any) -> float | None:
+    """As for `InMemoryStore`, a string of digits is one. Words such as "nan" are not."""
+    if isinstance(value, int | float):
+        return value
     try:
         number = float(value)
     except (TypeError, ValueError):
-        return False
-    return _OPERATORS[name](number, float(operand))
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _check(wanted: Any) -> None:
+    """Refuse a filter that cannot match, whether or not there is an item to try it on."""
+    if isinstance(wanted, list | tuple):
+        for each in wanted:
+            _check(each)
+    elif isinstance(wanted, dict) and not any(name.startswith("$") for name in wanted):
+        _check(list(wanted.values()))
+    elif isinstance(wanted, dict):
+        for name, operand in wanted.items():
+            if name not in ("$eq", "$ne", *_OPERATORS):
+                raise ValueError(f"A filter has no operator {name}.")
+            if name in _OPERATORS and not isinstance(operand, str) and _number(operand) is None:
+                raise ValueError(
+                    f"{name} takes a number or a string, not {type(operand).__name__}. "
+                    "Give a date as its isoformat()."
+                )

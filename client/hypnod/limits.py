@@ -19,7 +19,8 @@ VECTOR_DIMENSIONS = 8192
 OUTPUT_BYTES = 8 * MIB
 REMARK_BYTES = 16 * KIB
 LINES_BYTES = 30 * MIB
-PAYLOAD_BYTES = 4 * MIB
+PAYLOAD_BYTES = 16 * MIB
+PAYLOAD_DEPTH = 100
 
 # The fields of requests that hold free text. Any other string is a name.
 FREE_TEXT_BYTES = {

@@ -26,7 +26,7 @@ from hypnod.errors import (
     Unavailable,
 )
 from hypnod.places import Places, read_toml
-from hypnod.redaction import Redactor
+from hypnod.redaction import Redactor, redacts_secrets
 from hypnod.v1 import spool_pb2 as pb
 from hypnod.wire import is_repeated
 
@@ -45,7 +45,7 @@ class Spool:
     def __init__(self, places: Places) -> None:
         self._folder = places.spool
         settings = read_toml(places.config) if places.config.is_file() else {}
-        self._secrets = settings.get("privacy", {}).get("redact_secrets", True)
+        self._secrets = redacts_secrets(places)
         self._cap = int(
             settings.get("spool", {}).get("max_mib", spool_files.DEFAULT_MAX_MIB) * limits.MIB
         )

@@ -1,13 +1,13 @@
 import asyncio
 import random
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 from langgraph.store.base import GetOp, ListNamespacesOp, MatchCondition, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
 from hypnod.langgraph import HypnodStore
-from tests.support import run, texts
+from tests.support import files_holding, run, texts
 
 LABELS = ("a", "ab", "a/b", "%_", "東京", "x" * 600)
 FILTERS = (None, {"n": 1}, {"n": {"$gte": 1, "$lt": 3}}, {"o": {"l": [1]}}, {"s": {"$ne": "tea"}})
@@ -112,3 +112,44 @@ def test_a_compiled_graph_remembers_across_processes(daemon, h):
     first = run("python", "-c", GRAPH, "I am allergic to nuts", "My car is red", env=env)
     second = run("python", "-c", GRAPH, "What must I not eat?", env=env)
     assert second.stdout == "['I am allergic to nuts']\n", first.stderr + second.stderr
+
+
+def test_what_is_searchable_is_redacted_in_both_copies(daemon, h):
+    store, shaped = HypnodStore(h), "sk-" + "a1B2" * 8
+    opaque = {"run_id": shaped, "encrypted_content": shaped, "icon": "data:image/png;base64,AbC9"}
+    store.put(("n",), "all", {"text": "PIN <private>okapi</private>", "db_pass": "okapi"} | opaque)
+    hidden = {"text": "PIN [REDACTED]", "db_pass": "[REDACTED]"}
+    assert store.get(("n",), "all").value == hidden | opaque
+    assert texts(h.memories.list()) == ["PIN [REDACTED]\n[REDACTED]"]
+
+    def value(secret):
+        return {"notes": [{"text": f"TOKEN={secret}", "raw": "TOKEN=abc123"}], "o": {"pwd": secret}}
+
+    store.put(("n",), "some", value("okapi77"), index=["notes[*].text", "o"])
+    assert store.get(("n",), "some").value == value("[REDACTED]")
+    assert files_holding(daemon.home, "okapi") == []
+    store.put(("n",), "none", value("abc123"), index=False)
+    assert store.get(("n",), "none").value == value("abc123")
+
+
+def test_the_privacy_setting_is_followed(start):
+    store = HypnodStore(start({"privacy": {"redact_secrets": False}}).client())
+    store.put(("n",), "k", {"password": "okapi77", "text": "<private>x</private>"})
+    assert store.get(("n",), "k").value == {"password": "okapi77", "text": "[REDACTED]"}
+
+
+def test_comparisons_of_strings(h):
+    store = HypnodStore(h)
+
+    def keys(**conditions):
+        return "".join(item.key for item in store.search(("n",), filter=conditions))
+
+    for bad in ({"$gt": date(2026, 3, 1)}, {"$lt": None}, {"$in": [1]}):
+        with pytest.raises(ValueError, match=r"\$"):
+            keys(day=bad)
+    store.put(("n",), "a", {"day": "2025-12-31", "name": "ann", "n": "9"})
+    store.put(("n",), "b", {"day": "2026-03-10T08:00:00", "name": "nan", "n": "10"})
+    store.put(("n",), "c", {"day": None, "n": 2**60 + 1})
+    assert (keys(day={"$gt": "2026-03-01"}), keys(day={"$lte": "2025-12-31"})) == ("b", "a")
+    assert (keys(day={"$gte": "2026"}), keys(name={"$gte": "nan"})) == ("b", "b")
+    assert (keys(n={"$gt": "9"}), keys(n={"$gt": 2**60}), keys(name={"$gt": 1})) == ("bc", "c", "")

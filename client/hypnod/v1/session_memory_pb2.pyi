@@ -33,7 +33,7 @@ class SessionMessage(google.protobuf.message.Message):
     text: builtins.str
     """May be empty if there is a payload."""
     payload_json: builtins.str
-    """Up to 4 MiB. It is kept as given: neither redacted nor searched."""
+    """Up to 16 MiB. It is kept as given: neither redacted nor searched."""
     author: builtins.str
     agent: builtins.str
     namespace: builtins.str

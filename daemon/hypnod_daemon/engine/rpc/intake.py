@@ -105,15 +105,15 @@ def parse_object(what: str, text: str) -> dict[str, Any]:
     return value
 
 
-def parse_json(what: str, text: str) -> Any:
+def parse_json(what: str, text: str, depth: int = limits.JSON_DEPTH) -> Any:
     try:
         value = _DECODER.decode(text)
     except RecursionError:
-        raise _too_deep(what) from None
+        raise _too_deep(what, depth) from None
     except ValueError as error:
         raise InvalidArgument(f"{what} is not valid JSON: {error}.", "BAD_VALUE") from None
     level = [value]
-    for _ in range(limits.JSON_DEPTH + 1):
+    for _ in range(depth + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:
             return value
@@ -122,12 +122,12 @@ def parse_json(what: str, text: str) -> Any:
             for container in containers
             for item in (container.values() if isinstance(container, dict) else container)
         ]
-    raise _too_deep(what)
+    raise _too_deep(what, depth)
 
 
-def _too_deep(what: str) -> InvalidArgument:
+def _too_deep(what: str, depth: int) -> InvalidArgument:
     return InvalidArgument(
-        f"{what} is nested too deeply; the limit is {limits.JSON_DEPTH} levels.", "LIMIT_EXCEEDED"
+        f"{what} is nested too deeply; the limit is {depth} levels.", "LIMIT_EXCEEDED"
     )
 
 

@@ -63,9 +63,9 @@ def _text(value: Any, redactor: Redactor) -> str:
 
 def _as_given(value: Any, _: Redactor) -> str:
     if type(value) is not str or len(value.encode()) > limits.PAYLOAD_BYTES:
-        raise ValueError("JSON written as a string, of at most 4 MiB")
+        raise ValueError("JSON written as a string, of at most 16 MiB")
     if value:
-        parse_json("it", value)
+        parse_json("it", value, limits.PAYLOAD_DEPTH)
     return value
 
 

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hypnod import limits
 from hypnod.errors import InvalidArgument
 from hypnod.records import Kind
 from hypnod.redaction import Redactor
@@ -34,7 +35,7 @@ def checked(given: pb.SessionMessage, session: str, redactor: Redactor) -> New:
     require(given, "role")
     is_blank = not given.text.strip()
     if given.payload_json:
-        parse_json("payload", given.payload_json)
+        parse_json("payload", given.payload_json, limits.PAYLOAD_DEPTH)
     elif is_blank:
         raise InvalidArgument("A message needs a text or a payload.", "MISSING_FIELD")
     draft = Draft.of(
