@@ -19,7 +19,7 @@ check() {
     "$folder/bin/pytest" --quiet --numprocesses 2 $tests -k "not no_name_argument"
 }
 
-floors=$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\).*/\1==\2.*/p' pyproject.toml)
+floors=$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml)
 set -f
 # shellcheck disable=SC2086
 [ "${ONLY:-lowest}" != lowest ] || check lowest python3 $floors

@@ -1,10 +1,13 @@
+import json
 import socket
 
 import pytest
 
 import hypnod
+from hypnod_daemon.engine.search.model_files import _PINNED, DEFAULT
 from tests import tiny_model
-from tests.support import eventually, texts
+from tests.mock_hub import REPOSITORY, MockHub
+from tests.support import eventually, run, texts
 
 MEANINGS = [("cat", "feline"), ("boat", "ship"), ("bread", "loaf")]
 NOTES = [{"text": "a cat"}, {"text": "a boat"}, {"text": "some bread"}]
@@ -13,6 +16,25 @@ NOTES = [{"text": "a cat"}, {"text": "a boat"}, {"text": "some bread"}]
 @pytest.fixture
 def tiny(tmp_path):
     return tiny_model.build(tmp_path / "tiny", MEANINGS)
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with MockHub(tmp_path / "cache") as mock:
+        yield mock
+        mock.shutdown()
+
+
+def settled(h):
+    eventually(lambda: h.status().model_state in ("ready", "failed"))
+    return h.status()
+
+
+def assert_recalls_by_meaning(h):
+    assert settled(h).degraded == []
+    h.remember_many(NOTES)
+    h.admin.wait_indexed()
+    assert h.recall("feline")[0].memory.text == "a cat"
 
 
 @pytest.mark.parametrize("dimension", [32, 48])
@@ -121,3 +143,133 @@ def test_callers_may_supply_vectors(start):
             h.remember("bad", vector=bad)
     with pytest.raises(hypnod.FailedPrecondition, match=r"model\.dimension"):
         start().client().remember("east", vector=[1, 0])
+
+
+@pytest.mark.parametrize("name", [DEFAULT, REPOSITORY])
+def test_new_weights_upstream_change_nothing(start, hub, tiny, tmp_path, name):
+    hub.publish(tmp_path / "tiny", _PINNED.get(name))
+    tiny_model.build(tmp_path / "newer", [("cat", "loaf"), ("boat", "feline")], seed=1)
+    if name == DEFAULT:
+        hub.publish(tmp_path / "newer")
+    daemon = start({"model": {"name": name}}, env=hub.env)
+    assert_recalls_by_meaning(h := daemon.client())
+
+    # Another program moves the cache's `main` to a commit of which it has only one file.
+    newer = hub.publish(tmp_path / "newer")
+    script = f"import huggingface_hub as hub; hub.hf_hub_download({name!r}, 'tokenizer.json')"
+    assert run("python", "-c", script, env=hub.env).returncode == 0
+    hub.downloads.clear()
+    daemon.restart()
+    assert_recalls_by_meaning(h)
+    assert hub.downloads == []
+
+    daemon.config["model"]["revision"] = newer
+    daemon.restart()
+    h.admin.wait_indexed()
+    assert h.recall("feline")[0].memory.text == "a boat"
+
+
+def halved(content):
+    return content[: len(content) // 2]
+
+
+def flipped(content):
+    return halved(content) + b"\x01" + content[len(content) // 2 + 1 :]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("model.onnx", halved),
+        ("model.onnx", flipped),
+        ("config.json", halved),
+        ("tokenizer.json", halved),
+        ("tokenizer.json", lambda content: content.replace(b"feline", b"felinf")),
+    ],
+)
+def test_a_damaged_cached_file_is_fetched_again(start, hub, tiny, tmp_path, name, damage):
+    (tmp_path / "tiny/config.json").write_text('{"max_position_embeddings": 64}')
+    hub.publish(tmp_path / "tiny")
+    daemon = start({"model": {"name": REPOSITORY}}, env=hub.env)
+    assert settled(h := daemon.client()).model_state == "ready"
+    daemon.stop()
+    hub.cached(name).write_bytes(damage(hub.cached(name).read_bytes()))
+    daemon.start()
+    assert_recalls_by_meaning(h)
+
+
+@pytest.mark.parametrize("as_constant", [False, True])
+def test_external_weights_are_fetched_by_the_graphs_names(start, hub, tmp_path, as_constant):
+    saving = {"save_as_external_data": True, "location": "odd.bin", "convert_attribute": True}
+    tiny_model.build(tmp_path / "tiny", MEANINGS, as_constant=as_constant, **saving)
+    hub.publish(tmp_path / "tiny")
+    daemon = start({"model": {"name": REPOSITORY}}, env=hub.env)
+    assert_recalls_by_meaning(h := daemon.client())
+    daemon.stop()
+    hub.cached("odd.bin").unlink()  # As after a download that was cut short.
+    daemon.start()
+    assert_recalls_by_meaning(h)
+
+
+def test_a_refused_download_names_the_status(start, hub):
+    hub.refusal = 403
+    h = start({"model": {"name": REPOSITORY}}, env=hub.env).client()
+    assert "403" in settled(h).degraded[0]
+
+
+@pytest.mark.parametrize(
+    ("variable", "scheme", "cause"),
+    [
+        ("http_proxy", "http", "refused"),
+        ("all_proxy", "socks5", "refused"),
+        ("all_proxy", "socks5h", "refused"),
+        ("all_proxy", "socks", "scheme"),
+    ],
+)
+def test_a_failed_download_names_the_proxy_but_not_its_password(
+    start, hub, variable, scheme, cause
+):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        proxy = f"{scheme}://ann:hunter@hunter2@127.0.0.1:{deaf.getsockname()[1]}"
+        daemon = start({"model": {"name": REPOSITORY}}, env=hub.env | {variable: proxy})
+        (problem,) = settled(daemon.client()).degraded
+    assert cause in problem
+    assert variable in problem
+    assert "hunter" not in problem + daemon.log
+
+
+def test_a_graphs_own_pooling_is_used(start, tmp_path):
+    h = start({"model": tiny_model.build(tmp_path, MEANINGS, pools=True)}).client()
+    h.remember_many([{"text": "boat cat cat cat"}, {"text": "cat boat boat boat"}])
+    h.admin.wait_indexed()
+    hit = h.recall("ship")[0]
+    assert (hit.memory.text, hit.similarity) == ("boat cat cat cat", pytest.approx(1, abs=0.01))
+
+
+@pytest.mark.parametrize(
+    ("file", "key"),
+    [("config.json", "max_position_embeddings"), ("tokenizer_config.json", "model_max_length")],
+)
+def test_the_token_limit_is_the_models_own(start, tiny, tmp_path, file, key):
+    (tmp_path / "tiny" / file).write_text(json.dumps({key: 8}))
+    h = start({"model": tiny}).client()
+    h.remember("cat " * 8 + "boat " * 20)
+    h.admin.wait_indexed()
+    assert h.recall("feline")[0].similarity == pytest.approx(1, abs=0.01)
+
+
+def test_a_bert_without_a_graph_is_converted_and_again_after_damage(start, hub, tmp_path):
+    tiny_model.build_bert(tmp_path / "bert")
+    hub.publish(tmp_path / "bert")
+    daemon = start({"model": {"name": REPOSITORY}}, env=hub.env)
+    h = daemon.client()
+    h.remember_many([{"text": "cat " * 40}, {"text": "boat"}])  # Longer than it has positions.
+    h.admin.wait_indexed()
+    daemon.stop()
+    (graph,) = (daemon.home / "models").iterdir()
+    graph.write_bytes(halved(graph.read_bytes()))
+    hub.downloads.clear()
+    daemon.start()
+    assert (settled(h).degraded, hub.downloads) == ([], [])
+    assert h.recall("cat")[0].similarity > 0.9

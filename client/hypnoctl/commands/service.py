@@ -5,13 +5,18 @@ from __future__ import annotations
 import shlex
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import click
 
+import hypnod
 from hypnoctl import output
 from hypnoctl.cli import Group, places
-from hypnoctl.managers import MANAGERS, Manager, daemon_command
+from hypnoctl.managers import MANAGERS, Manager, daemon_command, served_places, tries
+from hypnoctl.service_environment import daemon_environment
+from hypnod.places import Places
+from hypnod.project import DEFAULT_NAMESPACE
 
 manager_option = click.option(
     "--manager",
@@ -31,14 +36,18 @@ def service() -> None:
 @manager_option
 @click.option("--start/--no-start", default=True, help="Whether to also enable and start it.")
 def install(manager: Manager, start: bool) -> None:
-    """Write the unit for this installation and home, and start it."""
+    """Write the unit for this installation, home and shell, and start it."""
     places().socket_address()  # Refuses a home whose socket could not be bound.
     was_installed = manager.file.exists()
-    manager.write(daemon_command(places()))
+    environment = daemon_environment()
+    manager.write(daemon_command(places()), environment)
     if start:
-        _run(manager.start(again=was_installed), f"Wrote {manager.file}, but could not start it")
-    done = "Installed and started" if start else "Wrote"
-    output.result({"file": str(manager.file), "started": start}, f"{done} {manager.file}")
+        with _starting(manager, f"Wrote {manager.file}, but could not start it"):
+            manager.start(again=was_installed)
+    said = f"{'Installed and started' if start else 'Wrote'} {manager.file}"
+    if environment:
+        said += f"\nIt has this shell's {', '.join(environment)}."
+    output.result({"file": str(manager.file), "started": start, "variables": [*environment]}, said)
 
 
 @service.command()
@@ -48,10 +57,11 @@ def uninstall(manager: Manager) -> None:
     existed = manager.file.exists()
     if existed:
         try:
-            _run(manager.stop(), "Could not stop the service")
+            with _explained("Could not stop the service"):
+                manager.stop()
         except click.ClickException as error:
             output.warn(error.message)  # It may never have been started.
-        manager.file.unlink()
+    manager.remove()
     output.result(
         {"file": str(manager.file), "existed": existed},
         f"Removed {manager.file}" if existed else f"There was no {manager.file}",
@@ -62,20 +72,51 @@ def uninstall(manager: Manager) -> None:
 @manager_option
 def restart(manager: Manager) -> None:
     """Restart the daemon, as after an upgrade or a change of settings."""
-    _run(manager.restart(), "Could not restart the service")
+    with _starting(manager, "Could not restart the service"):
+        manager.restart()
     output.result({"restarted": True}, "Restarted.")
 
 
-def _run(commands: Sequence[Sequence[str]], failure: str) -> None:
-    for command in commands:
-        try:
-            subprocess.run(command, check=True, capture_output=True, text=True)
-        except (OSError, subprocess.CalledProcessError) as error:
-            cause = str(getattr(error, "stderr", None) or error).strip()
+@contextmanager
+def _starting(manager: Manager, failure: str) -> Iterator[None]:
+    """Wait after the block until a new daemon answers. One from before is not the service's."""
+    served = served_places(manager)
+    before = _answering(served)
+    try:
+        with _explained(failure):
+            yield
+        if not any(_answering(served) not in (None, before) for _ in tries(manager)):
             raise click.ClickException(
-                f"{failure}: `{shlex.join(command)}` said: {cause}\n"
-                "Where there is no service manager, run `hypnod` itself."
-            ) from None
+                f"{failure}: no new daemon answers at {served.socket}."
+                + (f" Pid {before} did before; stop it if you ran it yourself." if before else "")
+            )
+    except click.ClickException as error:
+        with suppress(OSError):
+            if lines := manager.last_lines():
+                error.message += f"\nIts log ends with:\n{lines}"
+        raise
+
+
+def _answering(served: Places) -> int | None:
+    """The pid of the daemon that serves this home, if one does."""
+    with (
+        hypnod.Client(DEFAULT_NAMESPACE, socket=served.socket, timeout=15, connect_timeout=0) as h,
+        suppress(hypnod.Error),
+    ):
+        return h.status().pid
+    return None
+
+
+@contextmanager
+def _explained(failure: str) -> Iterator[None]:
+    advice = "Where there is no service manager, run `hypnod` itself."
+    try:
+        yield
+    except subprocess.CalledProcessError as error:
+        cause = f"`{shlex.join(error.cmd)}` said: {error.stderr.strip() or error}"
+        raise click.ClickException(f"{failure}: {cause}\n{advice}") from None
+    except OSError as error:
+        raise click.ClickException(f"{failure}: {error}\n{advice}") from None
 
 
 COMMANDS = [service]
