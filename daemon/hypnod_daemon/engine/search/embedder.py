@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -44,35 +46,22 @@ class Embedder:
 
     def __init__(self, files: ModelFiles, settings: ModelSettings, converted: Path) -> None:
         """Load a model. One without an ONNX file gets one in the folder `converted`."""
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self._settings = settings
         tokens, digests = settings.max_tokens or files.token_limit(), files.digests()
         # Changes with anything that changes a stored vector.
         parts: list[object] = [settings.pooling, settings.text_prefix, tokens, *digests]
-        graph = converted / f"{digests[0]}.onnx" if files.needs_conversion else files.weights
-        if not graph.exists():
-            from hypnod_daemon.engine.search.conversion import convert
-
-            convert(files.weights, graph)
 
         self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
         # Tokenizer files often pad and cut to 128 tokens.
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(tokens)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4  # Its failures are raised, and its log could quote text.
-        options.enable_mem_pattern = False  # It would keep a plan for every length of input.
-        try:
-            self._session = onnxruntime.InferenceSession(
-                str(graph), options, providers=["CPUExecutionProvider"]
-            )
-        except Exception:
-            if files.needs_conversion:
-                graph.unlink()  # The next try makes it again.
-            raise
+        self._session = (
+            _converted_session(files.weights, converted / f"{digests[0]}.onnx")
+            if files.needs_conversion
+            else _session(files.weights)
+        )
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = _POOLED if _POOLED in outputs else outputs[0]
@@ -121,3 +110,22 @@ class Embedder:
         if not (np.isfinite(output).all() and output.any()):
             raise ValueError("the model gave no usable vector")
         return normalized(output.astype(np.float32))
+
+
+def _converted_session(weights: Path, graph: Path) -> Any:
+    with contextlib.suppress(Exception):  # Missing or damaged, it is made again.
+        return _session(graph)
+    from hypnod_daemon.engine.search.conversion import convert
+
+    convert(weights, graph)
+    return _session(graph)
+
+
+def _session(graph: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4  # Its failures are raised, and its log could quote text.
+    options.enable_mem_pattern = False  # It would keep a plan for every length of input.
+    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])

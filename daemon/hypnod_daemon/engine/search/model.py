@@ -9,6 +9,7 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
 from urllib.request import getproxies
@@ -29,6 +30,7 @@ from hypnod_daemon.engine.search.model_files import (
     causes_of,
     download,
     find_local,
+    mend_small_files,
 )
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction
@@ -112,6 +114,8 @@ class Model:
     async def _load(self) -> None:
         name, file = self.name, self._settings.file
         files = await _detached(lambda: find_local(name, self._revision, file, self._home))
+        if files and files.revision:
+            await _detached(partial(mend_small_files, name, files))
         try:
             embedder = files and await self._open(files)
         except Exception:
@@ -198,10 +202,12 @@ class Model:
 def _cause_of(error: Exception) -> str:
     """The hub's library wraps a refused connection in general advice, so this gives the root."""
     root = causes_of(error)[-1]
-    cause = " ".join(str(root).split())[:300].rstrip(".") or type(root).__name__
-    if proxies := sorted(f"{scheme}_proxy" for scheme in getproxies().keys() - {"no"}):
-        cause += f" (downloads go through {', '.join(proxies)})" if root is not error else ""
-    return re.sub(r"(?<=://)[^/@\s]*@", "", cause)  # A proxy's address may have a password.
+    said = re.sub(r"(?<=://)\S*@", "", str(root))  # A proxy's address may have a password.
+    cause = " ".join(said.split())[:300].rstrip(".") or type(root).__name__
+    proxies = sorted(f"{scheme}_proxy" for scheme in getproxies().keys() - {"no"})
+    if proxies and (root is not error or "proxy" in cause.lower()):
+        cause += f" (downloads go through {', '.join(proxies)})"
+    return cause
 
 
 async def _detached(work: Callable[[], T]) -> T:

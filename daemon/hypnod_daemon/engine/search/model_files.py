@@ -6,12 +6,15 @@ import contextlib
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from hypnod_daemon.engine.config import between
+
+if TYPE_CHECKING:
+    from onnx import GraphProto, TensorProto
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL = "multilingual"
@@ -83,7 +86,7 @@ class ModelFiles:
             return []
         import onnx
 
-        tensors = onnx.load(self.weights, load_external_data=False).graph.initializer
+        tensors = _tensors_in(onnx.load(self.weights, load_external_data=False).graph)
         names = {e.value for each in tensors for e in each.external_data if e.key == "location"}
         return [self.weights.parent / name for name in sorted(names)]
 
@@ -99,6 +102,14 @@ class ModelFiles:
     def digests(self) -> list[str]:
         """The SHA-256 of each file that vectors depend on. Raises if a cached one is damaged."""
         return [_digest(path) for path in (self.weights, *self.external_weights(), self.tokenizer)]
+
+
+def _tensors_in(graph: GraphProto) -> Iterator[TensorProto]:
+    yield from graph.initializer
+    for attribute in (each for node in graph.node for each in node.attribute):
+        yield from (attribute.t, *attribute.tensors)
+        for branch in (attribute.g, *attribute.graphs):
+            yield from _tensors_in(branch)
 
 
 def _digest(path: Path) -> str:
@@ -154,6 +165,22 @@ def download(name: str, revision: str | None, file: str | None, *, again: bool) 
     for path in files.external_weights():
         fetch(path.relative_to(folder).as_posix())
     return files
+
+
+def mend_small_files(name: str, files: ModelFiles) -> None:
+    """Fetch again each cached file that no longer has the git id that the cache names it by.
+
+    A mirror may name files otherwise, so a mismatch alone never keeps a model from loading.
+    """
+    for path in (files.tokenizer, *(files.folder / each for each in _LIMITS)):
+        if path.is_file() and re.fullmatch("[0-9a-f]{40}", stated := path.resolve().name):
+            content = path.read_bytes()
+            if stated != hashlib.sha1(b"blob %d\0%s" % (len(content), content)).hexdigest():
+                from huggingface_hub import hf_hub_download
+
+                repository, revision = _REPOSITORIES.get(name, name), files.revision
+                with contextlib.suppress(Exception):
+                    hf_hub_download(repository, path.name, revision=revision, force_download=True)
 
 
 def _if_present(fetch: Callable[[str], Path], path: str) -> Path | None:
