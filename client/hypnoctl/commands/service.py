@@ -93,7 +93,9 @@ def _starting(manager: Manager, failure: str) -> Iterator[None]:
     except click.ClickException as error:
         with suppress(OSError):
             if lines := manager.last_lines():
-                error.message += f"\nIts log ends with:\n{lines}"
+                raise click.ClickException(
+                    f"{error.message}\nIts log ends with:\n{lines}"
+                ) from None
         raise
 
 
