@@ -218,7 +218,7 @@ def _assigned(lead: re.Match[str], value: re.Match[str]) -> Span | None:
         is_secret = len(word) >= (8 if name.lower().endswith("token") else 4)
     else:
         # A plain word is a secret where a setting is made, and elsewhere a variable or prose.
-        is_line = (
+        is_line = bool(
             ("_" in name if name.isupper() else ":" in lead["operator"] and "pass" in name.lower())
             and _compiled(r"[a-z]{6,}+[ \t]*+(?:[\r\n#]|$)").match(lead.string, lead.end())
             and (name.isupper() or not _compiled(_DESCRIBES).fullmatch(word))
