@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -71,10 +71,15 @@ def eventually(condition, seconds=60):
 
 
 def files_holding(folder, marker):
-    """Daily backups aside, which an erasure names and leaves."""
     needle = marker.lower().encode()
-    files = (path for path in folder.rglob("*") if path.is_file() and "-daily" not in path.name)
-    return sorted(path.name for path in files if needle in path.read_bytes().lower())
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != "reserve")
+    return sorted(path.name for path in files if needle in _content(path).lower())
+
+
+def _content(path):
+    with suppress(FileNotFoundError):  # The daemon may be at work.
+        return path.read_bytes()
+    return b""
 
 
 def query(daemon, sql, *values):

@@ -61,6 +61,6 @@ def check(places: Places) -> None:
     daemon.check(engine, build(engine))
 
 
-def restore(places: Places, file: Path) -> Restored:
+def restore(places: Places, file: Path, *, revive_erased: bool) -> Restored:
     engine = Engine(places, test_clock=places.test_clock.exists())
-    return daemon.restore_from(file, engine, build(engine))
+    return daemon.restore_from(file, engine, build(engine), revive_erased=revive_erased)

@@ -73,17 +73,18 @@ def check(places: Places) -> None:
 
 @main.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--revive-erased", is_flag=True, help="Bring back what has been erased since, too.")
 @click.pass_obj
-def restore(places: Places, file: Path) -> None:
+def restore(places: Places, file: Path, revive_erased: bool) -> None:
     """Put the backup FILE in the database's place, while the daemon is stopped."""
     from hypnod_daemon import app
 
     try:
-        kept, erased = app.restore(places, file)
+        kept, erased = app.restore(places, file, revive_erased=revive_erased)
     except (hypnod.Error, OSError) as error:
         raise click.ClickException(str(error)) from error
     click.echo(f"Restored {file}.")
     if erased:
-        click.echo(f"{erased:,} namespace(s) in it had been erased since, and stay so.")
+        click.echo(f"{erased:,} thing(s) in it had been erased since, and stay so.")
     if kept:
         click.echo(f"The file that it replaced is now {kept}.")

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import hypnod
-from tests.support import BIN, eventually, texts
+from tests.support import BIN, ROOT, eventually, texts
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +83,22 @@ def test_a_disk_that_takes_no_writes(faulty, fault, said):
     assert texts(h.memories.list()) == ["Made meanwhile", "Made before"]
     eventually(lambda: h.status().degraded == [])
     assert "unexpected error" not in daemon.log
+
+
+def test_a_full_disk_can_be_got_out_of(tmp_path):
+    mounted = [
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        'mount -t tmpfs -o size=56m disk "$0" && "$@"',
+        tmp_path,
+    ]
+    if not shutil.which("unshare") or subprocess.run([*mounted, "true"]).returncode:
+        pytest.skip("needs the right to mount a small disk")
+    script = [sys.executable, "-m", "tests.robustness.full_disk", tmp_path]
+    result = subprocess.run([*mounted, *script], cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
 
 
 def test_a_read_only_home(start):

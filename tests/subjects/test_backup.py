@@ -8,12 +8,12 @@ import apsw
 import pytest
 
 import hypnod
-from tests.support import DEFAULT_MODEL, eventually, files_holding, run, texts
+from tests.support import DEFAULT_MODEL, eventually, files_holding, query, run, texts
 
 
-def restore(daemon, file):
+def restore(daemon, file, *options):
     daemon.stop()
-    result = run("hypnod", "--home", daemon.home, "restore", file)
+    result = run("hypnod", "--home", daemon.home, "restore", file, *options)
     daemon.start()
     return result
 
@@ -76,14 +76,116 @@ def test_a_damaged_backup_is_refused_and_the_live_file_stays(start, tmp_path):
         h.admin.backup(tmp_path / "thesis.txt")
 
 
-def test_daily_backups_are_bounded_and_an_erasure_names_them(start):
+def daily(daemon):
+    return sorted(daemon.home.glob("backups/*-daily*"))
+
+
+def test_daily_backups_are_kept_by_count(start):
     daemon = start({"backups": {"keep_count": 3}})
-    h = daemon.client()
-    memory = h.remember("Something")
+    daemon.client().remember("Something")
     for _ in itertools.repeat(None, 6):
         daemon.advance(timedelta(hours=25))
-    assert len(list(daemon.home.glob("backups/*"))) == 3
-    assert len(h.memories.erase(memory.id).backups) == 3
+    assert len(daily(daemon)) == 3
+
+
+def test_a_clock_that_runs_ahead_and_comes_back_destroys_nothing(start):
+    daemon = start({"sleep": {"scheduled": True}, "kinds": {"note": {"keep_days": 100}}})
+    h = daemon.client()
+    h.data.put("lease", id="d", ttl=timedelta(days=90))
+    h.remember("Parking is on level 3", ttl=timedelta(days=90))
+    h.hints.post("k", 1, ttl=timedelta(days=20))
+    for day in range(8):
+        h.remember(f"Day {day}")
+        daemon.advance(timedelta(hours=25))
+
+    def state():
+        lists = h.memories.list(), h.data.list(), h.hints.list()
+        return daily(daemon), [[each.id for each in found] for found in lists]
+
+    before, events = state(), list(h.events.replay())
+    daemon.advance(timedelta(days=365))
+    h.consolidate()
+    assert h.data.get("d") is None and "Parking is on level 3" not in texts(h.memories.list())
+    daemon.stop()
+    daemon.advance(timedelta(days=-365))
+    daemon.start()
+    daemon.advance(timedelta(minutes=1))
+    assert state() == before
+    assert list(h.events.replay())[: len(events)] == events
+
+    daemon.advance(timedelta(days=365))
+    for _ in range(8):  # It was no mistake, then.
+        daemon.advance(timedelta(days=1))
+    assert query(daemon, "SELECT count(*) FROM data") == [(0,)]
+    assert len(daily(daemon)) == 7
+
+
+def one_of_each(h, word):
+    """Store a word in all that can be erased, and return the calls that erase it."""
+    memory = h.remember(f"a memory of {word}")
+    h.data.put(f"plain {word}", id="plain")
+    h.data.put(f"followed {word}", id="followed", remember=True)
+    session = h.sessions.start()
+    session.add_message("user", f"said {word}")
+    session.observe(f"saw {word}")
+    lesson = h.lessons.record_failure(f"KeyError: {word}")
+    fixed = h.lessons.record_success("OSError: no space", f"delete {word}")
+    h.graph.add_entity(f"{word} Ltd")
+    return [
+        lambda: h.memories.erase(memory.id),
+        lambda: h.data.delete("plain"),
+        lambda: h.data.delete("followed"),
+        lambda: h.sessions.delete(session.id),
+        lambda: h.lessons.delete(lesson.id),
+        lambda: h.lessons.delete(fixed.id, fix=f"delete {word}"),
+        lambda: h.graph.delete(f"{word} Ltd"),
+    ]
+
+
+def test_erasure_reaches_the_backups_and_a_restore_revives_nothing(start, tmp_path):
+    daemon = start()
+    h = daemon.client()
+    h.remember("This one stays")
+    erasures = one_of_each(h, "quokka")
+    daemon.client("wombat").remember("Of the wombat")
+    daemon.advance(timedelta(hours=25))
+    own = h.admin.backup(tmp_path / "own.db")
+    for erase in erasures:
+        erase()
+    h.namespaces.erase("wombat")
+    assert files_holding(daemon.home, "quokka") == files_holding(daemon.home, "wombat") == []
+
+    for file in (*daily(daemon), own):
+        assert restore(daemon, file).returncode == 0
+        assert texts(h.memories.list()) == ["This one stays"]
+        assert files_holding(daemon.home, "quokka") == files_holding(daemon.home, "wombat") == []
+        assert [each for each in h.admin.doctor() if each.status != "ok"] == []
+
+    restore(daemon, own, "--revive-erased")
+    restore(daemon, h.admin.backup(tmp_path / "revived.db"))
+    assert "a memory of quokka" in texts(h.memories.list())
+    assert "wombat" in h.namespaces.list()
+
+
+def test_an_id_that_is_used_again_after_its_erasure_survives_a_restore(start, tmp_path):
+    daemon = start()
+    h = daemon.client()
+    h.data.put("first", id="d")
+    h.data.delete("d")
+    h.data.put("second", id="d")
+    restore(daemon, h.admin.backup(tmp_path / "copy.db"))
+    assert h.data.get("d").content == b"second"
+
+
+def test_a_released_lock_leaves_the_backups_in_the_background(start):
+    daemon = start()
+    h = daemon.client()
+    h.data.put("held by quokka", id="lock", ttl=timedelta(days=9))
+    daemon.advance(timedelta(hours=25))
+    h.data.delete("lock")
+    daemon.kill()
+    daemon.start()
+    eventually(lambda: not files_holding(daemon.home, "quokka"))
 
 
 def test_doctor_repairs_keywords_and_vectors(daemon, start):
@@ -97,7 +199,7 @@ def test_doctor_repairs_keywords_and_vectors(daemon, start):
         file.execute("UPDATE documents SET vectors = NULL, model = NULL WHERE id = 2")
     own.start()
     found = run("hypnoctl", "--home", own.home, "doctor")
-    assert (found.returncode, found.stdout.count("doctor --repair")) == (1, 2)
+    assert (found.returncode, found.stdout.count("doctor --repair")) == (1, 2), found.stdout
     repaired = {each.name for each in h.admin.doctor(repair=True) if each.status == "repaired"}
     assert repaired == {"keywords", "vectors"}
     h.admin.wait_indexed()

@@ -1,5 +1,4 @@
 import random
-import shutil
 from contextlib import closing
 
 import apsw
@@ -81,17 +80,16 @@ def test_erase_needs_a_name(h, name):
         h.namespaces.erase(name)
 
 
-def test_erase_names_the_backups_that_still_hold_it(start):
+def test_erase_names_a_backup_that_it_cannot_clean(start):
     daemon = start()
     h = daemon.client()
-    early = h.remember("early")
-    daemon.stop()
-    (daemon.home / "backups").mkdir()
-    backup = shutil.copy(daemon.home / "hypnod.db", daemon.home / "backups" / "old.db")
-    daemon.start()
-    assert h.memories.erase(h.remember("late").id).backups == []
-    assert h.memories.erase(early.id).backups == [str(backup)]
-    assert h.namespaces.erase("default").backups == [str(backup)]
+    memory = h.remember(MARKER)
+    sound = h.admin.backup(daemon.home / "backups" / "sound.db")
+    damaged = sound.with_name("damaged.db")
+    damaged.write_bytes(sound.read_bytes().replace(b"zanzibar", b"zanzib4r"))
+    assert h.memories.erase(memory.id).backups == [str(damaged)]
+    assert h.namespaces.erase("default").backups == [str(damaged)]
+    assert files_holding(daemon.home, MARKER) == []
 
 
 def test_erase_outlasts_a_reader_and_a_caller_that_gives_up(start):

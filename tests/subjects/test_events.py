@@ -1,9 +1,11 @@
 import threading
 from itertools import islice
 
+import grpc
 import pytest
 
 import hypnod
+from hypnod.v1 import events_pb2
 
 
 def test_every_change_has_an_event_without_its_text(daemon, h):
@@ -85,3 +87,12 @@ def test_a_cursor_from_another_history_is_refused(h):
 def test_clients_cannot_forge_the_daemons_events(h):
     with pytest.raises(hypnod.InvalidArgument, match="daemon's own"):
         h.events.publish("memory.erased")
+
+
+def test_a_watcher_that_is_behind_is_sent_small_batches(h, daemon):
+    for _ in range(40):
+        h.events.publish("bulk", payload="x" * 10_000)
+    request = events_pb2.WatchEventsRequest(namespace=h.namespace, after=0)
+    with grpc.insecure_channel(f"unix://{daemon.socket}") as channel:
+        stream = channel.unary_stream("/hypnod.v1.EventService/WatchEvents")
+        assert 10_000 < len(next(stream(request.SerializeToString(), timeout=30))) < 20_000

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -26,6 +27,7 @@ from hypnod_daemon.engine.store.restore import Restored, restore
 from hypnod_daemon.engine.store.store import SCHEMA
 from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.engine.transfer import records
+from hypnod_daemon.engine.transfer.sharing import restoring
 
 log = structlog.get_logger()
 
@@ -65,6 +67,7 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
     engine.reports.remove_litter()
     await engine.sleeper.start()
     await engine.hooks.start()
+    engine.store.keep_reserve()
     services = [service for each in subjects for service in each.services]
     engine.spool.answers = {
         method.name: (method, service.answer_to(method))
@@ -77,6 +80,7 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
         *engine.backlog.background,
         *engine.upgrade.background,
         *engine.hooks.background,
+        ("erasing from the backups", engine.erasing.keep_finishing),
         ("the spool", engine.spool.keep_draining),
         *[("sharing", engine.sharing.keep_exchanging)] * engine.sharing.is_on,
     ]
@@ -114,9 +118,18 @@ def check(engine: Engine, subjects: Sequence[Subject]) -> None:
         migrations.verify(engine.places.database, _schemas(subjects))
 
 
-def restore_from(file: Path, engine: Engine, subjects: Sequence[Subject]) -> Restored:
+def restore_from(
+    file: Path, engine: Engine, subjects: Sequence[Subject], *, revive_erased: bool
+) -> Restored:
     with own_home(engine.places.home):
-        return restore(engine.places, file, _schemas(subjects), engine.clock.now())
+        return restore(
+            engine.places,
+            file,
+            _schemas(subjects),
+            engine.clock.now(),
+            erasers=None if revive_erased else engine.erasing.erasers,
+            reconcile=partial(restoring.reconcile, engine.sharing.sorts),
+        )
 
 
 def _schemas(subjects: Sequence[Subject]) -> list[Schema]:

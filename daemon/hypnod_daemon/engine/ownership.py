@@ -6,12 +6,13 @@ import fcntl
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 from hypnod.attempts import diagnose
 from hypnod.errors import FailedPrecondition
+from hypnod_daemon.engine.store import reserve
 
 
 @contextmanager
@@ -27,9 +28,10 @@ def own_home(home: Path) -> Iterator[None]:
                 "or set HYPNOD_HOME to another folder.",
                 "HOME_IN_USE",
             ) from None
+        reserve.release(home)  # The disk may have no other room to start in.
         lock.truncate(0)
-        lock.write(f"{os.getpid()}\n")
-        lock.flush()
+        with suppress(OSError):  # The pid only improves a message.
+            os.write(lock.fileno(), f"{os.getpid()}\n".encode())
         yield
 
 

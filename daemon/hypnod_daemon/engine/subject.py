@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
 from hypnod.places import Places
 from hypnod.v1.admin_pb2 import GetStatusResponse
 from hypnod_daemon.engine.clock import HOUR, Clock, TestClock
 from hypnod_daemon.engine.config import Config
+from hypnod_daemon.engine.erasing import Erasing
 from hypnod_daemon.engine.health import Health
 from hypnod_daemon.engine.jobs.hooks import HookBus
 from hypnod_daemon.engine.jobs.housekeeping import Housekeeping
@@ -41,8 +41,6 @@ from hypnod_daemon.engine.transfer import refusals
 from hypnod_daemon.engine.transfer.catalogue import Catalogue
 from hypnod_daemon.engine.transfer.sharing.sharing import PostgresSettings, Sharing
 from hypnod_daemon.engine.transfer.spool import Spool, SpoolSettings
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -84,11 +82,16 @@ class Engine:
         )
         self.hooks = HookBus(self.store)
         self.housekeeping = Housekeeping(self.store)
+        self.erasing = Erasing(self.store, self.receipts, places)
+        self.erasing.add(refusals.ERASER)
+        self.erasing.afterwards.append(self.spool.scrub)
         self.sharing = Sharing(
-            self.store, config.section("postgres", PostgresSettings()), self._remove_traces
+            self.store, config.section("postgres", PostgresSettings()), self.erasing.remove_traces
         )
+        self.receipts.in_turn = self.sharing.in_turn
         self.housekeeping.add(self.sharing.scan)  # First, while all events are still there.
         self.housekeeping.add_repeated(self.receipts.prune)
+        self.housekeeping.add(self.erasing.finish)
         self.housekeeping.add_repeated(self.spool.prune)
         sleep = config.section("sleep", SleepSettings())
         self.sleeper = Sleeper(self.store, self.housekeeping, sleep)
@@ -100,8 +103,6 @@ class Engine:
             self.scheduler.add(Job("sleep", 0, self.sleep_schedule.run_due))
         # Each sees every valid request, on the event loop, before it is answered.
         self.on_call: list[Callable[[Any], None]] = []
-        # Each brings the files that are generated from a namespace up to date.
-        self.after_erasing: list[Callable[[str], Awaitable[object]]] = [self.spool.scrub]
         # Each drops what is held in RAM for a namespace that is about to be erased.
         self.before_erasing: list[Callable[[str], Awaitable[object]]] = []
         # Each writes what is on its way to the file, before a backup, an export or a stop.
@@ -134,23 +135,8 @@ class Engine:
         """Keep files up to date, given how to render each and which events bear on them."""
         files = ReportFiles(self.store, self.reports, renderers, are_affected)
         self.hooks.add(files.hook(hook, *event_types))
-        self.after_erasing.append(files.refresh)
+        self.erasing.afterwards.append(files.refresh)
         return files
-
-    async def _remove_traces(self, namespace: str) -> None:
-        await self.store.scrub()
-        for step in self.after_erasing:
-            await step(namespace)
-
-    async def finish_erasing(self, namespace: str, deletion: Awaitable[T]) -> T:
-        """Await a write that deletes, then remove what it leaves behind outside the tables."""
-
-        async def erase() -> T:
-            result = await deletion
-            await self._remove_traces(namespace)
-            return result
-
-        return await asyncio.shield(erase())  # A caller that hangs up must not leave it half done.
 
 
 class Subject:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable
 
+from hypnod_daemon.engine.store import horizon
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction
-
-_PAGES_AT_ONCE = 64
 
 
 class Housekeeping:
@@ -26,19 +25,14 @@ class Housekeeping:
 
     async def run(self) -> bool:
         async with self._lock:
+            await self._store.write(EVERYWHERE, horizon.observe)
             for sweep in self._sweeps:
                 await sweep()
-            await self._repeat(_release_free_pages)
+            await self._store.release_free_pages()
             await self._store.checkpoint()  # If a reader is in the way, the next run has its turn.
+            self._store.keep_reserve()
         return True
 
     async def _repeat(self, bite: Callable[[Transaction], int]) -> None:
         while await self._store.write(EVERYWHERE, bite):
             pass
-
-
-def _release_free_pages(tx: Transaction) -> int:
-    before: int = tx.value("PRAGMA freelist_count")
-    if before:
-        tx.rows(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")
-    return before - int(tx.value("PRAGMA freelist_count"))

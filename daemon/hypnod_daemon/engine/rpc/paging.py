@@ -43,7 +43,7 @@ def _is_bindable(part: int | str) -> bool:
 
 
 def page(
-    request: Any, entries: Iterable[tuple[Sequence[int | str], Item]]
+    request: Any, entries: Iterable[tuple[Sequence[int | str], Item]], most_bytes: int = PAGE_BYTES
 ) -> tuple[list[Item], str]:
     """The first of `entries`, each with its position, and the token for the rest."""
     most = min(
@@ -54,7 +54,7 @@ def page(
     last: Sequence[int | str] = ()
     for position, item in entries:
         size += item.ByteSize() if isinstance(item, Message) else len(item)
-        if items and (len(items) == most or size > PAGE_BYTES):
+        if items and (len(items) == most or size > most_bytes):
             return items, token_for(last)
         items.append(item)
         last = position

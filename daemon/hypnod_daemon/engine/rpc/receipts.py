@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
@@ -15,6 +15,7 @@ from hypnod.errors import Conflict
 from hypnod.wire import is_repeated, route
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.store import event_log
+from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
@@ -54,6 +55,7 @@ class Receipts:
     def __init__(self, store: Store, retention: RetentionSettings) -> None:
         self._store = store
         self._lifetime = int(retention.request_id_days * DAY)
+        self.in_turn: Any = None
 
     async def write(
         self,
@@ -74,6 +76,7 @@ class Receipts:
         # Another process may take over a retry, so who sends it is not part of the content.
         request.ClearField("agent")
         content = request.SerializeToString(deterministic=True)
+        request.agent = agent
         key = _digest(f"{owner}\0{request_id}".encode())
         fingerprint = _digest(type(request).__name__.encode(), content)
 
@@ -100,14 +103,15 @@ class Receipts:
                 )
             return reply  # type: ignore[no-any-return]
 
-        return await self._store.write(namespace or owner, once, agent=agent, size=len(content))
+        write = partial(self._store.write, namespace or owner, once, agent=agent, size=len(content))
+        return await (write() if replay else self.in_turn(owner, request, write))
 
     def prune(self, tx: Transaction) -> int:
         """Remove some of the receipts that have lapsed, and return how many."""
         return tx.execute(
-            "DELETE FROM receipts WHERE at <= :now - :lifetime "
+            "DELETE FROM receipts WHERE at <= :before "
             "AND seq IN (SELECT seq FROM receipts ORDER BY seq LIMIT 100)",
-            lifetime=self._lifetime,
+            before=trusted_now(tx) - self._lifetime,
         )
 
     def _find(self, view: View, key: bytes, fingerprint: bytes, request_id: str) -> Any:

@@ -135,6 +135,19 @@ def erase(tx: Transaction, subject: str) -> bool:
     return tx.execute(sql, subject=subject) > 0
 
 
+def undoable(step: str) -> str:
+    """SQL for the `namespace` and `id` of all that undoing this step could bring back."""
+    return (
+        f"SELECT namespace, subject AS id FROM sleep_changes WHERE step = '{step}' AND undo NOTNULL"
+    )
+
+
+def mentioning(view: View, token: str) -> list[str]:
+    """The subjects whose undo records contain a token."""
+    sql = "SELECT subject FROM sleep_changes WHERE namespace = :namespace AND instr(undo, :token)"
+    return view.column(sql, token=token)
+
+
 def erase_mentions(tx: Transaction, token: str) -> None:
     """Wipe the undo records that contain a token, such as a hash."""
     tx.execute(

@@ -18,6 +18,7 @@ from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.jobs.housekeeping import Housekeeping
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.sandbox import Sandbox
 from hypnod_daemon.engine.store.slices import Workspace, in_slices
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
@@ -73,7 +74,7 @@ class Sleeper:
         self.preparations: list[Callable[[str], Awaitable[None]]] = []
         # The namespace whose cycle is running. Only here, so a crash leaves nothing dreaming.
         self.asleep: set[str] = set()
-        housekeeping.add_repeated(lambda tx: journal.prune(tx, tx.now - self.undo_period))
+        housekeeping.add_repeated(lambda tx: journal.prune(tx, trusted_now(tx) - self.undo_period))
 
     def add(self, *steps: Step) -> None:
         self._steps |= {step.name: step for step in steps}

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -12,9 +14,10 @@ from typing import NamedTuple
 
 import apsw
 
-from hypnod.files import replacing
+from hypnod.files import replacing, sync
 from hypnod_daemon.engine.clock import SECOND
 from hypnod_daemon.engine.store.connections import damaged, explain
+from hypnod_daemon.engine.store.transaction import View
 
 # A backup ends in a page that SQLite never reads, with a hash of the rest. An integrity check
 # alone passes a file in which a letter of some text has changed.
@@ -50,7 +53,7 @@ def automatic(folder: Path) -> list[Copy]:
 
 
 def remove(file: Path) -> None:
-    for ending in ("-wal", "-shm", ""):
+    for ending in ("-wal", "-shm", "-journal", ""):
         file.with_name(file.name + ending).unlink(missing_ok=True)
 
 
@@ -64,10 +67,14 @@ def copy(source: apsw.Connection, target: Path) -> Path:
                 check_integrity(connection, Path(source.filename))
         except apsw.Error as error:
             raise explain(error, target) from None
-        seal = _seal_for(aside, aside.stat().st_size)
-        with aside.open("ab") as file:
-            file.write(seal)
+        _seal(aside)
     return target
+
+
+def _seal(file: Path) -> None:
+    seal = _seal_for(file, file.stat().st_size)
+    with file.open("ab") as opened:
+        opened.write(seal)
 
 
 def is_sealed(file: Path) -> bool:
@@ -109,15 +116,38 @@ def check_integrity(connection: apsw.Connection, path: Path) -> None:
         raise damaged(path, " ".join(str(finding).split()))
 
 
+@contextmanager
+def editing(file: Path, opened: Callable[[], apsw.Connection]) -> Iterator[apsw.Connection]:
+    """One transaction on a backup, in place. A crash leaves it whole, if without its seal."""
+    check_seal(file)
+    if was_sealed := is_sealed(file):
+        os.truncate(file, file.stat().st_size - _SEAL_BYTES)
+    try:
+        with closing(opened()) as connection:
+            connection.pragma("journal_mode", "delete")
+            with connection:
+                yield connection
+            connection.execute("PRAGMA incremental_vacuum").fetchall()
+    except apsw.Error as error:
+        raise explain(error, file) from None
+    if was_sealed:
+        _seal(file)
+    sync(file)
+
+
 def holding(folder: Path, sql: str, **values: str) -> list[str]:
     """The backups in which a query finds a row. One that cannot be read is assumed to."""
-    return [str(file) for file in sorted(folder.glob("*.db")) if _may_hold(file, sql, values)]
+    files = sorted(folder.glob("*.db"))
+    return [str(file) for file in files if may_hold(file, lambda view: view.rows(sql, **values))]
 
 
-def _may_hold(file: Path, sql: str, values: dict[str, str]) -> bool:
+def may_hold(file: Path, finds: Callable[[View], object]) -> bool:
+    """Whether a search of a backup finds anything, or fails."""
+    if any(file.with_name(file.name + ending).exists() for ending in ("-wal", "-journal")):
+        return True  # It was interrupted, and the file alone does not tell.
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
     try:
         with closing(apsw.Connection(f"{file.as_uri()}?immutable=1", flags=flags)) as connection:
-            return bool(connection.execute(sql, values).fetchall())
+            return bool(finds(View(connection, "", 0)))
     except apsw.Error:
         return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from pathlib import Path
 
 import apsw
@@ -42,9 +43,13 @@ def _open(path: Path, flags: int) -> apsw.Connection:
 def explain(error: BaseException, path: Path) -> BaseException:
     """The error for a caller, where the cause is the machine; any other error as it is."""
     explained: Error
-    if isinstance(error, apsw.FullError):
+    if isinstance(error, apsw.FullError) or (
+        isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    ):
         explained = ResourceExhausted(
-            f"The disk that holds {path} is full. Free some space; reads still work.", "DISK_FULL"
+            f"The disk that holds {path} is full. Free some space; reading, exporting and deleting "
+            "still work.",
+            "DISK_FULL",
         )
     elif isinstance(error, apsw.IOError | apsw.CantOpenError | apsw.ReadOnlyError):
         explained = FailedPrecondition(
@@ -61,6 +66,14 @@ def explain(error: BaseException, path: Path) -> BaseException:
         return error
     explained.__cause__ = error
     return explained
+
+
+def is_out_of_space(error: BaseException) -> bool:
+    """Whether more room may help. SQLite reports some such failures as plain I/O errors."""
+    reason = getattr(explain(error, Path()), "reason", "")
+    return reason in ("DISK_FULL", "STORAGE_FAILED") and not getattr(
+        error, "may_have_applied", False
+    )
 
 
 def damaged(path: Path, how: str) -> FailedPrecondition:

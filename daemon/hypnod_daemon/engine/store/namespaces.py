@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hypnod.files import sync
-from hypnod_daemon.engine.store import backup
+from hypnod_daemon.engine.store import backup, erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
-
-TOMBSTONES = "erased"
 
 
 def exists(view: View) -> bool:
@@ -44,7 +40,8 @@ def erase(transaction: Transaction, home: Path) -> bool:
         transaction.execute("DELETE FROM receipts WHERE namespace = :namespace")
         return False
     stand_in, revision = tombstone(transaction.namespace), empty(transaction)
-    _record(home / TOMBSTONES, f"{stand_in[1:]} {revision} {transaction.now}\n")
+    erasures.append(home, f"{stand_in[1:]} {revision} {transaction.now}\n")
+    erasures.note(transaction, erasures.NAMESPACE, "")
     return True
 
 
@@ -53,26 +50,43 @@ def empty(transaction: Transaction) -> int:
     revision = transaction.emit("namespace.erased", "")
     transaction.update("events", revision, namespace=tombstone(transaction.namespace))
     transaction.execute("PRAGMA defer_foreign_keys = ON")
-    for table in transaction.column(
-        "SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c "
-        "WHERE t.type = 'table' AND c.name = 'namespace' ORDER BY t.name = 'tallies', t.rowid DESC"
-    ):
+    for table, _ in _tables(transaction):
         transaction.execute(f"DELETE FROM {table} WHERE namespace = :namespace")
     transaction.changes.erased_namespace = True
     return revision
 
 
+def shrink(transaction: Transaction, rows: int) -> int:
+    """Delete up to this many of a namespace's rows, where there is no room to log all at once."""
+    transaction.changes.erased_namespace = True
+    for table, has_rowid in _tables(transaction):
+        where = f"FROM {table} WHERE namespace = :namespace"
+        if table == "events":
+            where += " AND revision < (SELECT max(revision) FROM events)"
+        elif table == "sync_links":
+            where += " AND NOT is_ours"  # Postgres has yet to be told of the others.
+        sql = f"DELETE FROM {table} WHERE rowid IN (SELECT rowid {where} LIMIT :rows)"
+        if has_rowid and (deleted := transaction.execute(sql, rows=rows)):
+            return deleted
+    return 0
+
+
+def _tables(view: View) -> list[tuple[str, bool]]:
+    """Those with a namespace, each before what it refers to, and whether it has rowids."""
+    return view.rows(
+        "SELECT t.name, t.sql NOT LIKE '%WITHOUT ROWID' FROM sqlite_schema t, "
+        "pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = 'namespace' "
+        "ORDER BY t.name = 'tallies', t.rowid DESC"
+    )
+
+
 def erased_at(home: Path) -> dict[str, int]:
     """When each tombstone's namespace was last erased."""
-    file = home / TOMBSTONES
-    lines = file.read_text(errors="replace") if file.exists() else ""
-    return {f"\x01{name}": int(at) for name, at in re.findall(r"([0-9a-f]{64}) \d+ (\d+)\n", lines)}
+    file = home / erasures.LEDGER
+    found = re.findall(rb"([0-9a-f]{64}) \d+ (\d+)\n", file.read_bytes() if file.exists() else b"")
+    return {f"\x01{name.decode()}": int(at) for name, at in found}
 
 
-def _record(file: Path, line: str) -> None:
-    """Beside the database and not in it, so that it outlasts going back to a backup."""
-    with file.open("a") as tombstones:
-        tombstones.write(line)
-        tombstones.flush()
-        os.fsync(tombstones.fileno())
-    sync(file.parent)
+ERASER = erasures.Eraser(
+    erasures.NAMESPACE, "SELECT namespace, '' AS id FROM namespaces", lambda tx, _: empty(tx)
+)

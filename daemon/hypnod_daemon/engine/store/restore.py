@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +13,10 @@ import apsw
 from hypnod.errors import Error, FailedPrecondition
 from hypnod.files import replacing, sync
 from hypnod.places import Places
-from hypnod_daemon.engine.store import backup, event_log, migrations, namespaces
+from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.store import backup, erasures, event_log, migrations, namespaces
 from hypnod_daemon.engine.store.connections import open_reader, open_writer
+from hypnod_daemon.engine.store.erasures import Erasers, Erasure
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import DAEMON, Transaction, View
 
@@ -22,28 +24,42 @@ from hypnod_daemon.engine.store.transaction import DAEMON, Transaction, View
 class Restored(NamedTuple):
     # Where the file that it replaced is now, if there was one.
     kept: Path | None
-    # Namespaces that were in the backup, and have been erased since.
+    # How many things that were in the backup have been erased since, and were left out.
     erased: int
 
 
-def restore(places: Places, file: Path, schemas: Sequence[Schema], now: int) -> Restored:
-    """Write aside, verify, then rename. Until the rename, the live file is as it was."""
+def restore(
+    places: Places,
+    file: Path,
+    schemas: Sequence[Schema],
+    now: int,
+    *,
+    erasers: Erasers | None,
+    reconcile: Callable[[Transaction, apsw.Connection | None], None],
+) -> Restored:
+    """Write aside, verify, then rename. Until the rename, the live file is as it was.
+
+    Args:
+        erasers: Without them, what has been erased since the backup comes back.
+        reconcile: Adjusts the restored file, given the live one if that can be read.
+    """
     if places.database.exists() and file.samefile(places.database):
         raise FailedPrecondition(f"{file} is the live database itself.", "BAD_BACKUP")
     with replacing(places.database) as aside:
         try:
             _copy_verified(file, aside, schemas)
             head = _head_of(places.database)
-            with (
-                closing(migrations.open_current(aside, schemas, None, now)) as connection,
-                connection,
-            ):
+            with ExitStack() as stack:
+                live = stack.enter_context(closing(open_reader(places.database))) if head else None
+                connection = migrations.open_current(aside, schemas, None, now)
+                stack.enter_context(closing(connection))
+                stack.enter_context(connection)
+                tx = Transaction(connection, "", now, DAEMON)
                 # Without the live file's, a revision that no store has reached: the millisecond.
-                _continue_after(
-                    Transaction(connection, "", now, DAEMON), now // 1000 if head is None else head
-                )
-                _carry_spool_cursors(places.database, connection)
-                erased = _erase_again(connection, places.home, now)
+                _continue_after(tx, now // 1000 if head is None else head)
+                _carry_spool_cursors(live, connection)
+                erased = _erase_again(tx, live, places.home, erasers)
+                reconcile(tx, live)
             kept = _keep(places, now, is_sound=head is not None)
         finally:
             for companion in _companions(aside):
@@ -74,13 +90,11 @@ def _head_of(database: Path) -> int | None:
     return None
 
 
-def _carry_spool_cursors(live: Path, restored: apsw.Connection) -> None:
+def _carry_spool_cursors(live: apsw.Connection | None, restored: apsw.Connection) -> None:
     """Or a client's open file would bring back some of the discarded writes, and not others."""
     cursors = []
-    with suppress(apsw.Error), closing(open_reader(live)) as connection:
-        cursors = connection.execute(
-            "SELECT file, offset, refused, updated_at FROM spool_cursors"
-        ).fetchall()
+    with suppress(apsw.Error):
+        cursors = live.execute("SELECT * FROM spool_cursors").fetchall() if live else []
     restored.executemany("REPLACE INTO spool_cursors VALUES (?, ?, ?, ?)", cursors)
 
 
@@ -94,15 +108,30 @@ def _continue_after(tx: Transaction, live_head: int) -> None:
     tx.set_meta("discarded", json.dumps([*event_log.discarded(tx), (last_kept, resumed)]))
 
 
-def _erase_again(connection: apsw.Connection, home: Path, now: int) -> int:
+def _erase_again(
+    tx: Transaction, live: apsw.Connection | None, home: Path, erasers: Erasers | None
+) -> int:
+    waiting = []
+    with suppress(apsw.Error):
+        waiting = erasures.waiting(View(live, "", tx.now)) if live else []
     erased_at = namespaces.erased_at(home)
-    stored = View(connection, "", now).rows("SELECT namespace, created_at FROM namespaces")
     gone = [
-        name for name, created in stored if created <= erased_at.get(namespaces.tombstone(name), -1)
+        Erasure(FOREVER, name, erasures.NAMESPACE, "")
+        for name, created in tx.rows("SELECT namespace, created_at FROM namespaces")
+        if created <= erased_at.get(namespaces.tombstone(name), -1)
     ]
-    for name in gone:
-        namespaces.empty(Transaction(connection, name, now, DAEMON))
-    return len(gone)
+    if erasers:
+        found = [*gone, *waiting, *erasures.in_ledger(tx, home, erasers)]
+        erased = erasures.repeat(tx, found, erasers)
+    else:
+        erased = 0
+        for each in gone:  # Or the next restore would take it for the one that was erased.
+            sql = "UPDATE namespaces SET created_at = :now WHERE namespace = :name"
+            tx.execute(sql, name=each.namespace)
+    # The other backups have yet to be cleaned of these.
+    tx.connection.executemany("REPLACE INTO erasures VALUES (?, ?, ?, ?)", waiting)
+    erasures.catch_up(tx, home, waiting[-1].number if waiting else 0)
+    return erased
 
 
 def _keep(places: Places, now: int, *, is_sound: bool) -> Path | None:

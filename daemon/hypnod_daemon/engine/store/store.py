@@ -5,18 +5,19 @@ from __future__ import annotations
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 import apsw
 
-from hypnod.errors import FailedPrecondition, ResourceExhausted
+from hypnod.errors import Error, FailedPrecondition, ResourceExhausted
 from hypnod.places import Places
 from hypnod_daemon.engine.clock import Clock
 from hypnod_daemon.engine.health import Health
-from hypnod_daemon.engine.store import event_log
-from hypnod_daemon.engine.store.connections import explain, open_reader
+from hypnod_daemon.engine.store import erasures, event_log, reserve
+from hypnod_daemon.engine.store.connections import explain, is_out_of_space, open_reader
 from hypnod_daemon.engine.store.migrations import Schema, open_current
 from hypnod_daemon.engine.store.transaction import DAEMON, Changes, Transaction, View
 from hypnod_daemon.engine.store.writer import Job, Writer, WriterSettings
@@ -29,6 +30,7 @@ SCHEMA = Schema.beside(__file__)
 EVERYWHERE = ""
 
 _SCRUB_SECONDS = 20
+_PAGES_AT_ONCE = 64
 
 
 class Store:
@@ -44,10 +46,14 @@ class Store:
         self.path = places.database
         self.clock = clock
         self.revision = 0
+        self.schemas: Sequence[Schema] = ()
+        self._reserve_users = 0
 
     def open(self, schemas: Sequence[Schema]) -> None:
-        places = self._places
+        places, self.schemas = self._places, schemas
         connection = open_current(places.database, schemas, places.backups, self.clock.now())
+        transaction = Transaction(connection, EVERYWHERE, self.clock.now(), DAEMON)
+        erasures.catch_up(transaction, places.home)
         self._writer = Writer(connection, self.clock, self._health, self._settings, self._announce)
         self.revision = self.peek(EVERYWHERE, event_log.head)
 
@@ -120,6 +126,37 @@ class Store:
         except apsw.Error as error:
             raise explain(error, self.path) from None
 
+    async def with_reserve(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Run work that frees space. If the disk is full, run it again in the reserve's room."""
+        try:
+            return await work()
+        except (Error, OSError) as error:
+            if not is_out_of_space(error):
+                raise
+        self._reserve_users += 1
+        try:
+            reserve.release(self._places.home)
+            with suppress(Error):  # The work itself may fit where this does not.
+                await self.checkpoint()
+            return await work()
+        except OSError as error:
+            raise explain(error, self.path) from None
+        finally:
+            with suppress(Error):
+                await self.checkpoint()
+            self._reserve_users -= 1
+            self.keep_reserve()
+
+    def keep_reserve(self) -> None:
+        """Set the reserve aside again, unless it is in use."""
+        if not self._reserve_users:
+            reserve.take(self._places.home, self.file_bytes())
+
+    async def release_free_pages(self) -> None:
+        """Give the space of deleted rows back to the disk."""
+        while await self.write(EVERYWHERE, _release_free_pages):
+            pass
+
     async def checkpoint(self) -> bool:
         """Fold the log into the file and empty it. False if a reader is in the way."""
         return await self.maintain(_truncate_log)
@@ -154,6 +191,13 @@ class Store:
         database = self.path
         files = (database, database.with_name(database.name + "-wal"))
         return sum(file.stat().st_size for file in files if file.exists())
+
+
+def _release_free_pages(tx: Transaction) -> int:
+    before: int = tx.value("PRAGMA freelist_count")
+    if before:
+        tx.rows(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")
+    return before - int(tx.value("PRAGMA freelist_count"))
 
 
 def _truncate_log(transaction: Transaction) -> bool:

@@ -38,7 +38,8 @@ def drop_surplus(tx: Transaction, table: str, most: int, *, first: str) -> None:
 def wrong(view: View) -> list[tuple[str, str]]:
     """The namespaces and tables whose counts differ from their rows."""
     found = []
-    for table in view.column("SELECT DISTINCT tbl_name FROM sqlite_schema WHERE type = 'trigger'"):
+    counted = "SELECT DISTINCT tbl_name FROM sqlite_schema WHERE sql LIKE '%TRIGGER%tallies%'"
+    for table in view.column(counted):
         actual = set(view.rows(f"SELECT namespace, count(*) FROM {table} GROUP BY 1"))
         kept = set(
             view.rows(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from hypnod.v1 import spool_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import stamp
-from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store import erasures, tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 _MOST = 1000
@@ -35,7 +35,13 @@ def latest_first(view: View, before: int) -> Iterator[tuple[tuple[int], pb.Refus
 
 
 def clear(tx: Transaction) -> int:
+    erasures.note(tx, ERASER.kind, "")
     return tx.execute("DELETE FROM refused_writes WHERE namespace = :namespace")
+
+
+ERASER = erasures.Eraser(
+    "refused writes", "SELECT namespace, '' AS id FROM refused_writes", lambda tx, _: clear(tx)
+)
 
 
 def problems(view: View) -> list[str]:

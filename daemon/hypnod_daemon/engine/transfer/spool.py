@@ -23,6 +23,7 @@ from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.rpc.receipts import REPLAYING, Replay
 from hypnod_daemon.engine.rpc.validation import EARLIEST, is_name, validate
 from hypnod_daemon.engine.store import namespaces
+from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.engine.transfer import refusals
@@ -151,7 +152,7 @@ class Spool:
             "DELETE FROM spool_cursors WHERE file IN (SELECT file FROM spool_cursors WHERE "
             "updated_at < :before AND file NOT IN (SELECT value FROM "
             "json_each(:present)) LIMIT 100)",
-            before=tx.now - _CURSOR_DAYS * DAY,
+            before=trusted_now(tx) - _CURSOR_DAYS * DAY,
             present=json.dumps(
                 [f.name for files in spool_files.by_client(self._folder) for f in files]
             ),

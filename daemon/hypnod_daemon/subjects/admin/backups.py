@@ -11,7 +11,7 @@ from hypnod.errors import FailedPrecondition, InvalidArgument
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.config import between
 from hypnod_daemon.engine.jobs.scheduler import Job
-from hypnod_daemon.engine.store import backup
+from hypnod_daemon.engine.store import backup, horizon
 from hypnod_daemon.engine.store.connections import open_reader
 from hypnod_daemon.engine.store.store import EVERYWHERE
 from hypnod_daemon.engine.subject import Engine
@@ -29,7 +29,7 @@ class Backups:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._settings = engine.config.section("backups", BackupSettings())
-        self._lock = asyncio.Lock()
+        self._lock = engine.erasing.backups_lock
         engine.housekeeping.add(self._expire)
         if self._settings.keep_count:
             engine.scheduler.add(Job("backup", DAY, self._daily))
@@ -69,8 +69,15 @@ class Backups:
         first_write = store.peek(
             EVERYWHERE, lambda view: view.value("SELECT min(created_at) FROM namespaces")
         )
-        if first_write is None or 0 <= store.clock.now() - first_write < DAY:
+        now, copies = store.clock.now(), backup.automatic(self._engine.places.backups)
+        latest = max(
+            (c.made_at for c in copies if c.label == _DAILY and c.made_at <= now), default=0
+        )
+        if first_write is None or 0 <= now - first_write < DAY:
             return False
+        job = store.peek(EVERYWHERE, lambda view: self._engine.scheduler.state(view, "backup"))
+        if (job.last_run_at or 0) > now and now - latest < DAY:
+            return True  # The clock has come back to a day that has its backup.
         await asyncio.shield(
             self._copy(backup.path_for(self._engine.places.backups, _DAILY, store.clock.now()))
         )
@@ -78,17 +85,20 @@ class Backups:
         return True
 
     async def _expire(self) -> None:
-        """The latest daily one stays however old it is, for a daemon that was long stopped."""
-        before = self._engine.clock.now() - int(self._settings.keep_days * DAY)
+        """Daily backups are kept by count, so that neither a pause nor a wrong clock takes them."""
+        store, most = self._engine.store, self._settings.keep_count
+        now, trusted = store.peek(EVERYWHERE, lambda view: (view.now, horizon.trusted_now(view)))
+        before = trusted - int(self._settings.keep_days * DAY)
         async with self._lock:
             copies = backup.automatic(self._engine.places.backups)
-            daily = [each for each in copies if each.label == _DAILY]
-            kept = daily[-self._settings.keep_count :] if self._settings.keep_count else daily
+            counted = [each for each in copies if each.label == _DAILY and most]
+            # Those from a time that has not come were made under a wrong clock, and go first.
+            counted.sort(key=lambda each: each.made_at <= now)
+            # While a jump is in doubt, the backups from before it stay beside the new ones.
+            earlier = [each for each in counted if each.made_at <= trusted < now]
+            kept = counted[-most:] + earlier[-most:]
             for each in copies:
-                is_old = each.made_at < before and not (
-                    self._settings.keep_count and each in daily[-1:]
-                )
-                if is_old or (each in daily and each not in kept):
+                if each not in kept and (each in counted or each.made_at < before):
                     backup.remove(each.path)
             for litter in self._engine.places.backups.glob("*.partial*"):
                 litter.unlink()

@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import Sequence
+from functools import partial
 
-from hypnod.errors import FailedPrecondition
+from hypnod.errors import Error, FailedPrecondition
 from hypnod.v1 import admin_pb2 as pb
 from hypnod.version import __version__
 from hypnod_daemon.engine.clock import TestClock
@@ -17,11 +18,13 @@ from hypnod_daemon.engine.rpc.validation import require
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.sleep.sleeper import SLEPT_AT
 from hypnod_daemon.engine.store import namespaces, tallies
+from hypnod_daemon.engine.store.connections import is_out_of_space
 from hypnod_daemon.engine.store.store import EVERYWHERE
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine, Subject
 
 _WAIT_SECONDS = 1
+_ROWS_ON_A_FULL_DISK = 1024
 
 
 class AdminService(Service):
@@ -95,16 +98,43 @@ class AdminService(Service):
             engine.sharing.note_erasure(tx)
             return pb.EraseNamespaceResponse(existed=namespaces.erase(tx, engine.places.home))
 
-        await engine.spool.drain()  # What is only there must get a tombstone too.
-        for forget in engine.before_erasing:
-            await forget(request.name)
-        reply = await engine.finish_erasing(
-            request.name, engine.receipts.write(request, erase, namespace=request.name)
-        )
+        async def erase_in_any_room() -> pb.EraseNamespaceResponse:
+            store = engine.store
+            await store.with_reserve(
+                engine.spool.drain
+            )  # What is only there needs a tombstone too.
+            for forget in engine.before_erasing:
+                await forget(request.name)
+            write = partial(engine.erasing.write, request, erase, namespace=request.name)
+            try:
+                reply = await write()
+            except Error as error:
+                if not is_out_of_space(error):
+                    raise
+                await store.with_reserve(partial(self._shrink, request.name))
+                reply = await write()
+            await store.with_reserve(store.release_free_pages)
+            await store.with_reserve(store.checkpoint)
+            return reply
+
+        reply = await asyncio.shield(erase_in_any_room())
         reply.backups.extend(
             await asyncio.to_thread(namespaces.backups_holding, engine.places.backups, request.name)
         )
         return reply
+
+    async def _shrink(self, namespace: str) -> None:
+        """Delete most of a namespace in steps that are small enough for a full disk."""
+        store, rows = self._engine.store, _ROWS_ON_A_FULL_DISK
+        while True:
+            try:
+                if not await store.write(namespace, partial(namespaces.shrink, rows=rows)):
+                    return
+            except Error as error:
+                if rows == 1 or not is_out_of_space(error):
+                    raise
+                rows //= 4
+            await store.checkpoint()
 
     async def advance_clock(self, request: pb.AdvanceClockRequest) -> pb.AdvanceClockResponse:
         clock = self._engine.clock

@@ -48,5 +48,4 @@ class SpoolService(Service):
         def clear(tx: Transaction) -> pb.ClearRefusedWritesResponse:
             return pb.ClearRefusedWritesResponse(removed=refusals.clear(tx))
 
-        engine = self._engine
-        return await engine.finish_erasing(request.namespace, engine.receipts.write(request, clear))
+        return await self._engine.erasing.write(request, clear)

@@ -9,6 +9,7 @@ from hypnod.v1 import hints_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import stamp
 from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 
@@ -42,7 +43,8 @@ def newest_first(view: View, prefix: str, before: int) -> Iterator[tuple[tuple[i
 
 def prune(tx: Transaction) -> int:
     return tx.execute(
-        "DELETE FROM hints WHERE seq IN (SELECT seq FROM hints WHERE expires_at <= :now LIMIT 100)"
+        "DELETE FROM hints WHERE seq IN (SELECT seq FROM hints WHERE expires_at <= :end LIMIT 100)",
+        end=trusted_now(tx),
     )
 
 

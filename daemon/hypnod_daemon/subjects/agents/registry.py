@@ -11,6 +11,7 @@ from hypnod.v1 import agents_pb2 as pb
 from hypnod_daemon.engine.clock import DAY, HOUR, MINUTE
 from hypnod_daemon.engine.rpc.intake import stamp
 from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 ACTIVE, IDLE, TERMINATED = STATES = ("active", "idle", "terminated")
@@ -80,7 +81,7 @@ def prune(settings: AgentSettings, tx: Transaction) -> int:
     return tx.execute(
         "DELETE FROM agents WHERE seq IN "
         "(SELECT seq FROM agents WHERE last_seen < :before LIMIT 100)",
-        before=tx.now - int(settings.keep_days * DAY),
+        before=trusted_now(tx) - int(settings.keep_days * DAY),
     )
 
 

@@ -13,6 +13,7 @@ from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import prepare
 from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.rpc.validation import require, require_among
+from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.coding import advice, failures, injections
@@ -53,7 +54,8 @@ class CodingService(Service):
         self._kept = int(engine.config.section("coding", CodingSettings()).keep_days * DAY)
 
     def prune(self, tx: Transaction) -> int:
-        return injections.prune(tx, tx.now - self._kept) + failures.prune(tx, tx.now - self._kept)
+        before = trusted_now(tx) - self._kept
+        return injections.prune(tx, before) + failures.prune(tx, before)
 
     async def record_step(self, request: pb.RecordStepRequest) -> pb.RecordStepResponse:
         for name in ("session", "step"):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from hypnod.errors import InvalidArgument
@@ -10,13 +11,14 @@ from hypnod.v1 import data_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import each, optional, prepare, time_of
+from hypnod_daemon.engine.rpc.receipts import Reply
 from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.rpc.validation import require
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.data import reading
 from hypnod_daemon.subjects.data.scratch import Scratch
-from hypnod_daemon.subjects.data.writing import DataWriter, Put
+from hypnod_daemon.subjects.data.writing import DataWriter, Put, are_leases
 
 # A namespace's first exchange takes two rounds to begin.
 _SHARING_ROUNDS, _SHARING_SECONDS = 3, 0.3
@@ -29,6 +31,7 @@ class DataService(Service):
         self._store = engine.store
         self._receipts = engine.receipts
         self._sharing = engine.sharing
+        self._erasing = engine.erasing
         self._writer = writer
         self._scratch = scratch
 
@@ -104,7 +107,7 @@ class DataService(Service):
             existed = self._writer.delete(tx, request.id, optional(request, "if_version"))
             return pb.DeleteDatumResponse(existed=existed)
 
-        return await self._receipts.write(request, delete)
+        return await self._erase(request, [request.id], delete)
 
     async def delete_data(self, request: pb.DeleteDataRequest) -> pb.DeleteDataResponse:
         await self._scratch.promote(request.namespace, request.ids)
@@ -113,7 +116,14 @@ class DataService(Service):
             existed = each(request.ids, lambda id: self._writer.delete(tx, id))
             return pb.DeleteDataResponse(existed=existed)
 
-        return await self._receipts.write(request, delete_all)
+        return await self._erase(request, request.ids, delete_all)
+
+    async def _erase(
+        self, request: Any, ids: Iterable[str], work: Callable[[Transaction], Reply]
+    ) -> Reply:
+        """Whoever releases a lock does not wait until its traces have gone."""
+        is_release = self._store.peek(request.namespace, partial(are_leases, ids=ids))
+        return await self._erasing.write(request, work, wait=not is_release)
 
     async def get_datum(self, request: pb.GetDatumRequest) -> pb.GetDatumResponse:
         if self._scratch.holds(request.namespace, request.id):

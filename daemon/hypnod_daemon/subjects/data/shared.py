@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 
+from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer.fields import to_base64
 from hypnod_daemon.engine.transfer.sharing.sorts import Sort, State
@@ -47,6 +48,7 @@ class SharedData(Sort):
     def delete(self, tx: Transaction, id: str) -> None:
         if tx.execute(f"DELETE {_ONE}", id=id):
             tx.emit("data.delete", id)
+            erasures.note(tx, "datum", id)
 
     def detach(self, tx: Transaction, id: str) -> None:
         """Erasing its memory would take it along."""

@@ -20,6 +20,7 @@ class Data(Subject):
         writer = DataWriter(engine.intake, memory, engine.sharing)
         engine.sharing.add(SharedData(writer))
         memory.lifecycle.on_erase.append(writer.erase_source)
+        engine.erasing.add(writer.eraser)
         engine.housekeeping.add(lambda: prune_expired(engine.store))
         scratch = Scratch(
             engine.store, engine.health, writer, engine.config.section("scratch", ScratchSettings())

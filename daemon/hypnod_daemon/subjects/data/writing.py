@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
@@ -24,6 +25,8 @@ from hypnod_daemon.engine.rpc.intake import (
 )
 from hypnod_daemon.engine.rpc.receipts import REPLAYING
 from hypnod_daemon.engine.rpc.validation import require_among
+from hypnod_daemon.engine.store import erasures
+from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.slices import in_slices
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction, View
@@ -31,6 +34,7 @@ from hypnod_daemon.engine.transfer.sharing.sharing import Sharing
 from hypnod_daemon.subjects.data.reading import DURABLE, SCRATCH, SHARED, SPOOLED, TIERS
 from hypnod_daemon.subjects.memory import rows as memories
 from hypnod_daemon.subjects.memory.drafts import Draft
+from hypnod_daemon.subjects.memory.lifecycle import require_uncherished
 from hypnod_daemon.subjects.memory.subject import Memory
 
 
@@ -117,11 +121,23 @@ class DataWriter:
     def delete(self, tx: Transaction, id: str, if_version: int | None = None) -> bool:
         version, memory_id = _current(tx, id)
         require_version(f"Datum {id!r}", version, if_version)
-        if version:
-            self.let_go(tx, memory_id)
-            _remove(tx, id)
-            tx.emit("data.delete", id)
+        if memory := memories.by_id(tx, memory_id):
+            require_uncherished(memory)
+        self.erase(tx, id)
         return bool(version)
+
+    def erase(self, tx: Transaction, id: str) -> None:
+        """Remove a datum, expired or not, and its memory."""
+        sql = "DELETE FROM data WHERE namespace = :namespace AND id = :id RETURNING memory_id"
+        for memory_id in tx.column(sql, id=id):
+            tx.emit("data.delete", id)
+            erasures.note(tx, "datum", id)
+            if (memory := memories.by_id(tx, memory_id)) and not memory.cherished:
+                self._memory.lifecycle.erase(tx, memory_id)
+
+    @property
+    def eraser(self) -> erasures.Eraser:
+        return erasures.Eraser("datum", "SELECT namespace, id FROM data", self.erase)
 
     def erase_source(self, tx: Transaction, memory_id: str) -> bool:
         """An erased memory's text would otherwise live on in the datum that it follows."""
@@ -132,6 +148,7 @@ class DataWriter:
         )
         for id in ids:
             tx.emit("data.delete", id)
+            erasures.note(tx, "datum", id)
         return bool(ids)
 
     def _follow(self, tx: Transaction, put: Put, memory_id: str) -> str:
@@ -183,11 +200,21 @@ async def prune_expired(store: Store) -> None:
             tx.emit("data.expired", id)
 
     def expired(view: View) -> list[tuple[str, int]]:
-        return view.rows("SELECT namespace, version FROM data WHERE expires_at <= :now LIMIT 10000")
+        sql = "SELECT namespace, version FROM data WHERE expires_at <= :end LIMIT 10000"
+        return view.rows(sql, end=trusted_now(view))
 
     while found := await store.read(EVERYWHERE, expired):
         for namespace, group in groupby(sorted(found), key=itemgetter(0)):
             await in_slices(store, namespace, (version for _, version in group), prune)
+
+
+def are_leases(view: View, ids: Iterable[str]) -> bool:
+    """Whether all that exist of these data have a ttl and no memory, as a lock has."""
+    return not view.value(
+        "SELECT 1 FROM data WHERE namespace = :namespace AND id IN (SELECT value FROM "
+        "json_each(:ids)) AND (expires_at IS NULL OR memory_id != '') LIMIT 1",
+        ids=to_json(list(ids)),
+    )
 
 
 def _current(view: View, id: str) -> tuple[int, str]:

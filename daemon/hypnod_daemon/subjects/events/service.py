@@ -7,7 +7,8 @@ from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import Any
 
-from hypnod.errors import InvalidArgument, Unavailable
+from hypnod import limits
+from hypnod.errors import InvalidArgument, ResourceExhausted, Unavailable
 from hypnod.v1 import events_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import optional, parse_json, stamp
@@ -17,6 +18,10 @@ from hypnod_daemon.engine.store import event_log
 from hypnod_daemon.engine.store.transaction import Changes, Transaction, View
 from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.events.own_types import OWN_TYPES
+
+# A watcher that does not read leaves a few copies of one batch in the daemon.
+_BATCH_BYTES = 16 * limits.KIB
+_MOST_WATCHERS = 2000
 
 
 class EventService(Service):
@@ -74,6 +79,10 @@ class EventService(Service):
         self, request: pb.WatchEventsRequest
     ) -> AsyncIterator[pb.WatchEventsResponse]:
         cursor = optional(request, "after", self._store.revision)
+        if sum(map(len, self._watchers.values())) >= _MOST_WATCHERS:
+            raise ResourceExhausted(
+                f"There are {_MOST_WATCHERS:,} watchers already. Close some.", "TOO_MANY_WATCHERS"
+            )
         news = asyncio.Event()
         watchers = self._watchers.setdefault(request.namespace, set())
         watchers.add(news)
@@ -108,7 +117,7 @@ class EventService(Service):
 def _next_batch(
     request: pb.WatchEventsRequest, after: int, view: View
 ) -> tuple[pb.WatchEventsResponse, bool]:
-    events, more = paging.page(request, _entries(view, request, after))
+    events, more = paging.page(request, _entries(view, request, after), _BATCH_BYTES)
     revision = events[-1].revision if more else event_log.head(view)
     return pb.WatchEventsResponse(events=events, revision=revision), bool(more)
 

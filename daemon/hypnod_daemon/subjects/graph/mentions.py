@@ -96,13 +96,10 @@ def _keywords(text: str) -> frozenset[int]:
     return frozenset(term.hash for term in terms_of(text.lower()))
 
 
-def memories_of(
-    view: View, index: MemoryIndex, entity: int, before: int, *, hidden_too: bool = False
-) -> Iterator[Row]:
+def memories_of(view: View, index: MemoryIndex, entity: int, before: int) -> Iterator[Row]:
     """Those whose text or author has one of its names, last written first."""
     slots = _lead(view, entity, 1).slots(index)
-    if not hidden_too:
-        slots = slots[index.visible(view.now).mask[slots]]
+    slots = slots[index.visible(view.now).mask[slots]]
     documents = index["document"][slots]
     documents = np.flip(documents[documents < before]).tolist()
     phrases = [phrase for name in entities.names_of(view, entity) if (phrase := names.phrase(name))]

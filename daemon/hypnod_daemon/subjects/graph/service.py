@@ -10,7 +10,6 @@ from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import each, limit_of, prepare, time_of
 from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.rpc.validation import require
-from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.graph import (
@@ -100,12 +99,11 @@ class GraphService(Service):
         require(request, "entity")
 
         def delete(tx: Transaction) -> pb.DeleteEntityResponse:
-            if named := entities.find(tx, request.entity):
-                writing.delete_entity(tx, named.entity)
-            # One that sleep pruned is still in the record that could bring it back.
-            return pb.DeleteEntityResponse(existed=bool(named) or journal.erase(tx, request.entity))
+            named = entities.find(tx, request.entity)
+            existed = writing.erase_entity(tx, named.entity.id if named else request.entity)
+            return pb.DeleteEntityResponse(existed=existed)
 
-        return await self._engine.finish_erasing(request.namespace, self._write(request, delete))
+        return await self._engine.erasing.write(request, delete)
 
     async def merge_entities(self, request: pb.MergeEntitiesRequest) -> pb.MergeEntitiesResponse:
         require(request, "entity", "into")

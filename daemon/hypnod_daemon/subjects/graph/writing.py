@@ -13,7 +13,7 @@ from hypnod.v1 import graph_pb2 as pb
 from hypnod_daemon.engine.ids import is_id
 from hypnod_daemon.engine.rpc.intake import metadata_of, optional, time_of, to_json
 from hypnod_daemon.engine.sleep import journal
-from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store import erasures, tallies
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.graph import entities, names, relations, timeline
 from hypnod_daemon.subjects.graph.entities import Entity, Named
@@ -194,6 +194,26 @@ def unrelate(tx: Transaction, source: Entity, type: str, target: Entity) -> bool
 def remove_relation(tx: Transaction, span: Relation) -> None:
     tx.delete("relations", span.seq)
     entities.note_linked(tx, span.source, span.target)
+
+
+def erase_entity(tx: Transaction, id: str) -> bool:
+    """Delete one for good, and return whether there was one."""
+    entity = entities.by_id(tx, id)
+    for member in entities.family_of(tx, entity) if entity else ():
+        erasures.note(tx, ERASER.kind, member.id)  # A backup may have them apart.
+    if entity:
+        delete_entity(tx, entities.root_of(tx, entity))
+    elif journal.erase(tx, id):  # One that sleep pruned is in the record that could bring it back.
+        erasures.note(tx, ERASER.kind, id)
+        return True
+    return entity is not None
+
+
+ERASER = erasures.Eraser(
+    "entity",
+    f"SELECT namespace, id FROM entities UNION ALL {journal.undoable('prune entities')}",
+    erase_entity,
+)
 
 
 def delete_entity(tx: Transaction, entity: Entity) -> None:

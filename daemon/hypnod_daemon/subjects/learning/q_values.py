@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from hypnod.v1 import learning_pb2 as pb
-from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store import erasures, tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.learning.keys import Keyed
 from hypnod_daemon.subjects.learning.settings import LearningSettings, Sampling
@@ -66,11 +66,19 @@ def listed(
         )
 
 
-def delete(tx: Transaction, table: Table) -> None:
+def delete(tx: Transaction, name: str) -> bool:
+    """Erase a table with its experiences, and return whether there was one."""
+    if not (table := table_named(tx, name)):
+        return False
+    erasures.note(tx, ERASER.kind, name)
     tx.emit("learning.table_deleted", table.name)
     for owned in ("experiences", "q_values"):
         tx.execute(f"DELETE FROM {owned} WHERE q_table = :table", table=table.seq)
     tx.delete("q_tables", table.seq)
+    return True
+
+
+ERASER = erasures.Eraser("q-table", "SELECT namespace, name AS id FROM q_tables", delete)
 
 
 class QLearning:

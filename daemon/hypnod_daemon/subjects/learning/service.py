@@ -125,14 +125,9 @@ class LearningService(Service):
         require(request, "table")
 
         def delete(tx: Transaction) -> pb.DeleteTableResponse:
-            if table := q_values.table_named(tx, request.table):
-                q_values.delete(tx, table)
-            return pb.DeleteTableResponse(existed=table is not None)
+            return pb.DeleteTableResponse(existed=q_values.delete(tx, request.table))
 
-        engine = self._engine
-        return await engine.finish_erasing(
-            request.namespace, engine.receipts.write(request, delete)
-        )
+        return await self._engine.erasing.write(request, delete)
 
 
 def _table_of(request: Any) -> str:

@@ -5,7 +5,7 @@ from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.graph.subject import Graph
 from hypnod_daemon.subjects.learning import decisions, export
 from hypnod_daemon.subjects.learning.pattern_service import PatternService
-from hypnod_daemon.subjects.learning.q_values import QLearning
+from hypnod_daemon.subjects.learning.q_values import ERASER, QLearning
 from hypnod_daemon.subjects.learning.recording import Recording
 from hypnod_daemon.subjects.learning.service import LearningService
 from hypnod_daemon.subjects.learning.settings import LearningSettings, PatternSettings
@@ -29,5 +29,6 @@ class Learning(Subject):
         ]
         memory.attach("pattern_records")
         memory.lifecycle.on_erase += [decisions.erase_for, recording.erase_concepts]
+        engine.erasing.add(ERASER)
         engine.records.add(*export.STORED)
         engine.sleeper.add(Synthesis(memory.writing, pattern_settings).step())

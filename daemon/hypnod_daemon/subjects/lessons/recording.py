@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.sleep import journal
-from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store import erasures, tallies
 from hypnod_daemon.engine.store.transaction import Transaction, only
 from hypnod_daemon.subjects.graph.concepts import Concept, Concepts, Link, Sort
 from hypnod_daemon.subjects.lessons import closeness, rows
@@ -123,6 +123,7 @@ class Recording:
     def delete_fix(self, tx: Transaction, lesson: Lesson, text: str) -> bool:
         if fix := _same_fix(rows.fixes_of(tx, lesson), text):
             tx.emit("lesson.fix_deleted", lesson.id)
+            erasures.note(tx, "fix", f"{lesson.id} {fix.text}")
             tx.delete("lesson_fixes", fix.seq)
             tx.update("lessons", lesson.seq, successes=lesson.successes - fix.successes)
             technique = Concept(Sort.TECHNIQUE, fix.text)
@@ -139,7 +140,24 @@ class Recording:
             tx.emit("lesson.deleted", id)
             self._concepts.forget(tx, concept_of(lesson))
             rows.delete(tx, lesson)
+        erasures.note(tx, "lesson", id)
         return journal.erase(tx, id) or lesson is not None
+
+    def erasers(self) -> list[erasures.Eraser]:
+        def erase_fix(tx: Transaction, name: str) -> None:
+            id, _, text = name.partition(" ")
+            if lesson := rows.by_id(tx, id):
+                self.delete_fix(tx, lesson, text)
+
+        lessons = f"SELECT namespace, id FROM lessons UNION ALL {journal.undoable('prune lessons')}"
+        fixes = (
+            "SELECT l.namespace, l.id || ' ' || f.text AS id "
+            "FROM lessons l JOIN lesson_fixes f ON f.lesson = l.seq"
+        )
+        return [
+            erasures.Eraser("lesson", lessons, self.delete),
+            erasures.Eraser("fix", fixes, erase_fix),
+        ]
 
 
 def _same_fix(fixes: list[Fix], text: str) -> Fix | None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
-from hypnod.errors import InvalidArgument
+from hypnod.errors import Error, InvalidArgument
 from hypnod.v1 import lessons_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging
@@ -18,6 +20,7 @@ from hypnod_daemon.subjects.lessons.closeness import LessonIndex
 from hypnod_daemon.subjects.lessons.recording import Recording, Report
 from hypnod_daemon.subjects.lessons.settings import LessonSettings
 from hypnod_daemon.subjects.lessons.signature import Failure
+from hypnod_daemon.subjects.memory import activity
 
 Recorded = TypeVar("Recorded", pb.RecordFailureResponse, pb.RecordSuccessResponse)
 
@@ -70,6 +73,11 @@ class LessonService(Service):
     async def suggest(self, request: pb.SuggestRequest) -> pb.SuggestResponse:
         limit, failure = limit_of(request, _SUGGESTIONS), await self._failure(request)
 
+        if known := self._engine.store.peek(
+            request.namespace, partial(rows.by_digest, digest=failure.digest)
+        ):
+            await self._note_use(request.namespace, known.id)
+
         def suggest(view: View, index: LessonIndex) -> pb.SuggestResponse:
             found = advice.suggest(view, index, failure, self._settings)
             return pb.SuggestResponse(suggestions=found[:limit])
@@ -91,7 +99,9 @@ class LessonService(Service):
             lesson = rows.by_digest(view, digest) if digest else rows.by_id(view, request.id)
             return pb.GetLessonResponse(lesson=advice.present(view, lesson) if lesson else None)
 
-        return await self._engine.store.read(request.namespace, get)
+        reply = await self._engine.store.read(request.namespace, get)
+        await self._note_use(request.namespace, reply.lesson.id)
+        return reply
 
     async def list_lessons(self, request: pb.ListLessonsRequest) -> pb.ListLessonsResponse:
         def list_page(view: View) -> pb.ListLessonsResponse:
@@ -115,7 +125,18 @@ class LessonService(Service):
             existed = bool(lesson and self._recording.delete_fix(tx, lesson, request.fix))
             return pb.DeleteLessonResponse(existed=existed)
 
-        engine = self._engine
-        return await engine.finish_erasing(
-            request.namespace, engine.receipts.write(request, delete)
-        )
+        return await self._engine.erasing.write(request, delete)
+
+    async def _note_use(self, namespace: str, id: str) -> None:
+        """Keep a lesson that is being looked up from being pruned. It writes once a day at most."""
+        store, unseen = self._engine.store, "id = :id AND seen_day < :today"
+
+        def note(tx: Transaction) -> None:
+            sql = f"UPDATE lessons SET seen_day = :today WHERE namespace = :namespace AND {unseen}"
+            tx.execute(sql, id=id, today=activity.today(tx))
+
+        if store.peek(
+            namespace, lambda v: list(rows.select(v, unseen, id=id, today=activity.today(v)))
+        ):
+            with suppress(Error):  # The read must work on a full disk, and the writer reports it.
+                await store.write(namespace, note)

@@ -76,7 +76,10 @@ class LessonSteps:
         days = self._settings.prune_after_days
 
         def stale(view: View) -> list[Lesson]:
-            condition = "NOT successes AND seen_day <= :day ORDER BY seq"
+            condition = (
+                "seen_day <= :day AND NOT EXISTS "
+                "(SELECT 1 FROM lesson_fixes WHERE lesson = lessons.seq) ORDER BY seq"
+            )
             return list(rows.select(view, condition, day=activity.today(view) - days))
 
         def prune(tx: Transaction, lesson: Lesson) -> Iterator[Change]:
@@ -88,7 +91,7 @@ class LessonSteps:
                 rows.delete(tx, lesson)
                 self._concepts.forget(tx, concept_of(lesson))
                 tx.emit("lesson.pruned", lesson.id)
-                reason = f"it has no working fix, and was not seen for {days} active days"
+                reason = f"no fix was tried for it, and it was not seen for {days} active days"
                 yield Change("lesson pruned", lesson.id, reason, record)
 
         await cycle.apply(await cycle.read(stale), prune)

@@ -20,6 +20,7 @@ class Lessons(Subject):
         self.settings = settings = engine.config.section("lessons", LessonSettings())
         self.recording = Recording(graph.concepts, settings)
         engine.sharing.add(SharedLessons(self.recording))
+        engine.erasing.add(*self.recording.erasers())
         engine.add_corpus(export.CORPUS)
         engine.records.add(export.LESSON, export.reports(self.recording))
         service = LessonService(engine, self.recording, settings)

@@ -55,5 +55,10 @@ class Decay:
             return pb.STATE_ACTIVE
         return pb.STATE_DREAMING if asleep else pb.STATE_DORMANT
 
+    def is_perishing(self, row: Row, now: int) -> bool:
+        """Whether sleep is about to prune a memory, unless somebody shows that it is wanted."""
+        is_late = self.resolution(row) < 0.5 + self.settings.min_resolution / 2
+        return is_late and self.kinds[row.kind].perishable and not (row.key or row.hidden_at(now))
+
     def dormant_before(self, now: int) -> int:
         return now - int(self.settings.dormant_minutes * MINUTE)

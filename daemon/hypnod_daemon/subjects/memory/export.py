@@ -42,8 +42,9 @@ _MEMORY = {
     "version": f.REVISION,
     "confirmed_at": f.TIME.optional,
     "expires_at": f.TIME.optional,
-    **dict.fromkeys(("cherished", "lasting"), f.FLAG),
+    **dict.fromkeys(("cherished", "lasting", "was_permanent"), f.FLAG),
     "hidden": f.choice(("", "forgotten", "merged", "expired"), ""),
+    "hidden_since": f.TIME.optional,
     "relevance": f.SHARE.optional,
     "anchor_day": f.DAYS_AGO,
     "composted_day": f.DAYS_AGO.optional,
@@ -130,6 +131,8 @@ class _Memories(_Versions):
         memory = {name: row[name] for name in _MEMORY}
         if memory["confirmed_at"] is None:
             memory["confirmed_at"] = row["at"]
+        if memory["hidden"] and memory["hidden_since"] is None:
+            memory["hidden_since"] = row["used_at"]
         if memory["relevance"] is None:
             memory["relevance"] = DEFAULTS[row["kind"]].start
         if row["mergeable"]:

@@ -77,7 +77,7 @@ class Filter:
     def passes(self, row: Row) -> bool:
         return (
             (not self.kinds or row.kind in self.kinds)
-            and self.since <= row.at < self.until
+            and any(self.since <= at < self.until for at in (row.at, row.said_at))
             and all(test(each.extract(getattr(row, each.column))) for each, test in self.tests)
         )
 

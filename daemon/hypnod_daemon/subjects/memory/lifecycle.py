@@ -8,6 +8,7 @@ from typing import Any
 from hypnod.errors import FailedPrecondition
 from hypnod.records import Kind
 from hypnod_daemon.engine.sleep import journal
+from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer import refusals
 from hypnod_daemon.subjects.memory import activity, rows
@@ -56,10 +57,7 @@ class Lifecycle:
     def forget(self, tx: Transaction, row: Row) -> Row:
         if row.hidden:
             return row
-        if row.cherished:
-            raise FailedPrecondition(
-                f"Memory {row.id} is cherished. Uncherish it first.", "CHERISHED"
-            )
+        require_uncherished(row)
         return rows.update(tx, row, **hiding(tx, row, "forgotten"))
 
     def restore(self, tx: Transaction, row: Row) -> Row:
@@ -87,6 +85,11 @@ class Lifecycle:
         # It starts to fade from today, not from when it was cherished.
         return rows.update(tx, row, cherished=False, anchor_day=row.today, version=version)
 
+    @property
+    def eraser(self) -> erasures.Eraser:
+        sql = f"SELECT namespace, id FROM memories UNION ALL {journal.undoable('prune')}"
+        return erasures.Eraser("memory", sql, self.erase)
+
     def erase(self, tx: Transaction, id: str) -> None:
         """Also for one that was pruned, whose text is kept for as long as that can be undone."""
         row = rows.by_id(tx, id)
@@ -96,6 +99,7 @@ class Lifecycle:
         if row or not any(had_traces):
             rows.delete(tx, rows.require(tx, id))
         tx.emit("memory.erased", id)
+        erasures.note(tx, "memory", id)
         if row and row.fingerprint:
             # Repeats that sleep merged into it hold the same text, where the caller cannot see it.
             journal.erase_mentions(tx, row.fingerprint.hex())
@@ -107,11 +111,17 @@ class Lifecycle:
 
 def hiding(tx: Transaction, row: Row, why: str) -> dict[str, Any]:
     """The columns of a memory that is being hidden."""
-    return {"hidden": why, "composted_day": row.today, "version": tx.emit(f"memory.{why}", row.id)}
+    version = tx.emit(f"memory.{why}", row.id)
+    return {"hidden": why, "hidden_since": tx.now, "composted_day": row.today, "version": version}
 
 
 def _awake(tx: Transaction) -> dict[str, Any]:
     return {"used_at": tx.now, "composted_day": None}
+
+
+def require_uncherished(row: Row) -> None:
+    if row.cherished:
+        raise FailedPrecondition(f"Memory {row.id} is cherished. Uncherish it first.", "CHERISHED")
 
 
 def require_visible(view: View, row: Row) -> None:

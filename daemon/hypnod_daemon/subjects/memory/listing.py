@@ -27,7 +27,7 @@ def latest_first(
     at, document = min(before, (wanted.until, 0))
     found = rows.versions(
         view,
-        "v.namespace = :namespace AND v.at BETWEEN :since AND :at "
+        "v.namespace = :namespace AND v.at <= :at AND m.confirmed_at >= :since "
         "AND (v.at, v.document) < (:at, :document) AND v.until IS NULL "
         f"AND {rows.VISIBLE} != :hidden ORDER BY v.at DESC, v.document DESC",
         since=wanted.since,

@@ -37,6 +37,8 @@ class Row(NamedTuple):
     uses: int
     fresh_uses: int
     lasting: bool
+    hidden_since: int | None
+    was_permanent: bool
 
     document: int
     at: int
@@ -58,6 +60,12 @@ class Row(NamedTuple):
     def said_at(self) -> int:
         """When this was last said to hold, which a repeat moves on."""
         return self.confirmed_at if self.until is None else self.at
+
+    @property
+    def held_until(self) -> int:
+        """When the memory expires, or when it was hidden if that is earlier."""
+        hidden_since = self.hidden_since if self.hidden else None
+        return min(each for each in (self.expires_at, hidden_since, FOREVER) if each is not None)
 
     def hidden_at(self, now: int) -> str:
         """Why it is hidden, or ''. Expiry takes effect at once, before sleep writes it down."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
@@ -104,7 +105,8 @@ class MemoryService(Service):
         return await self._change(request, pb.CherishResponse, change)
 
     async def forget(self, request: pb.ForgetRequest) -> pb.ForgetResponse:
-        return await self._change(request, pb.ForgetResponse, self._lifecycle.forget)
+        forget = partial(self._change, request, pb.ForgetResponse, self._lifecycle.forget)
+        return await self._store.with_reserve(forget)
 
     async def restore(self, request: pb.RestoreRequest) -> pb.RestoreResponse:
         return await self._change(request, pb.RestoreResponse, self._lifecycle.restore)
@@ -117,9 +119,7 @@ class MemoryService(Service):
             self._lifecycle.erase(tx, request.id)
             return pb.EraseMemoryResponse()
 
-        reply = await engine.finish_erasing(
-            request.namespace, engine.receipts.write(request, erase)
-        )
+        reply = await engine.erasing.write(request, erase)
         reply.backups.extend(
             await asyncio.to_thread(listing.backups_holding, engine.places.backups, request.id)
         )
@@ -139,6 +139,8 @@ class MemoryService(Service):
             row = rows.by_id(view, request.id) if request.id else rows.by_key(view, request.key)
             if row is None or (request.key and row.hidden_at(view.now)):
                 return pb.GetMemoryResponse()
+            if self._decay.is_perishing(row, view.now):
+                self._recaller.touches.note(request.namespace, [row.id])
             return pb.GetMemoryResponse(memory=self._present(row, view.now))
 
         await self._recaller.touches.settle(request.namespace)

@@ -122,6 +122,7 @@ class SharedMemories(Sort):
         columns["version"] = revision
         fresh = {
             "hidden": "forgotten" if state["forgotten"] else "",
+            "hidden_since": tx.now if state["forgotten"] else None,
             "relevance": 1.0 if state["cherished"] else self._decay.kinds[state["kind"]].start,
             "anchor_day": today,
             "composted_day": today if state["forgotten"] else None,

@@ -52,6 +52,7 @@ class Memory(Subject):
         engine.records.today = activity.today
         engine.records.start_counting = activity.ensure_started
         self.lifecycle.on_erase += [journal.erase, erase_citing]
+        engine.erasing.add(self.lifecycle.eraser)
         self._join_sleep(engine, proposals)
 
     def _join_sleep(self, engine: Engine, proposals: Proposals) -> None:

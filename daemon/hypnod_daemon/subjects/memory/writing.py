@@ -7,6 +7,7 @@ from typing import Any
 
 from hypnod.errors import FailedPrecondition
 from hypnod.records import Kind
+from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import require_version
 from hypnod_daemon.engine.search import documents, terms
@@ -43,6 +44,7 @@ class Writing:
         require_version(f"The key {draft.key!r}", version, draft.if_version)
         if row is None:
             return self.create(tx, draft, mergeable=False)
+        row = _no_later_than_now(tx, row, draft)
         at = _time_of(tx, row, draft)
         is_repeat = (
             version and at >= row.at and row.kind == draft.kind and _says_the_same(row, draft)
@@ -64,7 +66,7 @@ class Writing:
             analysis=draft.analysis._replace(
                 terms=draft.analysis.terms + (terms.pack(row.author) if row.author else b"")
             ),
-            at=max(tx.now, row.confirmed_at) if draft.at is None else draft.at,
+            at=draft.at,
             ttl=row.expires_at and row.expires_at - tx.now,
             force=draft.force,
         )
@@ -95,6 +97,8 @@ class Writing:
             "uses": 0,
             "fresh_uses": 0,
             "lasting": False,
+            "hidden_since": None,
+            "was_permanent": False,
         }
         version = _version_of(tx, draft, revision, at, until=None)
         seq, document = indexing.add_memory(tx, memory, version, draft.analysis, draft.supplied)
@@ -106,13 +110,13 @@ class Writing:
             raise FailedPrecondition(
                 f"Memory {row.id} is cherished. Pass force to change its text.", "CHERISHED"
             )
-        row = row._replace(today=activity.start(tx))
+        row = _no_later_than_now(tx, row, draft)._replace(today=activity.start(tx))
         at = _time_of(tx, row, draft)
         if at < row.confirmed_at:
             require_visible(tx, row)  # Or the write would succeed and be nowhere to be seen.
             return _file_late_arrival(tx, row, draft, at)
         revision = tx.emit("memory.revised", row.id, parent=draft.parent)
-        rows.end_version(tx, row.document, at)
+        rows.end_version(tx, row.document, min(at, max(row.at, row.held_until)))
         version = _add_version(tx, row.seq, draft, revision, at)
         return rows.update(
             tx,
@@ -195,7 +199,10 @@ def _find_repeat(tx: Transaction, draft: Draft) -> Row | None:
     condition = f"m.fingerprint = :fingerprint AND m.kind = :kind AND {rows.VISIBLE}"
     wanted = fingerprint(tx.namespace, draft)
     alike = rows.current(tx, condition, fingerprint=wanted, kind=draft.kind)
-    return only(row for row in alike if row.text == draft.text)
+    same = [row for row in alike if row.text == draft.text]
+    if (at := draft.at) is not None:  # The same words about another day tell of another event.
+        same = [row for row in same if min(abs(at - row.at), abs(at - row.confirmed_at)) < DAY]
+    return max(same, key=lambda row: row.confirmed_at, default=None)
 
 
 def _says_the_same(row: Row, draft: Draft) -> bool:
@@ -210,8 +217,23 @@ def _time_of(tx: Transaction, row: Row, draft: Draft) -> int:
     if draft.at is not None:
         return draft.at
     # If the clock has stepped back, a write without a time must still follow the one before it.
-    # Only a version that was dated ahead on purpose stays in front.
-    return tx.now if row.at > row.recorded_at else max(tx.now, row.confirmed_at)
+    return max(tx.now, row.confirmed_at)
+
+
+def _no_later_than_now(tx: Transaction, row: Row, draft: Draft) -> Row:
+    """Before a write without a time, date what was dated ahead to when it was written."""
+    if draft.at is not None or row.confirmed_at <= max(tx.now, row.used_at):
+        return row
+    history = list(rows.history(tx, row.seq))
+    end = tx.now
+    for version in reversed(history):
+        until = version.until and min(version.until, end)
+        end = version.at if version.at <= end else min(version.recorded_at, end)
+        if (end, until) != (version.at, version.until):
+            tx.update("memory_versions", version.document, at=end, until=until)
+            tx.changes.rebuilt_documents = True
+    row = rows.require(tx, row.id)
+    return rows.update(tx, row, confirmed_at=row.at)
 
 
 def _expiry(tx: Transaction, draft: Draft) -> int | None:

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from hypnod.v1.admin_pb2 import GetStatusResponse
 from hypnod_daemon.engine.sleep.steps import Phase, Step
+from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Engine, Subject
@@ -22,7 +23,9 @@ class Proposals(Subject):
         self.services = [ProposalService(engine, queue)]
         engine.sleeper.add(Step("withdraw", Phase.TIDY, queue.withdraw_stale, queue.undo))
         engine.housekeeping.add_repeated(
-            lambda tx: rows.prune(tx, tx.now - engine.sleeper.undo_period, settings.max_closed)
+            lambda tx: rows.prune(
+                tx, trusted_now(tx) - engine.sleeper.undo_period, settings.max_closed
+            )
         )
 
     def report(self, view: View, status: GetStatusResponse) -> None:

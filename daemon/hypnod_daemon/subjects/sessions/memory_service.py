@@ -78,7 +78,7 @@ class SessionMemoryService(Service):
             self._memory.lifecycle.erase(tx, row.id)
             return reply
 
-        return await self._engine.finish_erasing(request.namespace, self._write(request, pop))
+        return await self._engine.erasing.write(request, pop)
 
     async def clear_messages(self, request: pb.ClearMessagesRequest) -> pb.ClearMessagesResponse:
         require(request, "session")
@@ -89,7 +89,7 @@ class SessionMemoryService(Service):
                 self._memory.lifecycle.erase(tx, id)
             return pb.ClearMessagesResponse(removed=len(ids))
 
-        return await self._engine.finish_erasing(request.namespace, self._write(request, clear))
+        return await self._engine.erasing.write(request, clear)
 
     async def observe(self, request: pb.ObserveRequest) -> pb.ObserveResponse:
         engine, style, text = self._engine, self._style, request.text

@@ -56,6 +56,12 @@ def add(tx: Transaction, writing: Writing, draft: Draft) -> Row:
     return row
 
 
+def every_id(view: View, session: str) -> list[str]:
+    """Of a session's observations, in order, hidden ones too."""
+    sql = "SELECT id FROM observations WHERE namespace = :namespace AND session = :session"
+    return view.column(f"{sql} AND session != '' ORDER BY seq", session=session)
+
+
 def visible(view: View, ids: Iterable[str]) -> Iterable[Row]:
     for id in ids:
         row = rows.by_id(view, id)
@@ -81,12 +87,8 @@ def timeline(view: View, id: str, depth: int) -> list[Row]:
 
 
 def narrative_of(view: View, session: str) -> str:
-    sql = (
-        "SELECT id FROM observations WHERE namespace = :namespace AND session = :session "
-        "ORDER BY seq"
-    )
     texts, size = [], 0
-    for row in visible(view, view.column(sql, session=session)):
+    for row in visible(view, every_id(view, session)):
         texts.append(present(row).text)
         if (size := size + len(texts[-1])) > _NARRATIVE_CHARACTERS:
             break

@@ -10,6 +10,7 @@ from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import prepare, time_of, to_json
 from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.rpc.validation import require_among
+from hypnod_daemon.engine.store.erasures import Eraser
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.sessions import observations, rows, work
@@ -24,7 +25,10 @@ _HOOK_SECONDS = 1
 class SessionService(Service):
     proto = pb.DESCRIPTOR
 
-    def __init__(self, engine: Engine, lifecycle: Lifecycle, settings: SessionSettings) -> None:
+    def __init__(
+        self, engine: Engine, lifecycle: Lifecycle, settings: SessionSettings, eraser: Eraser
+    ) -> None:
+        self._eraser = eraser
         self._engine = engine
         self._read = engine.store.read
         self._write = engine.receipts.write
@@ -110,9 +114,6 @@ class SessionService(Service):
 
     async def delete_session(self, request: pb.DeleteSessionRequest) -> pb.DeleteSessionResponse:
         def delete(tx: Transaction) -> pb.DeleteSessionResponse:
-            if session := rows.by_id(tx, request.id):
-                tx.emit("session.deleted", session.id)
-                tx.delete("sessions", session.seq)
-            return pb.DeleteSessionResponse(existed=session is not None)
+            return pb.DeleteSessionResponse(existed=bool(self._eraser.erase(tx, request.id)))
 
-        return await self._engine.finish_erasing(request.namespace, self._write(request, delete))
+        return await self._engine.erasing.write(request, delete)

@@ -7,7 +7,7 @@ from hypnod_daemon.engine.subject import Engine, Subject
 from hypnod_daemon.subjects.graph.subject import Graph
 from hypnod_daemon.subjects.lessons.subject import Lessons
 from hypnod_daemon.subjects.memory.subject import Memory
-from hypnod_daemon.subjects.sessions import branches, export, permanent
+from hypnod_daemon.subjects.sessions import branches, erasing, export, permanent
 from hypnod_daemon.subjects.sessions.branch_service import BranchService
 from hypnod_daemon.subjects.sessions.lifecycle import Lifecycle
 from hypnod_daemon.subjects.sessions.memory_service import SessionMemoryService
@@ -29,8 +29,9 @@ class Sessions(Subject):
         self.settings = settings = engine.config.section("sessions", SessionSettings())
         self.lifecycle = Lifecycle(lessons.recording, graph.concepts, settings)
         self.lifecycle.briefings.append(branches.briefing)
+        engine.erasing.add(eraser := erasing.eraser(memory.lifecycle))
         self.services = [
-            SessionService(engine, self.lifecycle, settings),
+            SessionService(engine, self.lifecycle, settings, eraser),
             SessionMemoryService(engine, memory, lessons.recording, style),
             BranchService(engine, settings.max_branches),
             WorkflowService(engine, settings.max_workflows),

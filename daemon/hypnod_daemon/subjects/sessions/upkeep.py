@@ -15,10 +15,16 @@ from hypnod_daemon.subjects.sessions import rows
 from hypnod_daemon.subjects.sessions.settings import SessionSettings
 from hypnod_daemon.subjects.style.records import Records
 
-# The event's prefix, the table, its id, and which rows are old.
+_NO_WORK = "pending IN ('', '[]') AND NOT EXISTS (SELECT 1 FROM work WHERE {} = {}.seq)"
+# The event's prefix, the table, its id, and which rows are old and hold nothing that was told.
 _OLD = (
-    ("session", "sessions", "id", "last_day < :day"),
-    ("branch", "branches", "name", "updated_day < :day AND archived"),
+    ("session", "sessions", "id", f"last_day < :day AND {_NO_WORK.format('session', 'sessions')}"),
+    (
+        "branch",
+        "branches",
+        "name",
+        f"updated_day < :day AND archived AND {_NO_WORK.format('branch', 'branches')}",
+    ),
     ("workflow", "workflows", "id", "updated_day < :day AND status != 'active'"),
 )
 _ROWS_AT_ONCE = 10

@@ -23,6 +23,8 @@ from hypnod_daemon.engine.transfer.sharing.taking import Item
 log = structlog.get_logger()
 
 _SLICE_SECONDS = 0.01
+# To SQLite's LIMIT.
+_ALL = -1
 
 
 class Exchange:
@@ -138,11 +140,42 @@ class Exchange:
 
         await in_slices(self._store, self._namespace, items, take_one, _SLICE_SECONDS)
 
-    async def _push(self) -> bool:
+    async def decide(self, write: Callable[[], Awaitable[object]]) -> None:
+        """Run a conditional write level with Postgres, and send it before any other can write."""
+        has_run = False
+
+        async def run() -> None:
+            nonlocal has_run
+            has_run = True
+            await write()
+            await self._write(partial(links.scan_all, sorts=self._sorts))
+
+        while not has_run and (known := self._progress()):
+            heads = await self._postgres.heads([self._namespace], [known.reader])
+            head = heads.get(self._namespace)
+            is_in_doubt = self._store.peek(self._namespace, sending.is_in_doubt)
+            is_erasing = self._store.peek(self._namespace, erasures.is_waiting)
+            if is_erasing:
+                await erasures.send(self._store, self._postgres)
+            elif (
+                not head
+                or is_in_doubt
+                or head.seen < known.witnessed
+                or _has_broken_with(head, known)
+            ):
+                await self._step(head)
+            else:
+                await self._push(run)
+        if self._has_deleted:
+            await self._after_deleting(self._namespace)
+
+    async def _push(self, first: Callable[[], Awaitable[None]] | None = None) -> bool:
+        """Send a batch. `first` runs under the lock, once all that Postgres has is taken."""
         if not (known := self._progress()):
             return False
         is_whole = bool(known.is_whole)
-        if not self._store.peek(self._namespace, partial(links.unsent, is_whole=is_whole, limit=1)):
+        unsent = partial(links.unsent, is_whole=is_whole, limit=1)
+        if not (first or self._store.peek(self._namespace, unsent)):
             return False
         async with self._postgres.locked(self._namespace) as head:
             while (known := self._progress()) and not _has_broken_with(head, known):
@@ -151,7 +184,11 @@ class Exchange:
                 await self._pull(head, known)
             else:
                 return True
-            batch = await self._gather(head.now, is_whole=is_whole)
+            if first:
+                await first()
+            batch = await self._gather(
+                head.now, is_whole=is_whole, limit=_ALL if first else links.BATCH
+            )
             items = [each.item for each in batch if each.item]
             token = os.urandom(16).hex() if items else known.batch
             await self._write(partial(sending.note_sent, batch=batch, token=token))
@@ -168,8 +205,8 @@ class Exchange:
         await self._write(settle)
         return True
 
-    async def _gather(self, stamp: int, *, is_whole: bool) -> list[sending.Outgoing]:
-        unsent = partial(links.unsent, is_whole=is_whole)
+    async def _gather(self, stamp: int, *, is_whole: bool, limit: int) -> list[sending.Outgoing]:
+        unsent = partial(links.unsent, is_whole=is_whole, limit=limit)
         for link in await self._store.read(self._namespace, unsent):
             if link.state == links.REGROWN:
                 item = await self._postgres.item(self._namespace, link.key)
@@ -181,6 +218,7 @@ class Exchange:
                 self._sorts,
                 [each for each in unsent(view) if each.state != links.REGROWN],
                 stamp,
+                most_bytes=math.inf if limit == _ALL else sending.BATCH_BYTES,
             ),
         )
 

@@ -48,6 +48,7 @@ class Link(NamedTuple):
     base: str | None
     sending: str | None
     error: str
+    is_outdated: bool
 
     @property
     def digest(self) -> str | None:
@@ -112,7 +113,9 @@ def unsent(view: View, *, is_whole: bool, limit: int = BATCH) -> list[Link]:
 
 def mark(tx: Transaction, link: Link, **columns: Any) -> None:
     since = link.since if link.changes else tx.now
-    tx.update("sync_links", link.seq, changes=link.changes + 1, since=since, **columns)
+    tx.update(
+        "sync_links", link.seq, changes=link.changes + 1, since=since, is_outdated=False, **columns
+    )
 
 
 def note_change(tx: Transaction, sort: Sort, id: str, *, may_add: bool) -> Link | None:

@@ -100,8 +100,9 @@ class Postgres:
         place = ":".join(str(given[part]) for part in ("host", "port") if part in given)
         self.server = self.without_password(f"{place or 'localhost'}/{given.get('dbname', '')}")
         options: Any = {"connect_timeout": 5, "application_name": "hypnod", **given}
+        options["client_encoding"] = "UTF8"  # Whatever the URL says, that is what we send.
         self._connection = await psycopg.AsyncConnection.connect(
-            autocommit=True, prepare_threshold=None, client_encoding="UTF8", **options
+            autocommit=True, prepare_threshold=None, **options
         )
         await self._create_tables()
 

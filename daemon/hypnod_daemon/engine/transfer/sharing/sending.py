@@ -23,7 +23,9 @@ class Outgoing(NamedTuple):
     base: str | None
 
 
-def gather(view: View, sorts: Sorts, waiting: Sequence[Link], stamp: int) -> list[Outgoing]:
+def gather(
+    view: View, sorts: Sorts, waiting: Sequence[Link], stamp: int, most_bytes: float
+) -> list[Outgoing]:
     """`stamp` is for those that have changed."""
     batch, size = [], 0
     for link in waiting:
@@ -42,7 +44,7 @@ def gather(view: View, sorts: Sorts, waiting: Sequence[Link], stamp: int) -> lis
             batch.append(
                 Outgoing(link, item if is_news else None, links.base_for(sort, state, body, its))
             )
-            if (size := size + len(body)) > BATCH_BYTES:
+            if (size := size + len(body)) > most_bytes:
                 break
     return batch
 
@@ -77,6 +79,7 @@ def settle(tx: Transaction, sorts: Sorts, *, has_arrived: bool) -> None:
                 "sync_links",
                 link.seq,
                 sending=None,
+                is_outdated=False,
                 base=base,
                 changes=0 if is_current else link.changes,
                 state="" if is_done else link.state,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from hypnod.errors import Error, FailedPrecondition
 from hypnod.v1 import sync_pb2 as pb
+from hypnod.wire import is_repeated
 from hypnod_daemon.engine.clock import HOUR, SECOND
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
@@ -95,6 +96,49 @@ class Sharing:
             return False
         was_taken = "SELECT type GLOB '*.synced' FROM events WHERE revision = :version"
         return version <= known.scanned or bool(view.value(was_taken, version=version))
+
+    async def in_turn(self, namespace: str, request: Any, write: Callable[[], Awaitable[T]]) -> T:
+        """Run a write. If it is a compare-and-swap on something shared, Postgres decides it."""
+        if not (self.is_on and self._is_contested(namespace, request)):
+            return await write()
+        attempt: list[asyncio.Future[T]] = []
+
+        async def run() -> None:
+            attempt.append(asyncio.ensure_future(write()))
+            await asyncio.wait(attempt)
+
+        async def decide() -> None:
+            if not self._store.peek(namespace, links.progress):
+                is_whole = self._is_whole(namespace)
+                enrol = partial(links.enrol, sorts=self.sorts, is_whole=is_whole)
+                await self._store.write(namespace, enrol)
+            await self.exchange(namespace).decide(run)
+
+        try:
+            await asyncio.shield(self.with_postgres(decide))
+        except FailedPrecondition as error:
+            if attempt:
+                await attempt[0]  # A lost race is the answer, whatever came after it.
+            outcome = "It is written here, and unconfirmed" if attempt else "Nothing was written"
+            raise FailedPrecondition(
+                f"if_version on something shared is decided in Postgres. {outcome}. {error}",
+                error.reason,
+                may_have_applied=bool(attempt),
+            ) from None
+        return await (attempt[0] if attempt else write())
+
+    def _is_contested(self, namespace: str, request: Any) -> bool:
+        def is_shared(view: View, item: Any) -> bool:
+            id = getattr(item, "id", "")
+            linked = (links.by_subject(view, sort, id) for sort in self.sorts.values())
+            return getattr(item, "tier", "") == "shared" or any(
+                link and link.is_single for link in linked
+            )
+
+        return any(
+            self._is_whole(namespace) or self._store.peek(namespace, partial(is_shared, item=item))
+            for item in _conditional(request)
+        )
 
     def note_erasure(self, tx: Transaction) -> None:
         """In the transaction that erases a namespace, before it does."""
@@ -256,6 +300,16 @@ class Sharing:
             self._is_whole(changes.namespace) or changes.namespace in self._heads
         ):
             self._news.set()
+
+
+def _conditional(message: Any) -> Iterator[Any]:
+    """The parts of a request that have an `if_version`."""
+    for descriptor, value in message.ListFields():
+        if descriptor.name == "if_version":
+            yield message
+        elif descriptor.message_type and "if_version" in descriptor.message_type.fields_by_name:
+            for item in value if is_repeated(descriptor) else [value]:
+                yield from _conditional(item)
 
 
 def _readers(view: View) -> list[str]:

@@ -36,10 +36,17 @@ def take(tx: Transaction, sorts: Sorts, item: Item, *, overrule: bool = False) -
         # It is left from a time when all was shared, and what it leads to is now private.
         tx.delete("sync_links", link.seq)
         link = None
+    was_outdated = bool(link and link.is_outdated)
+    if link and was_outdated:
+        overrule = True
+        link = link._replace(state="", changes=0, is_outdated=False)
+        tx.update("sync_links", link.seq, state="", changes=0, is_outdated=False)
     if item.sort not in sorts:
         outcome: bool | str = f"This hypnod knows no {item.sort[:50]!r}. Upgrade it."
     elif item.body is None:
-        outcome = link is not None and take_deletion(tx, sorts[item.sort], link, item.stamp)
+        outcome = link is not None and take_deletion(
+            tx, sorts[item.sort], link, item.stamp, is_final=was_outdated
+        )
     else:
         work = partial(_take_state, tx, sorts[item.sort], link, item, known.is_whole, overrule)
         outcome = tried(tx, work)
@@ -53,7 +60,7 @@ def take(tx: Transaction, sorts: Sorts, item: Item, *, overrule: bool = False) -
 
 def outlives_deletion(view: View, sort: Sort, link: Link, stamp: float) -> bool:
     """Whether what is here is newer than a deletion in Postgres, or another thing altogether."""
-    if link.error or link.state == DELETED:
+    if link.error or link.state == DELETED or link.is_outdated:
         return False
     if not link.base or link.state in (REPLACED, REGROWN) or _is_stale(link, stamp):
         return True
@@ -61,8 +68,10 @@ def outlives_deletion(view: View, sort: Sort, link: Link, stamp: float) -> bool:
     return ours is not None and digest(to_body(ours)) != link.digest
 
 
-def take_deletion(tx: Transaction, sort: Sort, link: Link, stamp: float) -> bool:
-    if outlives_deletion(tx, sort, link, stamp):
+def take_deletion(
+    tx: Transaction, sort: Sort, link: Link, stamp: float, *, is_final: bool = False
+) -> bool:
+    if not is_final and outlives_deletion(tx, sort, link, stamp):
         links.mark(tx, link, base=None, state="")
         return False
     tx.delete("sync_links", link.seq)

@@ -34,7 +34,9 @@ _SELECT = f"""
         iif(d.model = :model, d.sentences, NULL), m.kind, coalesce(v.until, {FOREVER}),
         iif(m.hidden = '', coalesce(m.expires_at, {FOREVER}), -{FOREVER}),
         m.relevance, iif(m.cherished OR m.lasting, -1, m.anchor_day),
-        iif(v.until IS NULL, m.confirmed_at, v.at)
+        iif(v.until IS NULL, m.confirmed_at, v.at),
+        min(coalesce(m.expires_at, {FOREVER}),
+            iif(m.hidden = '', {FOREVER}, coalesce(m.hidden_since, 0)))
     FROM documents d
     CROSS JOIN memory_versions v ON v.document = d.id
     CROSS JOIN memories m ON m.seq = v.memory
@@ -42,6 +44,7 @@ _SELECT = f"""
 # How many of those columns never change.
 _FIXED = 8
 _ROWS_AT_ONCE = 4096
+_TIMES = ("at", "said_at")
 
 _COLUMNS = {
     "document": np.int64,
@@ -51,6 +54,8 @@ _COLUMNS = {
     "until": np.int64,
     # When it expires; in the far past if it is hidden or deleted.
     "visible_until": np.int64,
+    # When it expires, or was hidden.
+    "held_until": np.int64,
     "length": np.float32,
     "author": np.int32,
     # Zero for all but the messages of a session.
@@ -141,7 +146,8 @@ class MemoryIndex:
         """The slots that a recall can see: current versions, or those that held at `as_of`."""
         ends = self["visible_until"]
         if as_of is not None:
-            return self._survey((self["at"] <= as_of) & (self["until"] > as_of) & (ends > now))
+            held_until = np.minimum(self["until"], self["held_until"])
+            return self._survey((self["at"] <= as_of) & (as_of < held_until))
         if self._visible is None or now not in self._visible[1]:
             mask = (self["until"] == FOREVER) & (ends > now)
             self._visible = self._survey(mask), range(now, ends.min(where=mask, initial=FOREVER))
@@ -157,7 +163,8 @@ class MemoryIndex:
         if wanted.kinds:
             mask = mask & np.array([kind in wanted.kinds for kind in KINDS]).take(self["kind"])
         if (wanted.since, wanted.until) != (-FOREVER, FOREVER):
-            mask = mask & (self["at"] >= wanted.since) & (self["at"] < wanted.until)
+            first, last = ((wanted.since <= self[n]) & (self[n] < wanted.until) for n in _TIMES)
+            mask = mask & (first | last)
         for attribute, test in wanted.tests:
             mask = mask & self._attributes.passing(view, self["document"], attribute, test)
         return mask
@@ -170,7 +177,7 @@ class MemoryIndex:
         slots = slots[known[slots] == stale] if self.size else slots[:0]
         before = self["visible_until"][slots], self["until"][slots]
 
-        self["visible_until"][slots] = -FOREVER
+        self["visible_until"][slots] = self["held_until"][slots] = -FOREVER
         changed = [row for row in rows if row[0] <= newest]
         self._deleted += len(slots) - len(changed)
         if changed:
@@ -205,7 +212,7 @@ class MemoryIndex:
         """Set what can change in a slot's life."""
         passages, sentences, kinds, *plain = columns[_FIXED:]
         self["kind"][slots] = [KIND_CODES[kind] for kind in kinds]
-        names = ("until", "visible_until", "relevance", "anchor_day", "said_at")
+        names = ("until", "visible_until", "relevance", "anchor_day", "said_at", "held_until")
         for name, values in zip(names, plain, strict=True):
             self[name][slots] = values
         for vectors, blobs in ((self.vectors, passages), (self.sentences, sentences)):

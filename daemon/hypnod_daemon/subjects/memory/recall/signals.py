@@ -7,6 +7,7 @@ fitted on four kinds of conversation and on notes; docs/performance.md says what
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 
@@ -156,9 +157,9 @@ def graph(c: Slots) -> Floats:
 def date(c: Slots) -> Floats:
     """Dates from a period that the query names, or from just after it."""
     boost = NOTHING
-    for start, end in c.search.query.periods:
-        started = c["at"] >= start
-        within, soon_after = c["at"] < end, c["at"] < end + AFTERMATH_DAYS * DAY
+    for (start, end), column in product(c.search.query.periods, ("at", "said_at")):
+        started = c[column] >= start
+        within, soon_after = c[column] < end, c[column] < end + AFTERMATH_DAYS * DAY
         boost = np.maximum(boost, _where(started & within, DATE))
         boost = np.maximum(boost, _where(started & soon_after, DATE_AFTERMATH))
     return boost

@@ -49,14 +49,19 @@ class Pruning:
         days = settings.resolution_half_life_days * -math.log2(settings.min_resolution)
         perishable = ", ".join(f"'{name}'" for name, kind in kinds.items() if kind.perishable)
         composted = Selection(
-            f":today - m.composted_day >= :days AND (m.hidden != '' OR m.kind IN ({perishable}))",
+            ":today - m.composted_day >= :days AND CASE m.hidden "
+            # A key is looked up by name, which leaves no trace of its use.
+            f"WHEN '' THEN m.kind IN ({perishable}) AND m.key = '' "
+            "WHEN 'expired' THEN NOT m.was_permanent ELSE 1 END",
             days=days,
         )
         yield composted, f"it had been composting for {math.ceil(days)} active days"
         for name, kind in kinds.items():
             if kind.keep_days:
                 age = min(int(kind.keep_days * DAY), 2**61)
-                old = Selection(f"m.kind = :kind AND {_AT} < :now - :age", kind=name, age=age)
+                old = Selection(
+                    f"m.kind = :kind AND {_AT} < :trusted_now - :age", kind=name, age=age
+                )
                 yield old, f"it is older than kinds.{name}.keep_days"
             if kind.keep_count:
                 surplus = Selection(

@@ -7,13 +7,17 @@ from typing import Any
 
 from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.sleep.steps import Cycle
+from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.memory import activity, rows
 from hypnod_daemon.subjects.memory.rows import Row
 
 
 class Selection:
-    """A condition on `memories m`, which may use `:today`. It never takes in a cherished one."""
+    """A condition on `memories m`, which never takes in a cherished one.
+
+    It may use `:today`, and `:trusted_now` for what goes by its age.
+    """
 
     def __init__(self, condition: str, /, *, then: str = "ORDER BY m.seq", **values: Any) -> None:
         self._condition = f"NOT m.cherished AND ({condition})"
@@ -24,7 +28,7 @@ class Selection:
         return view.rows(
             "SELECT m.seq, m.version, m.used_at FROM memories m "
             f"WHERE m.namespace = :namespace AND {self._condition} {self._then}",
-            today=activity.today(view),
+            **_times(view),
             **self._values,
         )
 
@@ -35,7 +39,11 @@ class Selection:
             f"m.seq = :seq AND m.version = :version AND m.used_at = :used_at AND {self._condition}"
         )
         values = {"seq": seq, "version": version, "used_at": used_at, **self._values}
-        return only(rows.current(view, condition, today=activity.today(view), **values))
+        return only(rows.current(view, condition, **_times(view), **values))
+
+
+def _times(view: View) -> dict[str, int]:
+    return {"today": activity.today(view), "trusted_now": trusted_now(view)}
 
 
 async def change_each(

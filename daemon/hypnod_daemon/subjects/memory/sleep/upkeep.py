@@ -125,12 +125,14 @@ class Upkeep:
         def expire(tx: Transaction, row: Row) -> Iterator[Change]:
             yield Change("expired", row.id, "its ttl ran out", [edits.hide(tx, row, "expired")])
 
-        await change_each(cycle, Selection("m.hidden = '' AND m.expires_at <= :now"), expire)
+        expired = Selection("m.hidden = '' AND m.expires_at <= :trusted_now")
+        await change_each(cycle, expired, expire)
 
 
 def _adds_nothing(view: View, twin: Row, survivor: Row) -> bool:
     """Its history would be hidden with it, and so would a day that the caller dated it to."""
-    is_another_day = twin.at != twin.recorded_at and abs(twin.at - survivor.at) >= DAY
+    is_dated = any(row.at != row.recorded_at for row in (twin, survivor))
+    is_another_day = is_dated and abs(twin.at - survivor.at) >= DAY
     return not is_another_day and len(list(rows.history(view, twin.seq))) == 1
 
 
