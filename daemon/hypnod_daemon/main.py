@@ -22,6 +22,9 @@ ENVIRONMENT = {
     "TOKENIZERS_PARALLELISM": "false",
 }
 
+# Refusals that no restart mends. A service's unit names the exit status that prevents one.
+_LASTING = ("BAD_CONFIG", "FILE_DAMAGED", "FILE_FOREIGN", "FILE_NEWER", "SOCKET_PATH_TOO_LONG")
+
 
 @click.group(invoke_without_command=True)
 @click.option(
@@ -55,6 +58,10 @@ def main(context: click.Context, home: Path | None, socket: Path | None, test_cl
         if context.invoked_subcommand is None:
             asyncio.run(app.serve(places, test_clock=test_clock))
     except hypnod.Error as error:
+        status = os.environ.get("HYPNOD_REFUSAL_STATUS", "")
+        if status.isdecimal() and error.reason in _LASTING:
+            click.echo(f"Error: {error}", err=True)
+            context.exit(int(status))
         raise click.ClickException(str(error)) from error
 
 
