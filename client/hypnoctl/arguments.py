@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import click
 
 from hypnod import Kind, limits
-from hypnod.text import decode
+from hypnod.decoding import decode
 
 F = TypeVar("F", bound=Callable[..., Any])
 

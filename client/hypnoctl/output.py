@@ -16,7 +16,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 import click
 
 from hypnoctl.cli import option
-from hypnoctl.terminal import UNSAFE, safe
+from hypnoctl.terminal import safe, safe_json
 from hypnod import Erasure
 from hypnod.files import replacing
 
@@ -30,8 +30,14 @@ _UNBROKEN = ("id", "when")
 
 
 def print_json(value: Any) -> None:
-    text = json.dumps(value, ensure_ascii=False, default=_plain)
-    click.echo(UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+    click.echo(safe_json(json.dumps(value, ensure_ascii=False, default=_plain)))
+
+
+def json_writer(out: IO[bytes]) -> Callable[[bytes], object]:
+    """What writes whole lines of JSON: as they are, or for a terminal with escapes."""
+    if out.isatty():
+        return lambda lines: out.write(safe_json(lines.decode()).encode())
+    return out.write
 
 
 def _plain(value: Any) -> Any:

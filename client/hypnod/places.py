@@ -94,7 +94,7 @@ def _platform_home() -> Path:
 def read_toml(file: Path) -> dict[str, Any]:
     import tomllib
 
-    from hypnod.text import decode
+    from hypnod.decoding import decode
 
     try:
         return tomllib.loads(decode(file.read_bytes()))

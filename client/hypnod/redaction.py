@@ -10,7 +10,7 @@ from hypnod.frame import without_blocks
 from hypnod.places import Places, read_toml
 from hypnod.secret_shapes import Span, finders_for, is_secret_literal
 from hypnod.secret_values import Suspicion, suspicion_of
-from hypnod.text import clean
+from hypnod.storable import clean
 
 REDACTED = "[REDACTED]"
 _ONLY_RECALLED = "[recalled memories]"

@@ -21,7 +21,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from hypnod.errors import InvalidArgument
 from hypnod.limits import FREE_TEXT_BYTES
-from hypnod.text import clean
+from hypnod.storable import clean
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)

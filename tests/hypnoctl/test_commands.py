@@ -91,7 +91,7 @@ def test_failures_exit_1_with_a_sentence(ctl, tmp_path):
     assert "Start one with" in ctl("status", "--home", tmp_path, status=1)
     assert "such as 90s" in ctl("remember", "x", "--ttl", "soon", status=1)
     assert "No such command" in ctl("remembr", status=1)
-    assert b"UTF-8" in ctl("remember", input=b"caf\xe9", status=1)
+    assert b"UTF-8" in ctl("remember", input=b"caf\xc3\xa9 \xe9", status=1)
 
 
 def test_init_names_the_project_for_every_worktree(tmp_path):

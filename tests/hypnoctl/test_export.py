@@ -1,7 +1,13 @@
 import json
+import os
+import pty
+import subprocess
+from contextlib import suppress
+
+import pytest
 
 from tests.filling import fill
-from tests.support import DEFAULT_MODEL, built, query, run, texts
+from tests.support import BIN, DEFAULT_MODEL, built, query, run, texts
 
 
 def hypnoctl(daemon, *arguments, status=0):
@@ -90,3 +96,18 @@ def test_a_stalled_export_does_not_hold_the_log(start):
     h.jobs.run("prune")
     assert log.stat().st_size < 2**20
     assert first.count + sum(page.count for page in pages) >= 2500
+
+
+@pytest.mark.parametrize("words", [["export", "-"], ["dashboard", "-"], ["recall", "pay"]])
+def test_stored_text_cannot_act_on_a_terminal(daemon, h, words):
+    h.remember("pay \u202e001\u2066 \x9b2J \x1b]0;title\x07")
+    ours, theirs = pty.openpty()
+    command = [BIN / "hypnoctl", "--home", daemon.home, "-n", h.namespace, *words]
+    shown = b""
+    with subprocess.Popen(command, stdout=theirs), os.fdopen(ours, "rb", 0) as screen:
+        os.close(theirs)
+        with suppress(OSError):  # How Linux ends a terminal's output.
+            while more := screen.read(65536):
+                shown += more
+    assert b"pay" in shown
+    assert not set(shown.decode()) & set("\u202e\u2066\x9b\x07")

@@ -18,7 +18,7 @@ def dashboard(file: Path) -> None:
     with progress.bar("Reading") as show:
         html = page.render(contents.collect(client(), show))
     with output.private_file(file) as out:
-        out.write(html.encode())
+        output.json_writer(out)(html.encode())  # Stored text is in the page only as JSON.
     if str(file) != "-":
         output.result({"path": str(file)}, f"Open {file.absolute().as_uri()}")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from contextlib import ExitStack
@@ -46,20 +47,28 @@ def export(file: Path, everything: bool) -> None:
         raise click.ClickException("In the daemon's home, an export's name must end in .jsonl.")
     count = 0
     with output.private_file(file) as out, progress.bar("Exporting") as show:
-        out.write(native.header(names))
+        write = output.json_writer(out)
+        write(native.header(names))
         for number, name in enumerate(names):
-            out.write(native.start_of(name))
+            write(native.start_of(name))
             done = total = 0
             for page in h.scoped(name).transfer.export():
-                out.write(page.lines)
+                write(page.lines)
                 done, total = done + page.count, total or page.total
                 show((number + min(done / (total or 1), 1)) / len(names))
             count += done
-        out.write(native.footer(count))
+        write(native.footer(count))
     if str(file) != "-":
         where = repr(names[0]) if len(names) == 1 else f"{len(names):,} namespaces"
         result = {"path": str(file), "namespaces": names, "records": count}
         output.result(result, f"Exported {count:,} records of {where} to {file}")
+
+
+def _known_encoding(context: click.Context, parameter: click.Parameter, name: str | None) -> Any:
+    try:
+        return name and io.TextIOWrapper(io.BytesIO(), name).encoding
+    except (LookupError, ValueError):
+        raise click.BadParameter(f"{name!r} is not an encoding such as utf-8 or cp1252.") from None
 
 
 @click.command("import", cls=Command)
@@ -68,12 +77,19 @@ def export(file: Path, everything: bool) -> None:
 @click.option(
     "--include-expired", is_flag=True, help="Take expired rows too, without their expiry."
 )
-@click.option("--day-first/--month-first", default=None, help="How to read 01/02/2026.")
-@click.option("--strict", is_flag=True, help="Exit 1 if any row is bad.")
-def import_(path: Path, dry_run: bool, strict: bool, **reading: Any) -> None:
+@click.option("--day-first", "date_order", flag_value="dmy", help="01/02/03 is 1 February 2003.")
+@click.option("--month-first", "date_order", flag_value="mdy", help="It is 2 January 2003.")
+@click.option("--year-first", "date_order", flag_value="ymd", help="It is 3 February 2001.")
+@click.option(
+    "--encoding", callback=_known_encoding, help="Such as cp1250. Otherwise it is detected."
+)
+@click.option(
+    "--strict/--lenient", default=True, help="Exit 1 if any row is bad, or only if all are."
+)
+def import_(path: Path, dry_run: bool, strict: bool, encoding: str | None, **reading: Any) -> None:
     """Import a file, or the files in a folder: an export of hypnod's, or another tool's memory.
 
-    The source is never changed. Running it again adds only what is missing.
+    The source is never changed. Running it again adds only what is missing or was edited.
     """
     if not path.is_dir() and not path.is_file():
         raise click.ClickException(f"{path} is a pipe or a device. Save it to a file first.")
@@ -86,7 +102,10 @@ def import_(path: Path, dry_run: bool, strict: bool, **reading: Any) -> None:
         partial(_holders_of, h),
         **reading,
     )
-    found = {file: _import(h, file, target, dry_run=dry_run) for file in formats.files_under(path)}
+    found = {
+        file: _import(h, file, target, encoding, dry_run=dry_run)
+        for file in formats.files_under(path)
+    }
     accounts = [account for account in found.values() if account]
     if not accounts:
         what = f"No file in {path} is" if path.is_dir() else f"{path} is not"
@@ -109,6 +128,10 @@ def import_(path: Path, dry_run: bool, strict: bool, **reading: Any) -> None:
     else:
         _show(accounts, unknown, drift, dry_run=dry_run)
     for account in accounts:
+        if not encoding and not (account.encoding or "utf").startswith("utf"):
+            output.warn(
+                f"{account.path} was read as {account.encoding}. --encoding overrules that."
+            )
         _warn_about(account)
     if any(account.has_failed or (strict and account.bad_rows) for account in accounts):
         sys.exit(1)
@@ -119,13 +142,16 @@ def _holders_of(h: hypnod.Client, lines: list[bytes]) -> set[str]:
     return {n for n in names if h.scoped(n).transfer.import_records(lines, dry_run=True).present}
 
 
-def _import(h: hypnod.Client, file: Path, target: Target, *, dry_run: bool) -> Account | None:
+def _import(
+    h: hypnod.Client, file: Path, target: Target, encoding: str | None, *, dry_run: bool
+) -> Account | None:
     account = Account(str(file), "unknown")
     with ExitStack() as stack:
         try:
-            if not (source := formats.identify(file, stack)):
+            if not (source := formats.identify(file, stack, encoding)):
                 return None
             account.format, share = source.format, source.progress
+            account.encoding = source.encoding
             show = stack.enter_context(progress.bar(f"Importing {file.name}"))
             loading.load(
                 h,

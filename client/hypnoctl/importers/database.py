@@ -8,11 +8,13 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from hypnoctl.importers.rows import Row, fold
 from hypnoctl.importers.target import Item, Record, Target
 from hypnoctl.importers.text_files import Rows, Unreadable
+from hypnod.decoding import decode_value
 
 MAGIC = b"SQLite format 3\0"
 COMPANIONS = ("-wal", "-journal", "-shm")
@@ -20,8 +22,16 @@ COMPANIONS = ("-wal", "-journal", "-shm")
 _SEARCH_INDEX = re.compile(r".*_fts(_\w+)?")
 
 
+def _text(encoding: str | None, raw: bytes) -> str:
+    """SQLite's text is UTF-8, but it stores whatever bytes a program hands it."""
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return decode_value(raw, encoding)
+
+
 class Database:
-    def __init__(self, path: Path, stack: ExitStack) -> None:
+    def __init__(self, path: Path, stack: ExitStack, encoding: str | None = None) -> None:
         """Opening it in place would make or change the files beside it, so those are copied."""
         self.path = path = path.resolve()
         address = f"{path.as_uri()}?immutable=1"
@@ -32,7 +42,7 @@ class Database:
             address = (folder / path.name).as_uri()
         self._connection = sqlite3.connect(address, uri=True)
         stack.callback(self._connection.close)
-        self._connection.text_factory = lambda raw: raw.decode(errors="replace")
+        self._connection.text_factory = partial(_text, encoding)
         try:
             names = self._connection.execute(
                 "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"

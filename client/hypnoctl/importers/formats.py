@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from hypnoctl.importers import aidd, aqe, general, kgents, markdown, native, prisma, qq
 from hypnoctl.importers.database import COMPANIONS, MAGIC, Database
-from hypnoctl.importers.rows import Row, fold
+from hypnoctl.importers.rows import TEXT_FIELDS, Row, fold
 from hypnoctl.importers.target import Item, Target
-from hypnoctl.importers.text_files import SAMPLE_ROWS, TEXT_FIELDS, Rows, TextFile, Unreadable
+from hypnoctl.importers.text_files import SAMPLE_ROWS, Rows, TextFile, Unreadable
 
 KNOWN = (
     "hypnod's own export; agentic-qe; QQ; kgents; Prisma reflection tables; aidd; the MCP memory "
@@ -38,6 +38,7 @@ class Source(NamedTuple):
     read: Callable[[Target], Iterator[Item]]
     # The share of it that is done, given how many rows have been read.
     progress: Callable[[int], float]
+    encoding: str | None = None
 
 
 def files_under(path: Path) -> list[Path]:
@@ -56,10 +57,12 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def identify(path: Path, stack: ExitStack) -> Source | None:
+def identify(path: Path, stack: ExitStack, encoding: str | None = None) -> Source | None:
     with path.open("rb") as opened:
         is_database = opened.read(len(MAGIC)) == MAGIC
-    return _database(Database(path, stack)) if is_database else _text(TextFile(path))
+    if is_database:
+        return _database(Database(path, stack, encoding))
+    return _text(TextFile(path, encoding))
 
 
 def _database(database: Database) -> Source | None:
@@ -74,17 +77,19 @@ def _database(database: Database) -> Source | None:
 
 def _text(file: TextFile) -> Source | None:
     size, start = file.path.stat().st_size or 1, file.start()
-    source = partial(Source, progress=lambda _: file.progress / size)
+    source = partial(Source, progress=lambda _: file.progress / size, encoding=file.encoding)
     if re.match("([^\0]\0){4}|(\0[^\0]){4}", start):
-        raise Unreadable("It looks like UTF-16 without a byte-order mark. Save it as UTF-8.")
+        raise Unreadable("It looks like UTF-16 without a byte-order mark. Pass --encoding.")
     if "\0" in start and re.search("[\1-\x08\x0e-\x1a]", start):
         return None  # Not text.
     if start.lstrip().startswith("{") and f'"{native.MARK}"' in start.lstrip().partition("\n")[0]:
         return source("hypnod", partial(native.read, file))
-    rows = None if file.path.suffix.lower() in markdown.SUFFIXES else file.reader()
+    is_markdown = markdown.recognises(file)
+    is_named_so = file.path.suffix.lower() in markdown.SUFFIXES
+    rows = None if is_named_so else file.reader(may_be_prose=is_markdown)
     if rows and (found := _by_fields(file.path, rows)):
         return source(*found)
-    return source("markdown", partial(markdown.read, file)) if markdown.recognises(file) else None
+    return source("markdown", partial(markdown.read, file)) if is_markdown else None
 
 
 def _by_fields(
@@ -108,14 +113,14 @@ def _by_fields(
     if has("role", "content") and not has("id") and roles & {"user", "assistant"}:
         return "qq-history", lambda target: qq.read_history(path, rows(), target)
     if any(map(has, TEXT_FIELDS)):
-        return "texts", lambda target: general.read_texts(rows(), target)
+        return "texts", partial(general.read_texts, path, rows)
     for kind, title in aidd.TITLES.items():
         if has(title, "id", *["fix"] * (kind == "mistake")) or (
             not sample and path.stem == f"{kind}s"
         ):
             return "aidd", partial(_aidd_json, kind, rows)
     # It has no rows, or only bad ones, and then that is the thing to say.
-    return None if sample else ("texts", lambda target: general.read_texts(rows(), target))
+    return None if sample else ("texts", partial(general.read_texts, path, rows))
 
 
 def _aidd_json(kind: str, rows: Callable[[], Rows], target: Target) -> Iterator[Item]:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from hypnoctl.importers.rows import BadRow, Row
+from hypnoctl.importers.rows import TEXT_FIELDS, BadRow, Row
 from hypnoctl.importers.target import Counts, Item, Record, Target, digest
-from hypnoctl.importers.text_files import TEXT_FIELDS, Rows
+from hypnoctl.importers.text_files import Rows, fields_in
+from hypnoctl.importers.times import Column
 from hypnod.records import Kind
 
 # An id as long as this is taken to be unique in the world, and a shorter one only in its file.
 _UNIQUE_FROM = 16
+_DAY = 86_400 * 10**6
 
 
 def read_mcp(rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
@@ -63,10 +67,24 @@ def read_mcp(rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
     yield from target.convert("relations", others, relation)
 
 
-def read_texts(rows: Rows, target: Target) -> Iterator[Item]:
+def read_texts(path: Path, rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
+    origin = digest(path.resolve())[:8]
+
+    @cache
+    def column(name: str) -> Column:
+        return Column(lambda: (Row(fields).peek(name) for fields in fields_in(rows())))
+
     def memory(row: Row) -> Iterator[Record]:
         text, id = row.required(*TEXT_FIELDS), str(row.peek("id", "_id", "uuid") or "")
         at = row.time("created_at", "at", "timestamp", "date", "created", "time", "updated_at")
+        edited_at = None
+        with suppress(BadRow):  # It stays in the metadata, whatever it holds.
+            if row.peek("updated_at"):
+                edited_at = Row(row.fields, date_order=target.date_order, columns=column).time(
+                    "updated_at"
+                )
+        # A row that says it was edited is known in any file by its id and its time of day.
+        is_traceable = id and at and at % _DAY and edited_at and edited_at > at
         # Counted, so that two rows which say the same stay two.
         source = (
             digest(id) if len(id) >= _UNIQUE_FROM else digest(id, at, "" if id and at else text)
@@ -74,8 +92,10 @@ def read_texts(rows: Rows, target: Target) -> Iterator[Item]:
         occurrence = seen.add(source)
         kind = row.text("kind").lower() if str(row.peek("kind")).lower() in set(Kind) else None
         yield {
-            "record": "memory",
+            "record": "memory_statement",
             "id": target.id(source, occurrence),
+            "origin": None if len(id) >= _UNIQUE_FROM or is_traceable else origin,
+            "edited_at": edited_at,
             "text": text,
             "kind": kind,
             "cherished": kind == Kind.BELIEF,
@@ -89,4 +109,4 @@ def read_texts(rows: Rows, target: Target) -> Iterator[Item]:
         }
 
     with closing(Counts()) as seen:
-        yield from target.convert("memories", rows, memory)
+        yield from target.convert("memories", rows(), memory, column)

@@ -12,6 +12,7 @@ from hypnoctl.importers.database import Database
 from hypnoctl.importers.rows import BadRow, Row
 from hypnoctl.importers.target import Counts, Item, Record, Skip, Target, digest, to_base64
 from hypnoctl.importers.text_files import Rows
+from hypnod.decoding import decode_value
 from hypnod.records import Kind
 
 
@@ -62,7 +63,7 @@ def _datum(path: Path, row: Row, *, is_encoded: bool) -> Iterator[Record]:
     about = Row(metadata)
     if category := about.text("category").lower():
         record |= {
-            "text": content.decode(errors="replace"),
+            "text": decode_value(content),
             "kind": category if category in set(Kind) else None,
             "tags": about.tags(),
             "session": about.text("session_id"),

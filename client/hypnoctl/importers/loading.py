@@ -38,6 +38,7 @@ class Remark:
 class Account:
     path: str
     format: str
+    encoding: str | None = None
     namespaces: list[str] = field(default_factory=list)
     tables: dict[str, Table] = field(default_factory=dict)
     bad_rows: int = 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,10 +14,13 @@ from markdown_it.tree import SyntaxTreeNode
 from hypnoctl.importers import qq, times
 from hypnoctl.importers.rows import Row
 from hypnoctl.importers.target import Item, Record, Target
-from hypnoctl.importers.text_files import TextFile
+from hypnoctl.importers.text_files import TextFile, Unreadable
+from hypnod.redaction import REDACTED, Redactor
 
 SUFFIXES = (".md", ".markdown", ".mdc")
 
+# Put after a document, to see whether a private block runs to its end.
+_END = "(end of the document)"
 _UPDATED = re.compile(r"[*_]*last\supdated[*_]*:[*_]*\s*(.*?)[*_ ]*", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ \t-].*\n){1,100}?---\n")
 _MARKER = re.compile(r"\s*(?:[-+*]|\d+[.)])(?:\s+|$)")
@@ -34,12 +37,20 @@ def recognises(file: TextFile) -> bool:
 
 
 def read(file: TextFile, target: Target) -> Iterator[Item]:
-    notes = list(_notes(file.whole()))
+    document = file.whole()
+    # Before it is split, since a private block may span any number of notes.
+    public = _public(f"{document}\n\n{_END}")
+    is_closed, public = public.endswith(_END), public.removesuffix(_END)
+    notes = [each for each in _notes(public) if each[2].replace(REDACTED, "").strip()]
+    # A note's id goes by how it is written, so that it does not depend on what is redacted.
+    written = defaultdict(list)
+    for _, section, text in _notes(document) if REDACTED in public else ():
+        written[_public(section), _public(text)].append((section, text))
     updated = None
     for each in notes[:2]:
         if found := _UPDATED.fullmatch(each[2]):
             with suppress(ValueError):  # Then it stays a note like any other.
-                updated = times.microseconds(found[1], local=True, day_first=target.day_first)
+                updated = times.microseconds(found[1], local=True, order=target.date_order)
                 notes.remove(each)
     name = file.path.name.lower()
     is_qq = name != "core.md" and (name == "notes.md" or updated is not None)
@@ -49,8 +60,10 @@ def read(file: TextFile, target: Target) -> Iterator[Item]:
     def note(row: Row) -> Iterator[Record]:
         """A note has no id but its text. Written twice, it is two notes."""
         text = row.required("text")
-        id = known.get(text) or qq.id_of(text)
-        id = id if is_qq else f"{row.peek('section')}/{id}"
+        shown = row.peek("section"), text
+        section, as_written = written[shown].pop() if written.get(shown) else shown
+        id = known.get(as_written) or qq.id_of(as_written)
+        id = id if is_qq else f"{section}/{id}"
         seen[id] += 1
         if is_qq:
             target.notes.setdefault(qq.MARKDOWN, {})[text] = id
@@ -69,7 +82,14 @@ def read(file: TextFile, target: Target) -> Iterator[Item]:
         (f"line {line}", {"section": section, "text": text})
         for line, section, text in reversed(notes)
     )
-    return target.convert("notes", rows, note)
+    yield from target.convert("notes", rows, note)
+    if not is_closed:
+        raise Unreadable("A <private> tag is never closed, so all that follows it was left out.")
+
+
+def _public(text: str) -> str:
+    """Secrets are left to the daemon, which redacts them as it is configured to."""
+    return Redactor(secrets=False).text(text)
 
 
 def _modified(path: Path) -> int:
@@ -81,6 +101,7 @@ def _notes(document: str) -> Iterator[tuple[int, str, str]]:
     document = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), document)
     document = _PASTED_SPACE.sub(r"\1 ", document)
     lines, section = document.split("\n"), "Notes"
+    document = document.replace(f"{REDACTED}:", f"{REDACTED} :")  # Or it would define a link.
     for block in SyntaxTreeNode(MarkdownIt().disable("inline").parse(document)).children:
         if block.type == "heading":
             title = " ".join(_without_comments(block.children[0].content).split())

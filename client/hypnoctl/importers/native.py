@@ -90,7 +90,7 @@ def _record(fields: dict[str, Any], place: str, namespace: str) -> Iterator[Item
 def _renaming(file: TextFile, target: Target, users_ids: Counts) -> Callable[[Any], Any] | None:
     """Generated ids are unique in the whole file, so a copy beside its original needs others."""
     samples: list[dict[str, Any]] = []
-    for line in TextFile(file.path).lines():
+    for line in file.lines():
         sort = found[1] if (found := _RECORD.match(line)) else ""
         is_sample = sort in _UNIQUE and len(samples) < _SAMPLES and len(line) < 100_000
         if (is_sample or sort in _USERS) and isinstance(fields := decode_line(line), dict):

@@ -34,7 +34,8 @@ def read_notes(rows: Rows, target: Target) -> Iterator[Item]:
         row.take("_id")
         target.notes.setdefault(MONGO, {})[text] = id
         yield {
-            "record": "memory",
+            # Only under an id that is not made from its text can a note have been edited.
+            "record": "memory" if id == id_of(text) else "memory_statement",
             "id": note_id(target, id),
             "text": text,
             "section": row.text("section") or "Notes",

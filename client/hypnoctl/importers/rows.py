@@ -5,12 +5,16 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
 from hypnoctl.importers import times
-from hypnod.text import clean
+from hypnoctl.importers.numerals import Numeral
+from hypnod.decoding import decode_value
+from hypnod.storable import clean
+
+TEXT_FIELDS = ("text", "content", "memory")
 
 _VECTORS = ("embedding", "embeddings", "vector")
 
@@ -33,12 +37,25 @@ def parsed(value: Any) -> Any:
         return value
 
 
+def _typed(value: Any) -> Any:
+    if isinstance(value, Numeral):
+        return value.number
+    return parsed(value) if isinstance(value, str) and value[:1] in ("{", "[") else value
+
+
 class Row:
     """A method that is given several names takes the first that has a value."""
 
-    def __init__(self, fields: Mapping[str, Any], *, day_first: bool | None = None) -> None:
+    def __init__(
+        self,
+        fields: Mapping[str, Any],
+        *,
+        date_order: str | None = None,
+        columns: Callable[[str], times.Column] | None = None,
+    ) -> None:
         self.fields = fields
-        self._day_first = day_first
+        self._date_order = date_order
+        self._columns = columns
         self._left: dict[str, tuple[str, Any]] = {}
         for name, value in fields.items():
             if value is not None and value != "":
@@ -57,7 +74,7 @@ class Row:
     def text(self, *names: str) -> str:
         value = self.take(*names)
         if isinstance(value, bytes):
-            value = value.decode(errors="replace")
+            value = decode_value(value)
         if value is None or isinstance(value, str):
             return clean(value or "")
         return json.dumps(value, ensure_ascii=False)
@@ -86,10 +103,11 @@ class Row:
         return None if number is None else min(max(number, least), 1)
 
     def time(self, *names: str, local: bool = False) -> int | None:
-        if (value := self.take(*names)) is None:
+        if (name := next((each for each in names if fold(each) in self._left), None)) is None:
             return None
+        value, column = self.take(name), self._columns(name) if self._columns else None
         try:
-            return times.microseconds(value, local=local, day_first=self._day_first)
+            return times.microseconds(value, local=local, order=self._date_order, column=column)
         except ValueError as error:
             raise BadRow(f"Its {names[0]}, {str(value)[:50]!r}, {error}.") from None
 
@@ -111,11 +129,11 @@ class Row:
     def inner(self, *names: str) -> Row:
         """An object in it. Any other value stays where it is."""
         is_object = isinstance(parsed(self.peek(*names)), dict)
-        return Row(self.json(*names) if is_object else {}, day_first=self._day_first)
+        return Row(self.json(*names) if is_object else {}, date_order=self._date_order)
 
     def inners(self, *names: str) -> list[Row]:
         return [
-            Row(each if isinstance(each, dict) else {"name": each}, day_first=self._day_first)
+            Row(each if isinstance(each, dict) else {"name": each}, date_order=self._date_order)
             for each in self.items(*names)
         ]
 
@@ -123,9 +141,7 @@ class Row:
         """Without foreign vectors, and with the row's own metadata brought to the top."""
         own = self.inner("metadata", "metadata_json").fields
         left = {
-            name: parsed(value) if isinstance(value, str) and value[:1] in ("{", "[") else value
-            for key, (name, value) in self._left.items()
-            if key not in _VECTORS
+            name: _typed(value) for key, (name, value) in self._left.items() if key not in _VECTORS
         }
         clashes = {f"metadata.{name}": own[name] for name in own.keys() & left.keys()}
         return {**own, **left, **clashes}

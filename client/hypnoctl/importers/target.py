@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from hypnoctl.importers.rows import BadRow, Row
-from hypnod.text import clean
+from hypnoctl.importers.times import Column
+from hypnod.storable import clean
 
 Record = dict[str, Any]
 
@@ -63,7 +64,7 @@ class Target:
     # Gives the namespaces that have any of some records.
     holders_of: Callable[[list[bytes]], set[str]]
     include_expired: bool = False
-    day_first: bool | None = None
+    date_order: str | None = None
     # For each copy of QQ's notes that has been read, its ids by text.
     notes: dict[str, dict[str, str]] = field(default_factory=dict)
 
@@ -84,6 +85,7 @@ class Target:
         table: str,
         rows: Iterable[tuple[str, Any]],
         to_records: Callable[[Row], Iterable[Record]],
+        columns: Callable[[str], Column] | None = None,
     ) -> Iterator[Item]:
         """Given each row's place and its fields, or the BadRow or Skip that stands for it."""
         for place, fields in rows:
@@ -92,7 +94,7 @@ class Target:
                     raise fields
                 if not isinstance(fields, dict):
                     raise BadRow("It is not a JSON object.")
-                records = to_records(Row(fields, day_first=self.day_first))
+                records = to_records(Row(fields, date_order=self.date_order, columns=columns))
                 item = Item(table, place, [encode(record) for record in records])
             except (Skip, BadRow) as error:
                 item = Item(table, place, [], str(error), isinstance(error, BadRow))

@@ -2,32 +2,36 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import json
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from hypnoctl.importers.rows import BadRow, fold
+from hypnoctl.importers import numerals
+from hypnoctl.importers.headers import Header, header_in
+from hypnoctl.importers.rows import TEXT_FIELDS, BadRow, fold
 from hypnoctl.importers.target import Skip
 from hypnod import limits
-from hypnod.text import encoding_of
+from hypnod.decoding import encoding_of
 
 # Each is a place, and its fields or the BadRow that stands for them.
 Rows = Iterator[tuple[str, Any]]
 
-TEXT_FIELDS = ("text", "content", "memory")
 SAMPLE_ROWS = 50
 
 _LINE_CHARACTERS = limits.LINES_BYTES
 _DOCUMENT_BYTES = 256 * limits.MIB
+_SAMPLE_BYTES = 256 * 1024
 _UNDECODED = re.compile("[\udc80-\udcff]")
 # Around what was copied out of a chat.
 _FENCE = "```"
-_NOT_UTF_8 = "It is not UTF-8. Save the file as UTF-8."
+_OTHER_ENCODING = "is not in the encoding that the file was read in. Mend it, or pass --encoding."
 # The field under which a document may hold its rows.
 _LISTS = ("results", "memories", "messages", "data", "items", "notes")
 _DECODER = json.JSONDecoder(strict=False)
@@ -39,8 +43,9 @@ class Unreadable(Exception):
 
 
 class TextFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
+        self.encoding = codecs.lookup(encoding or encoding_of(_telling_part(path))).name
         self._open: TextIO | None = None
 
     @property
@@ -50,21 +55,25 @@ class TextFile:
 
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:
-        with self.path.open("rb") as raw:
-            encoding = encoding_of(raw.read(4))
+        outer = self._open  # A look ahead must not end the progress of the reading that needs it.
         try:
-            with self.path.open(encoding=encoding, errors="surrogateescape") as self._open:
-                yield self._open
+            with self.path.open(encoding=self.encoding, errors="surrogateescape") as file:
+                self._open = file
+                if file.read(1) != "\ufeff":
+                    file.seek(0)
+                yield file
         except UnicodeError:
-            raise Unreadable(f"It starts as {encoding.upper()}, but is not.") from None
+            raise Unreadable(f"Part of it {_OTHER_ENCODING}") from None
+        finally:
+            self._open = outer
 
     def lines(self) -> Iterator[str]:
         with self._opened() as file:
-            is_fenced = file.read(3) == _FENCE
-            file.seek(0)
+            is_fenced = None
             while line := file.readline(_LINE_CHARACTERS):
                 if len(line) == _LINE_CHARACTERS:
                     raise Unreadable("It has a line over the limit of 30 MiB.")
+                is_fenced = line.startswith(_FENCE) if is_fenced is None else is_fenced
                 yield "\n" if is_fenced and line.startswith(_FENCE) else line
 
     def whole(self) -> str:
@@ -74,14 +83,14 @@ class TextFile:
             text = file.read()
         if found := _UNDECODED.search(text):
             line = text.count("\n", 0, found.start()) + 1
-            raise Unreadable(f"Line {line} is not UTF-8. Save the file as UTF-8.")
+            raise Unreadable(f"Line {line} {_OTHER_ENCODING}")
         return text
 
     def start(self) -> str:
         with self._opened() as file:
             return file.read(4096)
 
-    def reader(self) -> Callable[[], Rows] | None:
+    def reader(self, *, may_be_prose: bool) -> Callable[[], Rows] | None:
         """What reads its rows, from the start each time, if it has any."""
         start = list(islice((line for line in self.lines() if line.strip()), SAMPLE_ROWS))
         objects = [line.lstrip("\ufeff")[:1] == "{" and _is_object(line) for line in start]
@@ -93,8 +102,11 @@ class TextFile:
         if re.match(r'\s*(\{\s*["}]|\[\s*([\[\]{"]|$))', "".join(start[:3])[:4096]):
             rows = list(self._document())
             return lambda: iter(rows)
-        delimiter = _delimiter_of(start)
-        return (lambda: self._csv(delimiter)) if delimiter else None
+        # In prose, a line that says only "Memory" is no header.
+        if not (header := header_in(start)) or (may_be_prose and len(header.cells) == 1):
+            return None
+        marks = numerals.decimal_marks(fields_in(self._csv(header, {})), header.delimiter)
+        return partial(self._csv, header, marks)
 
     def _json_lines(self) -> Rows:
         for number, line in enumerate(self.lines(), 1):
@@ -120,10 +132,10 @@ class TextFile:
                             row if is_wanted else Skip(f"in the list {name[:50]!r}"),
                         )
 
-    def _csv(self, delimiter: str) -> Rows:
+    def _csv(self, found: Header, marks: dict[str, str]) -> Rows:
         csv.field_size_limit(_LINE_CHARACTERS)
-        lines = enumerate(self.lines())
-        above, header = next((n, cells) for n, line in lines if (cells := _header(line, delimiter)))
+        lines, delimiter, header = enumerate(self.lines()), found.delimiter, found.cells
+        above = next(islice((n for n, line in lines if line.strip()), found.above, None))
         names = [
             name if name and name not in header[:at] else f"{name or 'column'} {at + 1}"
             for at, name in enumerate(header)
@@ -151,14 +163,34 @@ class TextFile:
             if any(cells[len(names) :]):
                 yield place, BadRow(f"It has {len(cells)} cells, and the header {len(names)}.")
             elif _UNDECODED.search("".join(cells)):
-                yield place, BadRow(_NOT_UTF_8)
+                yield place, BadRow(f"It {_OTHER_ENCODING}")
             elif any(cells) and cells != header:
-                yield place, dict(zip(names, cells, strict=False))
+                named = zip(names, cells, strict=False)
+                yield place, {name: numerals.marked(its, marks.get(name)) for name, its in named}
+
+
+def _telling_part(path: Path) -> bytes:
+    """What shows a file's encoding: the lines that are not ASCII, however late they come."""
+    with path.open("rb") as file:
+        if b"\0" in (start := file.read(4096)):  # UTF-16 and UTF-32 cannot be split into lines.
+            return start
+        file.seek(0)
+        sample = bytearray()
+        while len(sample) < _SAMPLE_BYTES and (line := file.readline(_LINE_CHARACTERS)):
+            if not line.isascii():
+                sample += line
+        return bytes(sample)
+
+
+def fields_in(rows: Rows) -> Iterator[dict[str, Any]]:
+    """For looking ahead. Faults are reported in the rows' own turn."""
+    with suppress(Unreadable):
+        yield from (fields for _, fields in rows if isinstance(fields, dict))
 
 
 def decode_line(line: str) -> Any:
     if not line.isascii() and _UNDECODED.search(line):
-        return BadRow(_NOT_UTF_8)
+        return BadRow(f"It {_OTHER_ENCODING}")
     try:
         return _DECODER.decode(line.lstrip("\ufeff"))  # Files that were joined keep their marks.
     except json.JSONDecodeError as error:
@@ -181,22 +213,3 @@ def _rows_in(document: Any) -> list[Any]:
     if fields.keys() & set(TEXT_FIELDS):
         return []
     return next((its for name in _LISTS if isinstance(its := fields.get(name), list) and its), [])
-
-
-def _header(line: str, delimiter: str) -> list[str]:
-    try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != "\t"))
-    except csv.Error:
-        return []
-    cells = [cell.strip() for cell in cells]
-    return cells if any(fold(cell) in TEXT_FIELDS for cell in cells) else []
-
-
-def _delimiter_of(start: list[str]) -> str | None:
-    """Title rows may stand above the header. With one column, no character parts cells."""
-    widths = {
-        delimiter: max((len(_header(line, delimiter)) for line in start[:20]), default=0)
-        for delimiter in "\x1f,;\t|"
-    }
-    widest = max(widths, key=widths.__getitem__)
-    return widest if widths[widest] else None

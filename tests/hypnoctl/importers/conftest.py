@@ -31,11 +31,11 @@ def load(daemon, h):
 def load_twice(load):
     """Gives each table's account of the first time. The second must add nothing."""
 
-    def call(path, *options):
+    def call(path, *options, status=0):
         first, second = (
             {
                 k: v
-                for source in load(path, *options)["sources"]
+                for source in load(path, *options, status=status)["sources"]
                 for k, v in source["tables"].items()
             }
             for _ in range(2)

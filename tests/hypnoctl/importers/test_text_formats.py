@@ -59,14 +59,14 @@ def test_a_doubtful_time_is_not_guessed(written):
 def test_bad_rows_are_reported_with_their_places(tmp_path, load, h):
     file = tmp_path / "rows.jsonl"
     file.write_bytes(
-        b'{"text": "one"}\n{"text": \n[]\n{"text": "caf\xe9"}\n{"text": " "}\n'
+        b'{"text": "\xc3\xb6ne"}\n{"text": \n[]\n{"text": "caf\xe9"}\n{"text": " "}\n'
         b'{"text": "x", "date": "01/02/2026"}\n{"text": "y", "n": NaN}\n'
         b'{"memory": "half \\ud83d"}\n'
     )
-    (source,) = load(file)["sources"]
+    (source,) = load(file, status=1)["sources"]
     assert [each["place"] for each in source["problems"]] == [f"line {n}" for n in range(2, 8)]
     assert "--day-first" in source["problems"][4]["reason"]
-    assert sorted(texts(h.memories.list())) == ["half \ufffd", "one"]
+    assert sorted(texts(h.memories.list())) == ["half \ufffd", "öne"]
     load(file, "--day-first", "--strict", status=1)
     assert next(m.at for m in h.memories.list() if m.text == "x").month == 2
 

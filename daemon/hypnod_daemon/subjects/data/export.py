@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
+
 from hypnod.records import Kind
 from hypnod.redaction import Redactor
-from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer import fields as f
 from hypnod_daemon.engine.transfer.records import (
     Adjusted,
@@ -41,6 +43,32 @@ DATUM = TableRecords(
 )
 
 
+class _DatumStatements(Statements):
+    """A source stands for an id and a time, which rows with different contents may share."""
+
+    def exists(self, view: View, row: Row) -> bool:
+        return super().exists(view, self._told_apart(view, row))
+
+    def add(self, tx: Transaction, row: Row) -> Adjusted | None:
+        return super().add(tx, self._told_apart(tx, row))
+
+    def _told_apart(self, view: View, row: Row) -> Row:
+        differs = view.value(
+            "SELECT min(content != :content) FROM data WHERE namespace = :namespace "
+            "AND id IN (:id, :suffixed) AND created_at = :created_at",
+            suffixed=_suffixed(row),
+            **row,
+        )
+        if not differs or not super().exists(view, row):
+            return row
+        source = hashlib.sha256(row["source"].encode() + row["content"]).hexdigest()[:24]
+        return row | {"source": source}
+
+
+def _suffixed(row: Row) -> str:
+    return f"{row['id'][:120]}~{row['source'][:8]}"
+
+
 def statements(memories: Writing, writer: DataWriter) -> Records:
     def state(tx: Transaction, row: Row) -> Adjusted | None:
         # An agent names the file that it came from, whose later word on an id holds.
@@ -51,7 +79,7 @@ def statements(memories: Writing, writer: DataWriter) -> Records:
             writer.delete(tx, row["id"])
         # Two files may well use one id, and neither of the two must be lost.
         is_taken = DATUM.exists(tx, row)
-        id = f"{row['id'][:120]}~{row['source'][:8]}" if is_taken else row["id"]
+        id = _suffixed(row) if is_taken else row["id"]
         memory_id = ""
         if row["text"].strip():
             draft = Draft.of(
@@ -73,4 +101,4 @@ def statements(memories: Writing, writer: DataWriter) -> Records:
         "tags": f.TEXTS.otherwise(""),
         "session": f.NAME,
     }
-    return Statements(name="datum_statement", fields=kept | remembered, apply=state)
+    return _DatumStatements(name="datum_statement", fields=kept | remembered, apply=state)

@@ -19,6 +19,7 @@ from hypnod_daemon.subjects.memory.sleep.close_pairs import ClosePairs
 from hypnod_daemon.subjects.memory.sleep.pair_proposals import Conflict, Duplicate
 from hypnod_daemon.subjects.memory.sleep.pruning import Pruning
 from hypnod_daemon.subjects.memory.sleep.upkeep import ConsolidationSettings, Upkeep
+from hypnod_daemon.subjects.memory.statements import statements
 from hypnod_daemon.subjects.memory.writing import Writing
 from hypnod_daemon.subjects.proposals.rows import erase_citing
 from hypnod_daemon.subjects.proposals.subject import Proposals
@@ -48,6 +49,7 @@ class Memory(Subject):
         ]
         engine.add_corpus(indexing.CORPUS)
         engine.records.add(export.ACTIVITY, export.MEMORY, export.PAST_VERSION)
+        engine.records.add(statements(self.writing))
         engine.sharing.add(SharedMemories(decay, self.lifecycle))
         engine.records.today = activity.today
         engine.records.start_counting = activity.ensure_started
