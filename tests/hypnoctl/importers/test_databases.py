@@ -52,7 +52,7 @@ def test_agentic_qe(database, load_twice, h):
         agent_registry=[{"id": "bot", "capabilities": ["lint", {"name": "test"}]}],
         other=[{"x": 1}],
     )
-    account = load_twice(file)
+    account = load_twice(file, status=1)
     assert account["memory_entries"] == {"expired": 1}
     assert account["learning_experiences"] == {"Its reward is 'lots', which is not a number.": 1}
     assert account["other"] == {"hypnod has no use for this table": 1}
@@ -72,7 +72,7 @@ def test_agentic_qe(database, load_twice, h):
     assert [hint.value for hint in h.hints.list()] == ["v"]
     assert h.agents.get("bot").capabilities == ["lint", "test"]
 
-    load_twice(file, "--include-expired")
+    load_twice(file, "--include-expired", status=1)
     assert h.data.get("p/old").content == b"1"
 
 
@@ -116,12 +116,12 @@ def test_kgents_log(jsonl, load, load_twice, h):
         {"id": "hex", "content": "00ff00"},
         '{"id": "torn", "cont',
     )
-    (source,) = load(file)["sources"]
+    (source,) = load(file, status=1)["sources"]
     assert [each["place"] for each in source["problems"] + source["adjusted"]] == [
         "line 8",
         "line 6",
     ]
-    load_twice(file)
+    load_twice(file, status=1)
     stored = {datum.id.partition("~")[:2]: datum.content for datum in h.data.list()}
     assert stored == {
         ("a", ""): b"2",
