@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 # For each decimal mark, how a number is written with it. A leading zero makes a code.
@@ -16,6 +17,7 @@ _SPELLINGS = {
 }
 # More digits than this are a card or an account, and would not survive as a float.
 _WHOLE_DIGITS = 15
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Names of columns whose digits label something, and do not measure it.
 _LABEL = re.compile(
@@ -31,17 +33,25 @@ class Numeral(str):
 
 
 def decimal_marks(rows: Iterable[Mapping[str, str]], delimiter: str) -> dict[str, str]:
-    """The columns of numbers, each with its decimal mark. Cells such as "n/a" do not count."""
+    """The columns of numbers, each with its decimal mark. A few cells may be such as "about 5"."""
     possible: dict[str, set[str]] = {}
+    lead: Counter[str] = Counter()
     doubtful = set()
     for row in rows:
         for name, cell in row.items():
-            if possible.get(name, True) and any(map(str.isdigit, cell)):
-                read = {mark: n for mark in _SPELLINGS if (n := _number(cell, mark)) is not None}
+            if not possible.get(name, True) or not _DIGIT.search(cell):
+                continue
+            read = {mark: n for mark in _SPELLINGS if (n := _number(cell, mark)) is not None}
+            lead[name] += 1 if read else -1
+            if read or cell.isdigit():  # Digits that are no number make the column one of codes.
                 possible[name] = possible.get(name, set(_SPELLINGS)) & read.keys()
-                if len(set(read.values())) > 1:
-                    doubtful.add(name)
-    columns = {name: marks for name, marks in possible.items() if marks and not _is_label(name)}
+            if len(set(read.values())) > 1:
+                doubtful.add(name)
+    columns = {
+        name: marks
+        for name, marks in possible.items()
+        if marks and lead[name] > 0 and not _is_label(name)
+    }
     # 1,234 is read as the file's other numbers are. Where commas part cells, points part decimals.
     usual = set(_SPELLINGS).intersection(*columns.values())
     usual = usual if len(usual) == 1 or delimiter != "," else {"."}

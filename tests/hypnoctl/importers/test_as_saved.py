@@ -107,6 +107,7 @@ def test_numbers_are_numbers_and_labels_stay_text(saved, load, h):
             "id;text;rent;area;floor;zip;door;ownerId;card\n"
             "1;1,50;1.200;45,5;-1;90210;007;5;4111111111111111\n"
             "2;b;900;n/a;10;10115;12;6;1\n"
+            "3;c;about 5\n"
         )
     )
     (found,) = h.memories.list(where={"rent": {"$gt": 1000}})
