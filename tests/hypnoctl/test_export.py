@@ -111,3 +111,10 @@ def test_stored_text_cannot_act_on_a_terminal(daemon, h, words):
                 shown += more
     assert b"pay" in shown
     assert not set(shown.decode()) & set("\u202e\u2066\x9b\x07")
+
+
+def test_an_export_that_was_copied_out_of_a_chat(daemon, h, tmp_path):
+    h.remember("Releases go out on Tuesdays")
+    lines = hypnoctl(daemon, "-n", h.namespace, "export", "-").stdout
+    (file := tmp_path / "pasted").write_text(f"```json\n{lines}```\n")
+    assert "(hypnod)" in hypnoctl(daemon, "-n", h.namespace, "import", file).stdout

@@ -82,7 +82,7 @@ def _text(file: TextFile) -> Source | None:
         raise Unreadable("It looks like UTF-16 without a byte-order mark. Pass --encoding.")
     if "\0" in start and re.search("[\1-\x08\x0e-\x1a]", start):
         return None  # Not text.
-    if start.lstrip().startswith("{") and f'"{native.MARK}"' in start.lstrip().partition("\n")[0]:
+    if re.match(rf'(```.*)?\s*\{{.*"{native.MARK}"', start):
         return source("hypnod", partial(native.read, file))
     is_markdown = markdown.recognises(file)
     is_named_so = file.path.suffix.lower() in markdown.SUFFIXES
