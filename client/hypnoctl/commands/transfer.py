@@ -43,7 +43,8 @@ def export(file: Path, everything: bool) -> None:
                 h.namespace if h.namespace in names else None, f"namespace {h.namespace!r}"
             )
         ]
-    if file.resolve().parent == h.places.home.resolve() and file.suffix != ".jsonl":
+    is_in_home = str(file) != "-" and file.resolve().parent == h.places.home.resolve()
+    if is_in_home and file.suffix != ".jsonl":
         raise click.ClickException("In the daemon's home, an export's name must end in .jsonl.")
     count = 0
     with output.private_file(file) as out, progress.bar("Exporting") as show:
