@@ -111,6 +111,12 @@ def live(daemon, h, days):
     daemon.advance(timedelta(minutes=6))
 
 
+def let_pass(daemon, days):
+    """Move the clock on so that the daemon believes it. A jump deletes nothing for a week."""
+    for step in (days - 7, *[1] * 7):
+        daemon.advance(timedelta(days=step))
+
+
 def exported(h):
     return [json.loads(line) for page in h.transfer.export() for line in page.lines.splitlines()]
 

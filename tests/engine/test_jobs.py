@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 import hypnod
-from tests.support import eventually, query
+from tests.support import eventually, let_pass, query
 
 SCHEDULED = {"sleep": {"scheduled": True}}
 
@@ -84,7 +84,7 @@ def test_all_that_ages_is_pruned_and_the_file_shrinks(start):
     empty = h.status().file_bytes
     old = h.data.put_many({"content": b"x" * 50_000, "ttl": timedelta(days=1)} for _ in range(100))
     h.consolidate()
-    daemon.advance(timedelta(days=31))
+    let_pass(daemon, 31)
     assert (
         len(list(h.events.replay(types=["data.expired"])))
         == len(list(h.events.replay(types=["data"])))
@@ -96,7 +96,7 @@ def test_all_that_ages_is_pruned_and_the_file_shrinks(start):
     assert list(quiet.events.replay(after=cursor)) == []  # It missed nothing, so it may go on.
 
     newest = h.admin.ping()
-    daemon.advance(timedelta(days=31))
+    let_pass(daemon, 31)
     tables = ("data", "receipts", "sleep_cycles", "events")
     assert [query(daemon, f"SELECT count(*) FROM {table}")[0][0] for table in tables] == [
         0,

@@ -123,6 +123,7 @@ def test_a_cached_model_needs_no_network(daemon, start):
 def test_prefixes_and_pooling_are_settings(start, tiny):
     h = start({"model": tiny | {"pooling": "last", "text_prefix": "bread "}}).client()
     h.remember_many([{"text": "cat then boat"}, {"text": "boat then cat"}])
+    h.admin.wait_indexed()
     hit = h.recall("ship")[0]
     assert (hit.memory.text, hit.similarity) == ("cat then boat", pytest.approx(1, abs=0.01))
     h = start({"model": tiny | {"pooling": "cls", "query_prefix": "feline "}}).client()
@@ -191,7 +192,8 @@ def test_a_damaged_cached_file_is_fetched_again(start, hub, tiny, tmp_path, name
     (tmp_path / "tiny/config.json").write_text('{"max_position_embeddings": 64}')
     hub.publish(tmp_path / "tiny")
     daemon = start({"model": {"name": REPOSITORY}}, env=hub.env)
-    assert settled(h := daemon.client()).model_state == "ready"
+    h = daemon.client()
+    assert settled(h).model_state == "ready"
     daemon.stop()
     hub.cached(name).write_bytes(damage(hub.cached(name).read_bytes()))
     daemon.start()

@@ -59,7 +59,7 @@ def test_what_one_learns_the_others_know(team):
     b.forget(note.id)
     c.memories.erase(secret.id)
     c.data.delete("plan")
-    assert team.verify() == [4, 4, 4]
+    assert team.verify() == [3, 3, 3]
     assert contents(a) == contents(b) == contents(c)
     assert texts(a.recall("shop lunch kiln wombat")) == ["The shop runs on MySQL"]
     assert [files_holding(daemon.home, "wombat") for daemon in team.daemons] == [[]] * 3

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 import hypnod
+from tests.support import let_pass
 
 
 def test_an_agents_state_follows_its_last_call(start):
@@ -23,7 +24,7 @@ def test_an_agents_state_follows_its_last_call(start):
     assert [each.name for each in boss.agents.list(state="active", capability="sql")] == ["ann"]
     assert ann.agents.terminate().state == state_after(seconds=1) == "terminated"
 
-    daemon.advance(timedelta(days=91))
+    let_pass(daemon, 91)
     assert boss.agents.get("ann") is boss.agents.get("boss") is None
 
 

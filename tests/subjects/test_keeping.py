@@ -47,7 +47,7 @@ def test_a_key_that_is_dated_ahead_takes_later_writes(h):
     h.remember("The rent is 900", key="rent", at=datetime.now(UTC) + timedelta(days=60))
     latest = h.remember("The rent is 950", key="rent")
     assert texts([latest, h.memories.get(key="rent"), *h.recall("rent")]) == [latest.text] * 3
-    assert latest.text == "The rent is 950" and latest.at <= datetime.now(UTC)
+    assert latest.text == "The rent is 950" and latest.at <= h.status().now
     assert [text[-3:] for text in texts(h.memories.history(latest.id))] == ["800", "900", "950"]
 
 
@@ -66,6 +66,7 @@ def test_as_of_gives_what_held_then_whatever_happened_since(start):
     h = daemon.client()
     forgotten = h.remember("The office is in Leeds")
     h.remember("The office code is 12", ttl=timedelta(hours=2))
+    h.remember("The office opens at 9", key="hours", ttl=timedelta(hours=2))
     erased = h.remember("The office has a safe")
     daemon.advance(timedelta(hours=1))
     then = h.status().now
@@ -74,6 +75,6 @@ def test_as_of_gives_what_held_then_whatever_happened_since(start):
     h.memories.erase(erased.id)
     for _ in ("before sleep", "after"):
         held = sorted(texts(h.recall("office", as_of=then)))
-        assert held == ["The office code is 12", "The office is in Leeds"]
+        assert held == ["The office code is 12", "The office opens at 9"]
         assert h.recall("office", as_of=h.status().now) == h.recall("office") == []
         h.consolidate()

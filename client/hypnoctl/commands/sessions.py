@@ -131,7 +131,7 @@ def messages(id: str, last: int | None) -> None:
 @session_id
 @arguments.yes
 def delete(id: str, yes: bool) -> None:
-    """Delete a session. Its memories stay."""
+    """Erase a session, with its messages and observations."""
     confirm_on_terminal(f"Delete the session {id} and its messages for good?", yes=yes)
     output.deleted(client().sessions.delete(id), f"session {id!r}")
 

@@ -232,24 +232,20 @@ def test_one_hop_finds_what_plain_recall_misses(h, start, with_model):
     assert answer not in texts(h.recall(question))
 
 
-def test_only_entities_that_nothing_refers_to_are_pruned(start):
+def test_only_concepts_that_nothing_refers_to_are_pruned(start):
     daemon = start({"graph": {"prune_after_days": 4}})
     h = daemon.client()
-    lonely = h.graph.add_entity("Lonely", aliases=["Solo"])
-    h.graph.add_entity("Mentioned")
-    h.graph.relate("Ann", "knows", "Bob")
-    memory = h.remember("Mentioned is a fine name")
+    h.graph.add_entity("Lonely")
+    h.lessons.record_success("KeyError: 'token'", "log in first")
+    (edge,) = h.graph.relations("log in first")
+    h.graph.unrelate(edge.source, edge.type, edge.target)
+    concept = h.graph.get("log in first")
     live(daemon, h, 4)
     report = h.consolidate()
-    assert report.counts == {"entity pruned": 1} and h.graph.get("Solo") is None
+    assert report.counts == {"entity pruned": 2}
+    assert [each.name for each in h.graph.entities()] == ["Lonely"]
     h.admin.undo_sleep(report.id)
-    assert h.graph.get("Solo") == lonely
-
-    h.memories.erase(memory.id)
-    for expected in (3, 2):
-        live(daemon, h, 4)
-        h.consolidate()
-        assert h.status().records["entities"] == expected
+    assert h.graph.get("log in first") == concept
 
 
 def test_a_deleted_entity_leaves_the_disk(start):

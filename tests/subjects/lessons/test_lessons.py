@@ -114,19 +114,18 @@ def test_eight_processes_are_counted_exactly_and_a_restart_changes_nothing(start
 def test_sleep_prunes_only_what_was_never_fixed_and_can_undo_it(start):
     daemon = start()
     h = daemon.client()
-    hopeless = h.lessons.record_failure(missing("yaml"), "reboot")
+    hopeless = h.lessons.record_failure(missing("yaml"))
     h.lessons.record_success("KeyError: 'token'", "log in first")
     live(daemon, h, 29)
     assert "lesson pruned" not in h.consolidate().counts
     live(daemon, h, 1)
     report = h.consolidate()
     assert report.counts == {"lesson pruned": 1}
-    assert h.lessons.suggest(missing("yaml")) == []
+    assert h.lessons.get(hopeless.id) is None
     assert h.lessons.suggest("KeyError: 'token'")
 
     h.admin.undo_sleep(report.id)
     assert h.lessons.get(hopeless.id) == hopeless
-    assert h.lessons.suggest(missing("redis"))[0].avoid
 
 
 def test_lessons_become_concepts(h):

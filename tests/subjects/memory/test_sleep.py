@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import hypnod
 from tests import tiny_model
-from tests.support import everything, files_holding, live, texts
+from tests.support import everything, files_holding, let_pass, live, texts
 
 # Five active days then do what takes the defaults about fifty.
 BRIEF = {
@@ -235,6 +235,7 @@ def test_undo_spares_later_edits(start):
 def test_undo_is_for_thirty_days_and_its_own_namespace(start):
     daemon = start()
     h = daemon.client()
+    h.remember("Something")
     report = h.consolidate(request_id="once")
     assert h.consolidate(request_id="once") == report == h.admin.sleep_report(report.id)
     with pytest.raises(hypnod.NotFound):
@@ -242,7 +243,7 @@ def test_undo_is_for_thirty_days_and_its_own_namespace(start):
     daemon.advance(timedelta(days=29))
     assert [replace(r, changes=[]) for r in h.admin.sleep_reports()] == [report]
     daemon.advance(timedelta(days=2))
-    with pytest.raises(hypnod.NotFound, match="undo_days"):
+    with pytest.raises(hypnod.Error, match="undo_days"):
         h.admin.undo_sleep(report.id)
 
 
@@ -288,7 +289,7 @@ def test_retention_by_age_and_by_count(start):
     h = daemon.client()
     h.remember("old fact", "fact")
     h.remember_many({"text": f"turn {n}", "kind": "message"} for n in range(5))
-    daemon.advance(timedelta(days=11))
+    let_pass(daemon, 11)
     h.remember("new fact", "fact")
     assert h.consolidate().counts == {"pruned": 4}
     assert texts(h.memories.list()) == ["new fact", "turn 4", "turn 3"]

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 import hypnod
-from tests.support import files_holding, live, query, texts
+from tests.support import files_holding, let_pass, live, query, texts
 
 
 def test_a_session_from_start_to_end(h):
@@ -93,7 +93,7 @@ def test_a_payload_outlasts_a_pruning_for_as_long_as_that_can_be_undone(start):
     h.admin.undo_sleep(h.consolidate().id)
     assert sorted(each.payload for each in s.messages()) == [1, 2]
     h.consolidate()
-    daemon.advance(timedelta(days=31))
+    let_pass(daemon, 31)
     assert query(daemon, "SELECT count(*) FROM message_payloads") == [(1,)]
 
 

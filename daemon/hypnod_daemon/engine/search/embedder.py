@@ -72,7 +72,7 @@ class Embedder:
         strangers = np.stack([self.passage(text) for text in _STRANGERS])
         self.dimension: int = strangers.shape[1]
         unrelated = (strangers @ strangers.T)[np.triu_indices(len(strangers), 1)]
-        self.baseline = float(unrelated.mean())
+        self.baseline = min(float(unrelated.mean()), 0.999)  # Closeness divides by what is left.
         scatter = float(unrelated.std()) / (1 - self.baseline)
         self.noise = min(max(scatter / _USUAL_SCATTER, 1), _MOST_NOISE)
         self.languages = self._languages(strangers)

@@ -7,7 +7,6 @@ of it is kept, in a file beside the database, which a restore consults.
 from __future__ import annotations
 
 import hashlib
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hypnod import limits
-from hypnod.files import replacing, sync
+from hypnod.files import replacing, sync, sync_descriptor
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 LEDGER = "erased"
@@ -102,7 +101,7 @@ def append(home: Path, lines: str) -> None:
     with file.open("a") as ledger:
         ledger.write(lines)
         ledger.flush()
-        os.fsync(ledger.fileno())
+        sync_descriptor(ledger.fileno())
     if is_new:
         sync(home)
     if file.stat().st_size > _LEDGER_BYTES:

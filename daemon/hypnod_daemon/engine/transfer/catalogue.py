@@ -22,7 +22,9 @@ IMPORTED_EVENT = "namespace.imported"
 
 # The tables that an export leaves out, and why that loses nothing.
 _ENGINES_OWN = {
-    **dict.fromkeys(("meta", "migrations", "models", "jobs", "hooks"), "about this file"),
+    **dict.fromkeys(
+        ("meta", "migrations", "models", "jobs", "hooks", "erasures"), "about this file"
+    ),
     **dict.fromkeys(("namespaces", "documents", "backlog", "tallies"), "derived from the rest"),
     **dict.fromkeys(("receipts", "spool_cursors", "refused_writes"), "about calls to this daemon"),
     **dict.fromkeys(

@@ -57,7 +57,7 @@ class Decay:
 
     def is_perishing(self, row: Row, now: int) -> bool:
         """Whether sleep is about to prune a memory, unless somebody shows that it is wanted."""
-        is_late = self.resolution(row) < 0.5 + self.settings.min_resolution / 2
+        is_late = self.resolution(row) < self.settings.min_resolution**0.5  # Halfway there.
         return is_late and self.kinds[row.kind].perishable and not (row.key or row.hidden_at(now))
 
     def dormant_before(self, now: int) -> int:

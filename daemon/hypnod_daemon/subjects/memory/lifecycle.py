@@ -58,6 +58,8 @@ class Lifecycle:
         if row.hidden:
             return row
         require_uncherished(row)
+        for twin in _merged_into(tx, row):
+            rows.update(tx, twin, hidden_since=twin.at)  # Or `as_of` would still show the text.
         return rows.update(tx, row, **hiding(tx, row, "forgotten"))
 
     def restore(self, tx: Transaction, row: Row) -> Row:
@@ -103,8 +105,7 @@ class Lifecycle:
         if row and row.fingerprint:
             # Repeats that sleep merged into it hold the same text, where the caller cannot see it.
             journal.erase_mentions(tx, row.fingerprint.hex())
-            merged = "m.fingerprint = :fingerprint AND m.hidden = 'merged'"
-            for twin in list(rows.current(tx, merged, fingerprint=row.fingerprint)):
+            for twin in _merged_into(tx, row):
                 if rows.by_id(tx, twin.id):
                     self.erase(tx, twin.id)
 
@@ -113,6 +114,11 @@ def hiding(tx: Transaction, row: Row, why: str) -> dict[str, Any]:
     """The columns of a memory that is being hidden."""
     version = tx.emit(f"memory.{why}", row.id)
     return {"hidden": why, "hidden_since": tx.now, "composted_day": row.today, "version": version}
+
+
+def _merged_into(view: View, row: Row) -> list[Row]:
+    merged = "m.fingerprint = :fingerprint AND m.hidden = 'merged'"
+    return list(rows.current(view, merged, fingerprint=row.fingerprint))
 
 
 def _awake(tx: Transaction) -> dict[str, Any]:

@@ -36,7 +36,8 @@ _SELECT = f"""
         m.relevance, iif(m.cherished OR m.lasting, -1, m.anchor_day),
         iif(v.until IS NULL, m.confirmed_at, v.at),
         min(coalesce(m.expires_at, {FOREVER}),
-            iif(m.hidden = '', {FOREVER}, coalesce(m.hidden_since, 0)))
+            CASE m.hidden WHEN 'forgotten' THEN -{FOREVER} WHEN 'merged' THEN m.hidden_since
+            ELSE {FOREVER} END)
     FROM documents d
     CROSS JOIN memory_versions v ON v.document = d.id
     CROSS JOIN memories m ON m.seq = v.memory
@@ -54,7 +55,7 @@ _COLUMNS = {
     "until": np.int64,
     # When it expires; in the far past if it is hidden or deleted.
     "visible_until": np.int64,
-    # When it expires, or was hidden.
+    # When it expires or was merged away. What is forgotten is hidden from the past too.
     "held_until": np.int64,
     "length": np.float32,
     "author": np.int32,

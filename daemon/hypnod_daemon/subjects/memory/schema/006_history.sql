@@ -1,4 +1,4 @@
--- When it was forgotten or merged away. Until then it held, as far as `as_of` is concerned.
+-- When it was hidden. One that was merged away held until then, as far as `as_of` is concerned.
 ALTER TABLE memories ADD COLUMN hidden_since INTEGER;
 UPDATE memories SET hidden_since = coalesce((SELECT at FROM events WHERE revision = version), used_at)
 WHERE hidden != '';
