@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from hypnod.errors import FailedPrecondition
 from hypnod.records import Kind
+from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
@@ -29,18 +31,29 @@ class Lifecycle:
         require_visible(tx, row)
         row = row._replace(today=activity.start(tx))
         tx.emit("memory.reinforced", row.id)
-        return self._use(tx, row, self._decay.kinds[row.kind].reinforcement, **changes)
+        changes |= _awake(tx) | self.raised(tx, row, self._decay.kinds[row.kind].reinforcement)
+        return rows.update(tx, row, uses=row.uses + 1, fresh_uses=row.fresh_uses + 1, **changes)
 
     def touch(self, tx: Transaction, ids: Iterable[str]) -> None:
         """Note a recall and what it found. This is bookkeeping, so it has no event."""
         activity.note(tx)
-        for id in ids:
-            if (row := rows.by_id(tx, id)) and not row.hidden_at(tx.now):
-                self._use(tx, row, self._decay.settings.recall_boost)
-
-    def _use(self, tx: Transaction, row: Row, boost: float, **changes: Any) -> Row:
-        changes |= _awake(tx) | self.raised(tx, row, boost)
-        return rows.update(tx, row, uses=row.uses + 1, fresh_uses=row.fresh_uses + 1, **changes)
+        settings, uses = self._decay.settings, to_json(Counter(ids))
+        # One statement, since a context uses dozens, and other threads wait while Python runs.
+        changed = tx.rows(
+            "UPDATE memories AS m SET anchor_day = :today, used_at = :now, "
+            f"relevance = min(1, round(max({self._decay.relevance_sql} + :boost, :least) "
+            "+ :boost * (n.value - 1), 9)), "
+            "composted_day = NULL, uses = uses + n.value, fresh_uses = fresh_uses + n.value "
+            f"FROM json_each(:uses) n WHERE m.id = n.key AND +m.namespace = :namespace "
+            f"AND {rows.VISIBLE} RETURNING id, kind, document",
+            uses=uses,
+            boost=settings.recall_boost,
+            least=settings.fade_below + _REVIVAL_MARGIN,
+            today=activity.today(tx),
+        )
+        tx.changes.documents.update(document for _, _, document in changed)
+        for seed in (rows.require(tx, id) for id, kind, _ in changed if kind == Kind.SEED):
+            rows.update(tx, seed, **self.raised(tx, seed, 0))
 
     def raised(self, tx: Transaction, row: Row, boost: float) -> dict[str, Any]:
         """The columns of a memory whose relevance rises, which is also how a seed ripens."""

@@ -88,7 +88,7 @@ class Recaller:
         entries, wanted = results.hits, results.query.filter
         cherished: list[Row] = []
         for namespace in _namespaces(request):
-            cherished += await self._engine.store.read(
+            cherished += self._engine.store.peek(
                 namespace,
                 lambda view: list(islice(filter(wanted.passes, listing.cherished(view)), limit)),
             )

@@ -61,7 +61,7 @@ def select(ranking: Ranking, count: int) -> list[Entry]:
         entries[place.position].score, entries[place.position].times = place.score, place.times
     for position, later in changed.items():
         entries[position].changes = [entries[each] for each in later]
-    _add_changes_by_words(ranking, entries, chosen[: 2 * changes.LEADERS].tolist())
+    _add_changes_by_words(ranking, entries, chosen[: changes.LEADERS + 1].tolist())
     _add_turns(ranking, entries)
     return [entries[place.position] for place in places]
 
