@@ -131,7 +131,11 @@ def one_of_each(h, word):
     lesson = h.lessons.record_failure(f"KeyError: {word}")
     fixed = h.lessons.record_success("OSError: no space", f"delete {word}")
     h.graph.add_entity(f"{word} Ltd")
+    h.graph.relate("Ann", f"hides_{word}_from", "Bob")
+    h.planner.add_action("act", {}, {"done": True}, description=f"feed the {word}")
     return [
+        lambda: h.graph.unrelate("Ann", f"hides_{word}_from", "Bob"),
+        lambda: h.planner.delete_action("act"),
         lambda: h.memories.erase(memory.id),
         lambda: h.data.delete("plain"),
         lambda: h.data.delete("followed"),
@@ -165,6 +169,23 @@ def test_erasure_reaches_the_backups_and_a_restore_revives_nothing(start, tmp_pa
     restore(daemon, h.admin.backup(tmp_path / "revived.db"))
     assert "a memory of quokka" in texts(h.memories.list())
     assert "wombat" in h.namespaces.list()
+
+
+def test_erasure_reaches_what_only_a_backup_still_holds(start, tmp_path):
+    daemon = start()
+    h = daemon.client()
+    h.remember("Something")
+    early = h.admin.backup(tmp_path / "early.db")
+    memory = h.remember("quokka")
+    h.data.put("quokka", id="d", remember=True, ttl=timedelta(hours=1))
+    daemon.client("wombat").remember("quokka")
+    restore(daemon, early)
+    h.data.put("quokka again", id="d", remember=True, ttl=timedelta(hours=1))
+    daemon.advance(timedelta(hours=3))
+    h.data.delete("d")
+    h.memories.erase(memory.id)
+    h.namespaces.erase("wombat")
+    assert files_holding(daemon.home, "quokka") == []
 
 
 def test_an_id_that_is_used_again_after_its_erasure_survives_a_restore(start, tmp_path):

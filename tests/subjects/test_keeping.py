@@ -78,3 +78,22 @@ def test_as_of_gives_what_held_then_whatever_happened_since(start):
         assert held == ["The office code is 12", "The office opens at 9"]
         assert h.recall("office", as_of=h.status().now) == h.recall("office") == []
         h.consolidate()
+
+
+def test_a_keys_repeat_keeps_its_date_against_a_late_arrival(h):
+    for city, year in (("Rome", 2020), ("Rome", 2022), ("Bern", 2024), ("Oslo", 2021)):
+        h.remember(f"Ann lives in {city}", key="home", at=datetime(year, 1, 1))
+    assert texts(h.recall("Ann lives", as_of=datetime(2022, 6, 1))) == ["Ann lives in Rome"]
+
+
+def test_a_spooled_write_follows_a_key_that_is_dated_ahead(start):
+    h = start().client()
+    h.remember("The rent is 900", key="rent", at=datetime.now(UTC) + timedelta(days=60))
+    h.later.remember("The rent is 950", key="rent")
+    assert h.memories.get(key="rent").text == "The rent is 950"
+
+
+def test_a_condition_far_down_a_note_is_shown_with_what_it_limits(h):
+    filler = " ".join(f"The {n}th floor was painted in the spring of that year." for n in range(14))
+    h.remember(f"You may restart the payments database. {filler} But never during settlement.")
+    assert "never during" in h.context("may I restart the payments database?", 200).text

@@ -38,6 +38,7 @@ def erase(transaction: Transaction, home: Path) -> bool:
     if not exists(transaction):
         # A write that changed nothing still leaves a receipt with the name.
         transaction.execute("DELETE FROM receipts WHERE namespace = :namespace")
+        erasures.note(transaction, erasures.NAMESPACE, "")  # A backup may have it all the same.
         return False
     stand_in, revision = tombstone(transaction.namespace), empty(transaction)
     erasures.append(home, f"{stand_in[1:]} {revision} {transaction.now}\n")

@@ -21,7 +21,7 @@ class Data(Subject):
         engine.sharing.add(SharedData(writer))
         memory.lifecycle.on_erase.append(writer.erase_source)
         engine.erasing.add(writer.eraser)
-        engine.housekeeping.add(lambda: prune_expired(engine.store))
+        engine.housekeeping.add(lambda: prune_expired(engine.store, writer))
         scratch = Scratch(
             engine.store, engine.health, writer, engine.config.section("scratch", ScratchSettings())
         )

@@ -82,6 +82,8 @@ class DataWriter:
         if put.spooled_at and version and _is_newer(tx, version, put.spooled_at):
             tx.emit("data.overtaken", id)
             return pb.Datum(id=id)
+        if not version:
+            self.drop_expired(tx, id)
         memory_id = self._follow(tx, put, memory_id)
         ttl = time_of(new, "ttl")
         expires_at = None if ttl is None else tx.now + ttl
@@ -131,9 +133,19 @@ class DataWriter:
         sql = "DELETE FROM data WHERE namespace = :namespace AND id = :id RETURNING memory_id"
         for memory_id in tx.column(sql, id=id):
             tx.emit("data.delete", id)
-            erasures.note(tx, "datum", id)
             if (memory := memories.by_id(tx, memory_id)) and not memory.cherished:
                 self._memory.lifecycle.erase(tx, memory_id)
+        erasures.note(tx, "datum", id)  # A backup may have it, whether or not this file does.
+
+    def drop_expired(self, tx: Transaction, id: str) -> bool:
+        """Delete an expired datum with its expired memory, to which nothing else leads."""
+        sql = "DELETE FROM data WHERE namespace = :namespace AND id = :id AND expires_at <= :now"
+        memory_ids = tx.column(f"{sql} RETURNING memory_id", id=id)
+        for memory_id in memory_ids:
+            if (memory := memories.by_id(tx, memory_id)) and memory.hidden_at(tx.now):
+                memories.delete(tx, memory)
+                tx.emit("memory.pruned", memory_id)
+        return bool(memory_ids)
 
     @property
     def eraser(self) -> erasures.Eraser:
@@ -192,20 +204,18 @@ def emit_move(tx: Transaction, id: str, old: str, new: str) -> None:
     tx.emit(f"data.{way}", id, payload=to_json({"from": old, "to": new}))
 
 
-async def prune_expired(store: Store) -> None:
-    def prune(tx: Transaction, version: int) -> None:
-        for id in tx.column(
-            "DELETE FROM data WHERE version = :version RETURNING id", version=version
-        ):
+async def prune_expired(store: Store, writer: DataWriter) -> None:
+    def prune(tx: Transaction, id: str) -> None:
+        if writer.drop_expired(tx, id):
             tx.emit("data.expired", id)
 
-    def expired(view: View) -> list[tuple[str, int]]:
-        sql = "SELECT namespace, version FROM data WHERE expires_at <= :end LIMIT 10000"
+    def expired(view: View) -> list[tuple[str, str]]:
+        sql = "SELECT namespace, id FROM data WHERE expires_at <= :end LIMIT 10000"
         return view.rows(sql, end=trusted_now(view))
 
     while found := await store.read(EVERYWHERE, expired):
         for namespace, group in groupby(sorted(found), key=itemgetter(0)):
-            await in_slices(store, namespace, (version for _, version in group), prune)
+            await in_slices(store, namespace, (id for _, id in group), prune)
 
 
 def are_leases(view: View, ids: Iterable[str]) -> bool:

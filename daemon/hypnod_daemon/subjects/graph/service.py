@@ -90,10 +90,10 @@ class GraphService(Service):
             source, target = entities.find(tx, request.source), entities.find(tx, request.target)
             if not source or not target:
                 return pb.UnrelateResponse()
-            existed = writing.unrelate(tx, source.entity, names.tidy(request.type), target.entity)
-            return pb.UnrelateResponse(existed=existed)
+            name = f"{source.entity.id} {target.entity.id} {names.tidy(request.type)}"
+            return pb.UnrelateResponse(existed=writing.erase_relation(tx, name))
 
-        return await self._write(request, unrelate)
+        return await self._engine.erasing.write(request, unrelate)
 
     async def delete_entity(self, request: pb.DeleteEntityRequest) -> pb.DeleteEntityResponse:
         require(request, "entity")

@@ -9,7 +9,7 @@ from hypnod_daemon.subjects.graph.settings import DreamSettings, GraphSettings
 from hypnod_daemon.subjects.graph.sleep import insights, same_entity
 from hypnod_daemon.subjects.graph.sleep.dreaming import Dreaming
 from hypnod_daemon.subjects.graph.sleep.pruning import Pruning
-from hypnod_daemon.subjects.graph.writing import ERASER, Writing
+from hypnod_daemon.subjects.graph.writing import ERASERS, Writing
 from hypnod_daemon.subjects.memory.subject import Memory
 from hypnod_daemon.subjects.proposals.subject import Proposals
 
@@ -24,7 +24,7 @@ class Graph(Subject):
         writer = Writing(settings)
         self.concepts = Concepts(writer, settings)
         self.services = [GraphService(engine, writer, memory.presenter)]
-        engine.erasing.add(ERASER)
+        engine.erasing.add(*ERASERS)
         engine.add_corpus(export.CORPUS)
         engine.records.add(*export.STORED, *export.statements(writer, self.concepts))
         memory.recaller.guides.append(mentions.leads)

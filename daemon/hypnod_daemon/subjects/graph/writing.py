@@ -200,19 +200,35 @@ def erase_entity(tx: Transaction, id: str) -> bool:
     """Delete one for good, and return whether there was one."""
     entity = entities.by_id(tx, id)
     for member in entities.family_of(tx, entity) if entity else ():
-        erasures.note(tx, ERASER.kind, member.id)  # A backup may have them apart.
+        erasures.note(tx, "entity", member.id)  # A backup may have them apart.
     if entity:
         delete_entity(tx, entities.root_of(tx, entity))
     elif journal.erase(tx, id):  # One that sleep pruned is in the record that could bring it back.
-        erasures.note(tx, ERASER.kind, id)
+        erasures.note(tx, "entity", id)
         return True
     return entity is not None
 
 
-ERASER = erasures.Eraser(
-    "entity",
-    f"SELECT namespace, id FROM entities UNION ALL {journal.undoable('prune entities')}",
-    erase_entity,
+def erase_relation(tx: Transaction, name: str) -> bool:
+    """Delete one for good. It is named by the ids of its ends, and then its type."""
+    *ids, type = name.split(" ", 2)
+    source, target = (entities.by_id(tx, id) for id in ids)
+    erasures.note(tx, "relation", name)
+    return bool(source and target and unrelate(tx, source, type, target))
+
+
+ERASERS = (
+    erasures.Eraser(
+        "entity",
+        f"SELECT namespace, id FROM entities UNION ALL {journal.undoable('prune entities')}",
+        erase_entity,
+    ),
+    erasures.Eraser(
+        "relation",
+        "SELECT r.namespace, s.id || ' ' || t.id || ' ' || r.type AS id FROM relations r "
+        "JOIN entities s ON s.seq = r.source JOIN entities t ON t.seq = r.target",
+        erase_relation,
+    ),
 )
 
 

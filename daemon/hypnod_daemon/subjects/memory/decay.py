@@ -55,10 +55,10 @@ class Decay:
             return pb.STATE_ACTIVE
         return pb.STATE_DREAMING if asleep else pb.STATE_DORMANT
 
-    def is_perishing(self, row: Row, now: int) -> bool:
+    def is_perishing(self, memory: pb.Memory) -> bool:
         """Whether sleep is about to prune a memory, unless somebody shows that it is wanted."""
-        is_late = self.resolution(row) < self.settings.min_resolution**0.5  # Halfway there.
-        return is_late and self.kinds[row.kind].perishable and not (row.key or row.hidden_at(now))
+        is_late = memory.resolution < self.settings.min_resolution**0.5  # Halfway there.
+        return is_late and self.kinds[memory.kind].perishable and not (memory.key or memory.hidden)
 
     def dormant_before(self, now: int) -> int:
         return now - int(self.settings.dormant_minutes * MINUTE)

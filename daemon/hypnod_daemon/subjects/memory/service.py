@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
-from hypnod.errors import InvalidArgument
+from hypnod.errors import InvalidArgument, NotFound
 from hypnod.limits import require_within
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
@@ -17,6 +17,7 @@ from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import each, optional, prepare, time_of
 from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.memory import listing, replies, rows
@@ -116,7 +117,12 @@ class MemoryService(Service):
         engine = self._engine
 
         def erase(tx: Transaction) -> pb.EraseMemoryResponse:
-            self._lifecycle.erase(tx, request.id)
+            try:
+                self._lifecycle.erase(tx, request.id)
+            except NotFound:
+                if not listing.backups_holding(engine.places.backups, request.id):
+                    raise
+                erasures.note(tx, "memory", request.id)
             return pb.EraseMemoryResponse()
 
         reply = await engine.erasing.write(request, erase)
@@ -139,12 +145,12 @@ class MemoryService(Service):
             row = rows.by_id(view, request.id) if request.id else rows.by_key(view, request.key)
             if row is None or (request.key and row.hidden_at(view.now)):
                 return pb.GetMemoryResponse()
-            if self._decay.is_perishing(row, view.now):
-                self._recaller.touches.note(request.namespace, [row.id])
             return pb.GetMemoryResponse(memory=self._present(row, view.now))
 
         await self._recaller.touches.settle(request.namespace)
-        return self._store.peek(request.namespace, get)
+        reply = self._store.peek(request.namespace, get)
+        self._save_the_perishing(request.namespace, [reply.memory] if reply.memory.id else [])
+        return reply
 
     async def list_memories(self, request: pb.ListMemoriesRequest) -> pb.ListMemoriesResponse:
         wanted, before = Filter.parse(request.filter), paging.resume(request, listing.START)
@@ -156,7 +162,14 @@ class MemoryService(Service):
             return pb.ListMemoriesResponse(memories=memories, next_page_token=token)
 
         await self._recaller.touches.settle(request.namespace)
-        return await self._store.read(request.namespace, list_page)
+        reply = await self._store.read(request.namespace, list_page)
+        if wanted.kinds:
+            self._save_the_perishing(request.namespace, reply.memories)
+        return reply
+
+    def _save_the_perishing(self, namespace: str, read: Iterable[pb.Memory]) -> None:
+        if ids := [memory.id for memory in read if self._decay.is_perishing(memory)]:
+            self._recaller.touches.note(namespace, ids)
 
     async def list_strongest(self, request: pb.ListStrongestRequest) -> pb.ListStrongestResponse:
         kind, limit = require_kind(request.kind), request.limit or _STRONGEST

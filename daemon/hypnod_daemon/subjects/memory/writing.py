@@ -7,7 +7,7 @@ from typing import Any
 
 from hypnod.errors import FailedPrecondition
 from hypnod.records import Kind
-from hypnod_daemon.engine.clock import DAY
+from hypnod_daemon.engine.clock import DAY, MINUTE
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import require_version
 from hypnod_daemon.engine.search import documents, terms
@@ -49,7 +49,8 @@ class Writing:
         is_repeat = (
             version and at >= row.at and row.kind == draft.kind and _says_the_same(row, draft)
         )
-        if not is_repeat or _brings_new_vector(tx, row, draft):
+        is_another_day = _is_dated(tx, draft) and at - row.confirmed_at >= DAY and not row.cherished
+        if not is_repeat or is_another_day or _brings_new_vector(tx, row, draft):
             return self.supersede(tx, row, draft)
         changes = {"confirmed_at": max(at, row.confirmed_at)}
         if not row.cherished and at >= row.confirmed_at:
@@ -200,9 +201,15 @@ def _find_repeat(tx: Transaction, draft: Draft) -> Row | None:
     wanted = fingerprint(tx.namespace, draft)
     alike = rows.current(tx, condition, fingerprint=wanted, kind=draft.kind)
     same = [row for row in alike if row.text == draft.text]
-    if (at := draft.at) is not None:  # The same words about another day tell of another event.
+    if (at := draft.at) is not None and _is_dated(tx, draft):
+        # The same words about another day tell of another event.
         same = [row for row in same if min(abs(at - row.at), abs(at - row.confirmed_at)) < DAY]
     return max(same, key=lambda row: row.confirmed_at, default=None)
+
+
+def _is_dated(tx: Transaction, draft: Draft) -> bool:
+    """Whether a write names a time other than that at which it was made."""
+    return draft.at is not None and abs(draft.at - tx.now) > MINUTE
 
 
 def _says_the_same(row: Row, draft: Draft) -> bool:
@@ -221,8 +228,9 @@ def _time_of(tx: Transaction, row: Row, draft: Draft) -> int:
 
 
 def _no_later_than_now(tx: Transaction, row: Row, draft: Draft) -> Row:
-    """Before a write without a time, date what was dated ahead to when it was written."""
-    if draft.at is not None or row.confirmed_at <= max(tx.now, row.used_at):
+    """Before a write about the present, date what was dated ahead to when it was written."""
+    is_from_the_present = draft.at is None or row.recorded_at <= draft.at <= tx.now + MINUTE
+    if not is_from_the_present or row.confirmed_at <= max(tx.now + MINUTE, row.used_at):
         return row
     history = list(rows.history(tx, row.seq))
     end = tx.now

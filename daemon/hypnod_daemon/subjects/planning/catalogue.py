@@ -12,7 +12,7 @@ from hypnod.redaction import Redactor
 from hypnod.v1 import planner_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import optional, parse_object, to_json
 from hypnod_daemon.engine.rpc.validation import require
-from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store import erasures, tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.planning import rules
 
@@ -127,7 +127,11 @@ def delete(tx: Transaction, name: str) -> bool:
     if action := by_name(tx, name):
         tx.emit("planner.action_deleted", name)
         tx.delete("actions", action.seq)
+    erasures.note(tx, ERASER.kind, name)
     return action is not None
+
+
+ERASER = erasures.Eraser("action", "SELECT namespace, name AS id FROM actions", delete)
 
 
 def note_run(tx: Transaction, action: Action, learning_rate: float, *, succeeded: bool) -> Action:

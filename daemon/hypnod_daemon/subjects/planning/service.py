@@ -24,6 +24,7 @@ class PlannerService(Service):
 
     def __init__(self, engine: Engine, settings: PlannerSettings) -> None:
         self._intake = engine.intake
+        self._erasing = engine.erasing
         self._read = engine.store.read
         self._write = engine.receipts.write
         self._settings = settings
@@ -44,7 +45,7 @@ class PlannerService(Service):
         return await self._write(request, add, _refill_actions)
 
     async def delete_action(self, request: pb.DeleteActionRequest) -> pb.DeleteActionResponse:
-        return await self._write(
+        return await self._erasing.write(
             request, lambda tx: pb.DeleteActionResponse(existed=catalogue.delete(tx, request.id))
         )
 

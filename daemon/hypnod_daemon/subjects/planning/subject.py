@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.planning import export
+from hypnod_daemon.subjects.planning import catalogue, export
 from hypnod_daemon.subjects.planning.searcher import PlannerSettings
 from hypnod_daemon.subjects.planning.service import PlannerService
 
@@ -12,6 +12,7 @@ class Planning(Subject):
 
     def __init__(self, engine: Engine) -> None:
         engine.records.add(export.ACTION, export.PLAN)
+        engine.erasing.add(catalogue.ERASER)
         self.services = [
             PlannerService(engine, engine.config.section("planner", PlannerSettings()))
         ]

@@ -29,5 +29,5 @@ def erase(memories: Lifecycle, tx: Transaction, id: str) -> bool:
     if session := rows.by_id(tx, id):
         tx.emit("session.deleted", id)
         tx.delete("sessions", session.seq)
-        erasures.note(tx, _KIND, id)
+    erasures.note(tx, _KIND, id)
     return bool(session or ids)

@@ -105,7 +105,13 @@ class Lifecycle:
     def end(self, tx: Transaction, id: str, at: int | None, **columns: Any) -> Session:
         session = rows.require(tx, id)
         if session.ended_at is not None:
-            return session
+            # An outcome may be known only later. What was recorded at the end stands.
+            late = {k: columns[k] for k in _OUTCOME if k in columns and getattr(session, k) is None}
+            if columns.get("feedback") and not session.feedback:
+                late["feedback"] = columns["feedback"]
+            if late:
+                tx.emit("session.updated", id)
+            return rows.update(tx, session, **late) if late else session
         entries = work.of(tx, "session", session.seq)
         feedback = columns.get("feedback", "")
         if columns["exception"]:

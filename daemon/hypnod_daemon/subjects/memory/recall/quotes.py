@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
-from itertools import accumulate
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, islice
 
 from hypnod.records import Kind
 from hypnod_daemon.engine.search.passages import PASSAGE_BYTES
@@ -25,6 +25,7 @@ _ELSEWHERE = 0.25
 _ONE_THOUGHT = 240
 # Of a longer text, only the best passages are split into sentences.
 _SPLIT_WHOLE = 6000
+_MOST_LIMITS = 2
 # A sentence that goes on from the one before it, or limits it.
 _GOES_ON = re.compile(
     r"(?i)\W*(?:but|however|except|unless|only|never|not|no|although|though|actually|instead|so|and"
@@ -56,6 +57,8 @@ def quote(hit: Found, characters: int) -> str:
         # A sentence goes with what limits it, or not at all. What it leans on is a bonus.
         limits = number + 1 < len(pieces) and _LIMITS.match(pieces[number + 1])
         core = {number, number + 1} if limits else {number}
+        if not (is_message or kept):
+            core.update(islice(_later_limits(pieces, number), _MOST_LIMITS))
         for group in (core, _leaned_on(pieces, number)):
             size = sum(len(pieces[n]) for n in group - kept)
             if size > room and kept:
@@ -140,6 +143,11 @@ def _is_slight(piece: str) -> bool:
     if not piece.isascii() or cues.is_specific(piece):
         return False
     return len(terms_of(piece)) < 3 or (piece.rstrip().endswith("?") and " my " not in piece)
+
+
+def _later_limits(pieces: list[str], number: int) -> Iterator[int]:
+    """A note's "But never…" may come long after the permission that it limits."""
+    return (n for n in range(number + 1, len(pieces)) if _CONDITION.match(pieces[n].lstrip()))
 
 
 def _leaned_on(pieces: list[str], number: int) -> set[int]:
