@@ -13,8 +13,8 @@ from tempfile import NamedTemporaryFile
 import apsw
 import grpc
 
-from hypnod.places import Places
-from hypnod.wire import route
+from hypnod._contract.paths import Paths
+from hypnod._contract.wire import route
 
 from .forked import Forked, can_fork
 
@@ -30,7 +30,7 @@ def built(home):
     from hypnod_daemon import app
     from hypnod_daemon.engine.subject import Engine
 
-    app.build(engine := Engine(Places.resolve(home)))
+    app.build(engine := Engine(Paths.resolve(home)))
     return engine
 
 

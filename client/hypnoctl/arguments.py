@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 
 import click
 
-from hypnod import Kind, limits
-from hypnod.decoding import decode
+from hypnod import Kind
+from hypnod._contract import limits
+from hypnod._contract.decoding import decode
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -10,7 +10,7 @@ import click
 
 import hypnod
 from hypnoctl.terminal import safe
-from hypnod.places import Places
+from hypnod._contract.paths import Paths
 
 
 def _keep(context: click.Context, option: click.Parameter, value: Any) -> None:
@@ -61,8 +61,8 @@ def option(name: str) -> Any:
     return click.get_current_context().meta.get(f"hypnod.{name}")
 
 
-def places() -> Places:
-    return Places.resolve(option("home"))
+def paths() -> Paths:
+    return Paths.resolve(option("home"))
 
 
 def client(timeout: float = 30) -> hypnod.Client:

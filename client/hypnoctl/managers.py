@@ -17,8 +17,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Protocol
 
-from hypnod.files import replacing
-from hypnod.places import Places
+from hypnod._contract.files import replacing
+from hypnod._contract.paths import Paths
 
 # How long a manager may show no process before the daemon counts as gone.
 _GRACE_SECONDS = 10
@@ -63,20 +63,20 @@ def _write_private(file: Path, content: bytes) -> None:
         aside.write_bytes(content)
 
 
-def daemon_command(places: Places) -> list[str]:
+def daemon_command(paths: Paths) -> list[str]:
     """With absolute paths throughout: a service has neither the shell's PATH nor its variables."""
     script = Path(sysconfig.get_path("scripts")) / "hypnod"
     command = [str(script)] if script.exists() else [sys.executable, "-m", "hypnod_daemon"]
-    command += ["--home", str(places.home)]
-    if places.socket != Places.resolve(places.home).socket:
-        command += ["--socket", str(places.socket)]
+    command += ["--home", str(paths.home)]
+    if paths.socket != Paths.resolve(paths.home).socket:
+        command += ["--socket", str(paths.socket)]
     return command
 
 
-def served_places(manager: Manager) -> Places:
+def served_paths(manager: Manager) -> Paths:
     """Those of the installed unit, which need not be this shell's."""
     after = dict(pairwise(manager.command() if manager.file.exists() else []))
-    return Places.resolve(after.get("--home"), after.get("--socket"))
+    return Paths.resolve(after.get("--home"), after.get("--socket"))
 
 
 def _template(name: str) -> bytes:

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from hypnod.project import PROJECT_FILE, Project, main_worktree
+from hypnod._runtime.project import PROJECT_FILE, Project, main_worktree
 
 # Git's short form for SSH, as in git@host:acme/backend.git.
 _SCP_LIKE = re.compile(r"^([^/]+?):(?!//)")

@@ -18,7 +18,7 @@ import click
 from hypnoctl.cli import option
 from hypnoctl.terminal import safe, safe_json
 from hypnod import Erasure
-from hypnod.files import replacing
+from hypnod._contract.files import replacing
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -5,8 +5,9 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from hypnod.client import AsyncClient, Client
-from hypnod.errors import (
+from hypnod._api.client import AsyncClient, Client
+from hypnod._api.records import Context, Erasure, Hit, Hits, Memory, MemoryVersion
+from hypnod._contract.errors import (
     Conflict,
     DeadlineExceeded,
     Error,
@@ -16,22 +17,22 @@ from hypnod.errors import (
     ResourceExhausted,
     Unavailable,
 )
-from hypnod.records import Context, Erasure, Hit, Hits, Kind, Memory, MemoryVersion, State
-from hypnod.version import __version__
+from hypnod._contract.kinds import Kind, State
+from hypnod._contract.version import __version__
 
 if TYPE_CHECKING:
     from hypnod import lenses, testing
-    from hypnod.admin import Status
-    from hypnod.data import Datum
-    from hypnod.events import Event
-    from hypnod.graph import Entity, Relation
-    from hypnod.learning import Experience
-    from hypnod.lessons import Lesson, Suggestion
-    from hypnod.patterns import Pattern
-    from hypnod.planner import Plan
-    from hypnod.proposals import Proposal
-    from hypnod.session import Session
-    from hypnod.sleep import SleepReport
+    from hypnod._api.admin import Status
+    from hypnod._api.data import Datum
+    from hypnod._api.events import Event
+    from hypnod._api.graph import Entity, Relation
+    from hypnod._api.learning import Experience
+    from hypnod._api.lessons import Lesson, Suggestion
+    from hypnod._api.patterns import Pattern
+    from hypnod._api.planner import Plan
+    from hypnod._api.proposals import Proposal
+    from hypnod._api.session import Session
+    from hypnod._api.sleep import SleepReport
 
 __all__ = [
     "AsyncClient",
@@ -92,5 +93,5 @@ def __getattr__(name: str) -> Any:
     if name in ("lenses", "testing"):
         return importlib.import_module(f"hypnod.{name}")
     if name in _MODULE_OF:
-        return getattr(importlib.import_module(f"hypnod.{_MODULE_OF[name]}"), name)
+        return getattr(importlib.import_module(f"hypnod._api.{_MODULE_OF[name]}"), name)
     raise AttributeError(f"module 'hypnod' has no attribute {name!r}")

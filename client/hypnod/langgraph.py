@@ -15,12 +15,13 @@ from datetime import UTC, datetime, timedelta
 from itertools import count, islice
 from typing import Any, NamedTuple
 
-from hypnod import limits, readable
-from hypnod.client import AsyncClient, Client, blocking
-from hypnod.data import Datum
-from hypnod.errors import Conflict, InvalidArgument
-from hypnod.extras import needing
-from hypnod.redaction import Redactor, redacts_secrets
+from hypnod._api import readable
+from hypnod._api.client import AsyncClient, Client, blocking
+from hypnod._api.data import Datum
+from hypnod._contract import limits
+from hypnod._contract.errors import Conflict, InvalidArgument
+from hypnod._contract.extras import needing
+from hypnod._contract.redaction import Redactor, redacts_secrets
 
 with needing("HypnodStore", "langgraph"):
     from langgraph.store.base import (
@@ -102,7 +103,7 @@ class HypnodStore(BaseStore):
         self.client = blocking(client, options)
         self.ttl_config = ttl
         self._fields = list(fields)
-        self._secrets = redacts_secrets(self.client.places)
+        self._secrets = redacts_secrets(self.client.paths)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads see none of the batch's writes."""

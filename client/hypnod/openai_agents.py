@@ -8,11 +8,12 @@ import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from hypnod import limits, readable
-from hypnod.client import AsyncClient, Client, blocking
-from hypnod.errors import Error, InvalidArgument
-from hypnod.extras import needing
-from hypnod.redaction import redacts_secrets
+from hypnod._api import readable
+from hypnod._api.client import AsyncClient, Client, blocking
+from hypnod._contract import limits
+from hypnod._contract.errors import Error, InvalidArgument
+from hypnod._contract.extras import needing
+from hypnod._contract.redaction import redacts_secrets
 
 with needing("HypnodSession", "openai-agents"):
     from agents.memory import SessionABC
@@ -46,7 +47,7 @@ class HypnodSession(SessionABC):
         # Blocking and in a thread, since each `Runner.run_sync` may bring another event loop.
         self.client = blocking(client, options)
         self._session = self.client.sessions.open(session_id)
-        self._secrets = redacts_secrets(self.client.places)
+        self._secrets = redacts_secrets(self.client.paths)
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
         if limit is None and (settings := _settings_of(self.session_settings)):

@@ -15,10 +15,10 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
 
-from hypnod.client import AsyncClient, Client
-from hypnod.errors import FailedPrecondition, InvalidArgument, Unavailable
-from hypnod.places import PathLike, Places
-from hypnod.project import DEFAULT_NAMESPACE
+from hypnod._api.client import AsyncClient, Client
+from hypnod._contract.errors import FailedPrecondition, InvalidArgument, Unavailable
+from hypnod._contract.namespaces import DEFAULT_NAMESPACE
+from hypnod._contract.paths import PathLike, Paths
 
 _PATIENCE_SECONDS = 60
 
@@ -44,15 +44,15 @@ class Daemon:
     ) -> None:
         # Not TMPDIR, which on macOS is too long a path for a socket.
         self._scratch = Path(tempfile.mkdtemp(prefix="hypnod-", dir="/tmp"))
-        self._places = Places.resolve(home or self._scratch / "home")
+        self._paths = Paths.resolve(home or self._scratch / "home")
         self._log = self._scratch / "log"
         self._test_clock = test_clock
         self._process: subprocess.Popen[bytes] | None = None
         self._clients: list[Client] = []
         self.config = dict(config or {})
         self.env = dict(env or {})
-        self.home = self._places.home
-        self.socket = self._places.socket
+        self.home = self._paths.home
+        self.socket = self._paths.socket
 
     def __enter__(self) -> Self:
         try:
@@ -92,7 +92,7 @@ class Daemon:
             return
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.config or self._process:
-            self._places.config.write_text(_to_toml(self.config), encoding="utf-8")
+            self._paths.config.write_text(_to_toml(self.config), encoding="utf-8")
         arguments = ["--home", str(self.home), *["--test-clock"] * self._test_clock]
         inherited = {
             name: value
@@ -151,7 +151,7 @@ class Daemon:
             with Client(DEFAULT_NAMESPACE, home=self.home, timeout=600) as client:
                 client.admin.advance_clock(by)
         else:
-            file = self._places.test_clock
+            file = self._paths.test_clock
             offset = int(file.read_text()) if file.exists() else 0
             file.write_text(str(offset + by // timedelta(microseconds=1)))
 

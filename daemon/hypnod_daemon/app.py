@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from hypnod.places import Places
+from hypnod._contract.paths import Paths
 from hypnod_daemon.engine import daemon
 from hypnod_daemon.engine.store.restore import Restored
 from hypnod_daemon.engine.subject import Engine, Subject
@@ -51,16 +51,16 @@ def build(engine: Engine) -> list[Subject]:
     return [*subjects, Admin(engine, subjects)]
 
 
-async def serve(places: Places, *, test_clock: bool) -> None:
-    engine = Engine(places, test_clock=test_clock)
+async def serve(paths: Paths, *, test_clock: bool) -> None:
+    engine = Engine(paths, test_clock=test_clock)
     await daemon.serve(engine, build(engine))
 
 
-def check(places: Places) -> None:
-    engine = Engine(places)
+def check(paths: Paths) -> None:
+    engine = Engine(paths)
     daemon.check(engine, build(engine))
 
 
-def restore(places: Places, file: Path, *, revive_erased: bool) -> Restored:
-    engine = Engine(places, test_clock=places.test_clock.exists())
+def restore(paths: Paths, file: Path, *, revive_erased: bool) -> Restored:
+    engine = Engine(paths, test_clock=paths.test_clock.exists())
     return daemon.restore_from(file, engine, build(engine), revive_erased=revive_erased)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import click
 
-import hypnod
-from hypnod.places import Places
+from hypnod._contract.errors import Error
+from hypnod._contract.paths import Paths
+from hypnod._contract.version import __version__
 
 # Each is read when its library is imported. The first two keep the daemon from phoning home; the
 # others stop libraries from starting thread pools that would compete with ours.
@@ -38,7 +39,7 @@ _LASTING = ("BAD_CONFIG", "FILE_DAMAGED", "FILE_FOREIGN", "FILE_NEWER", "SOCKET_
     help="Where to listen. By default HYPNOD_SOCKET, or run/hypnod.sock in the home.",
 )
 @click.option("--test-clock", is_flag=True, help="Let clients move the time. For tests only.")
-@click.version_option(hypnod.__version__)
+@click.version_option(__version__)
 @click.pass_context
 def main(context: click.Context, home: Path | None, socket: Path | None, test_clock: bool) -> None:
     """Run the hypnod daemon in the foreground: durable, shared memory for AI agents."""
@@ -49,15 +50,15 @@ def main(context: click.Context, home: Path | None, socket: Path | None, test_cl
     sys.setswitchinterval(0.0005)
 
     try:
-        places = context.obj = Places.resolve(home, socket)
+        paths = context.obj = Paths.resolve(home, socket)
         # A dry run's copy of the database belongs on the same disk and behind the same mode.
-        os.environ["SQLITE_TMPDIR"] = str(places.home)
+        os.environ["SQLITE_TMPDIR"] = str(paths.home)
 
         from hypnod_daemon import app
 
         if context.invoked_subcommand is None:
-            asyncio.run(app.serve(places, test_clock=test_clock))
-    except hypnod.Error as error:
+            asyncio.run(app.serve(paths, test_clock=test_clock))
+    except Error as error:
         status = os.environ.get("HYPNOD_REFUSAL_STATUS", "")
         if status.isdecimal() and error.reason in _LASTING:
             click.echo(f"Error: {error}", err=True)
@@ -67,28 +68,28 @@ def main(context: click.Context, home: Path | None, socket: Path | None, test_cl
 
 @main.command()
 @click.pass_obj
-def check(places: Places) -> None:
+def check(paths: Paths) -> None:
     """Check the settings and the database file, while the daemon is stopped."""
     from hypnod_daemon import app
 
     try:
-        app.check(places)
-    except hypnod.Error as error:
+        app.check(paths)
+    except Error as error:
         raise click.ClickException(str(error)) from error
-    click.echo(f"{places.database} and its settings are sound.")
+    click.echo(f"{paths.database} and its settings are sound.")
 
 
 @main.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--revive-erased", is_flag=True, help="Bring back what has been erased since, too.")
 @click.pass_obj
-def restore(places: Places, file: Path, revive_erased: bool) -> None:
+def restore(paths: Paths, file: Path, revive_erased: bool) -> None:
     """Put the backup FILE in the database's place, while the daemon is stopped."""
     from hypnod_daemon import app
 
     try:
-        kept, erased = app.restore(places, file, revive_erased=revive_erased)
-    except (hypnod.Error, OSError) as error:
+        kept, erased = app.restore(paths, file, revive_erased=revive_erased)
+    except (Error, OSError) as error:
         raise click.ClickException(str(error)) from error
     click.echo(f"Restored {file}.")
     if erased:

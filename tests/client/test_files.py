@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from hypnod.files import replacing
+from hypnod._contract.files import replacing
 
 
 @pytest.mark.parametrize(

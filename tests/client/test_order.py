@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import hypnod
-from hypnod.client import blocking
+from hypnod._api.client import blocking
 from hypnod.v1.data_pb2 import DeleteDatumRequest, GetDatumRequest
 from tests.support import texts
 

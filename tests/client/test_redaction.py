@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hypnod.redaction import Redactor
+from hypnod._contract.redaction import Redactor
 
 BODY = "a1B2c3D4" * 5
 

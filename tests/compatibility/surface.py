@@ -11,7 +11,7 @@ import click
 
 import hypnod
 from hypnoctl.main import main as hypnoctl
-from hypnod.calls import Calls
+from hypnod._runtime.calls import Calls
 from hypnod_daemon.main import main as daemon
 from tests.support import built
 
@@ -44,7 +44,7 @@ def _python(h):
 
 
 def _record(cls):
-    if cls.__module__.startswith(("hypnod.calls", "hypnod.places", "hypnod.project")):
+    if cls.__module__.startswith(("hypnod._runtime", "hypnod._contract.paths")):
         return
     if issubclass(cls, Enum):
         yield from (f"{cls.__name__}.{each.name} = {each.value!r}" for each in cls)

@@ -45,7 +45,7 @@ def _answer(namespace: str | None, home: str | None) -> dict[str, Any] | None:
     h = _client(event, namespace, home and str(Path(home).expanduser().absolute()))
     try:
         h.later.record_step(session, **step.record)
-        if not h.places.database.exists():  # In a container, nobody else will hand it over.
+        if not h.paths.database.exists():  # In a container, nobody else will hand it over.
             h.flush()
         text = "" if step.question is None else h.coding.advise(session, **step.question)
     except hypnod.Error as error:
@@ -59,7 +59,7 @@ def _answer(namespace: str | None, home: str | None) -> dict[str, Any] | None:
 
 def _client(event: dict[str, Any], namespace: str | None, home: str | None) -> hypnod.Client:
     import hypnod
-    from hypnod.project import find_project_file
+    from hypnod._runtime.project import find_project_file
 
     # The agent may have wandered out of its project, or into a folder that is gone.
     given = (event.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR"))

@@ -12,8 +12,8 @@ from typing import Any
 import click
 
 from hypnoctl.claude_code.steps import EDITING_TOOLS
-from hypnod.decoding import decode
-from hypnod.files import replacing
+from hypnod._contract.decoding import decode
+from hypnod._contract.files import replacing
 
 SERVER = "hypnod"
 HOOKS_FILE, SERVERS_FILE = ".claude/settings.json", ".mcp.json"

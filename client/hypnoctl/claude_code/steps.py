@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hypnod import limits
+from hypnod._contract import limits
 
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
@@ -122,7 +122,7 @@ def _success(event: dict[str, Any]) -> Step | None:
 
 def _change(old: str, new: str) -> tuple[str, str]:
     """The lines that differ. They are redacted first, since half a secret is no longer found."""
-    from hypnod.redaction import Redactor
+    from hypnod._contract.redaction import Redactor
 
     before, after = (Redactor().text(each[:_TEXT]).splitlines() for each in (old, new))
 

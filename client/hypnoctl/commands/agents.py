@@ -8,7 +8,7 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client
-from hypnod.agents import AgentState
+from hypnod._api.agents import AgentState
 
 
 @click.group(cls=Group)

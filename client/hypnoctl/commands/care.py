@@ -11,7 +11,7 @@ import click
 from hypnoctl import output
 from hypnoctl.cli import Command, client
 from hypnoctl.versions import version_problems
-from hypnod.admin import Check
+from hypnod._api.admin import Check
 
 # Both read the whole file.
 _PATIENCE_SECONDS = 6 * 3600

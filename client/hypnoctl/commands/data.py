@@ -11,7 +11,8 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client, confirm_on_terminal, option
-from hypnod import Datum, limits
+from hypnod import Datum
+from hypnod._contract import limits
 
 _COLUMNS: dict[str, Callable[[Datum], Any]] = {
     "id": lambda datum: datum.id,

@@ -11,7 +11,7 @@ import click
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client, confirm, confirm_on_terminal
 from hypnoctl.terminal import one_line
-from hypnod.graph import Entity, Relation
+from hypnod._api.graph import Entity, Relation
 
 entity = click.argument("entity")
 of_type = click.option("--type", help="Such as person or service.")

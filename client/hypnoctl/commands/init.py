@@ -11,8 +11,9 @@ import click
 from hypnoctl import output
 from hypnoctl.cli import Command, option
 from hypnoctl.naming import namespace_for
-from hypnod.errors import InvalidArgument
-from hypnod.project import PROJECT_FILE, Project, main_worktree, require_namespace
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.namespaces import require_namespace
+from hypnod._runtime.project import PROJECT_FILE, Project, main_worktree
 
 
 @click.command(cls=Command)

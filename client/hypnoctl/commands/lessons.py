@@ -11,9 +11,9 @@ import click
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client, confirm_on_terminal
 from hypnoctl.terminal import one_line
-from hypnod import limits
-from hypnod.decoding import decode
-from hypnod.lessons import Fix, Lesson, Suggestion
+from hypnod._api.lessons import Fix, Lesson, Suggestion
+from hypnod._contract import limits
+from hypnod._contract.decoding import decode
 
 error = click.argument("error", nargs=-1)
 error_type = click.option("--type", "error_type", help="Such as ImportError.")

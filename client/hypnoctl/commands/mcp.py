@@ -8,7 +8,7 @@ import click
 
 import hypnod
 from hypnoctl.cli import Command, option
-from hypnod.extras import needing
+from hypnod._contract.extras import needing
 
 _SETS = ("sessions", "style", "learning", "review")
 

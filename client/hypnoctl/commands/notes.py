@@ -7,7 +7,7 @@ import click
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client
 from hypnoctl.terminal import one_line
-from hypnod.notes import NotesApplied
+from hypnod._api.notes import NotesApplied
 
 section = click.option("--section", default="", help='A heading, such as "Important Facts".')
 

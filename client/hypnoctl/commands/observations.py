@@ -10,7 +10,7 @@ import click
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client
 from hypnoctl.terminal import one_line
-from hypnod.session_records import Observation
+from hypnod._api.session_records import Observation
 
 
 def _briefly(found: Iterable[Observation]) -> None:

@@ -8,7 +8,7 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client, confirm_on_terminal, option
-from hypnod.planner import PlanStatus
+from hypnod._api.planner import PlanStatus
 
 _WHY_NONE = {
     PlanStatus.IMPOSSIBLE: "No plan exists.",

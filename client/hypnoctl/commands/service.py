@@ -12,11 +12,11 @@ import click
 
 import hypnod
 from hypnoctl import output
-from hypnoctl.cli import Group, places
-from hypnoctl.managers import MANAGERS, Manager, daemon_command, served_places, tries
+from hypnoctl.cli import Group, paths
+from hypnoctl.managers import MANAGERS, Manager, daemon_command, served_paths, tries
 from hypnoctl.service_environment import daemon_environment
-from hypnod.places import Places
-from hypnod.project import DEFAULT_NAMESPACE
+from hypnod._contract.namespaces import DEFAULT_NAMESPACE
+from hypnod._contract.paths import Paths
 
 manager_option = click.option(
     "--manager",
@@ -37,10 +37,10 @@ def service() -> None:
 @click.option("--start/--no-start", default=True, help="Whether to also enable and start it.")
 def install(manager: Manager, start: bool) -> None:
     """Write the unit for this installation, home and shell, and start it."""
-    places().socket_address()  # Refuses a home whose socket could not be bound.
+    paths().socket_address()  # Refuses a home whose socket could not be bound.
     was_installed = manager.file.exists()
     environment = daemon_environment()
-    manager.write(daemon_command(places()), environment)
+    manager.write(daemon_command(paths()), environment)
     if start:
         with _starting(manager, f"Wrote {manager.file}, but could not start it"):
             manager.start(again=was_installed)
@@ -80,7 +80,7 @@ def restart(manager: Manager) -> None:
 @contextmanager
 def _starting(manager: Manager, failure: str) -> Iterator[None]:
     """Wait after the block until a new daemon answers. One from before is not the service's."""
-    served = served_places(manager)
+    served = served_paths(manager)
     before = _answering(served)
     try:
         with _explained(failure):
@@ -99,7 +99,7 @@ def _starting(manager: Manager, failure: str) -> Iterator[None]:
         raise
 
 
-def _answering(served: Places) -> int | None:
+def _answering(served: Paths) -> int | None:
     """The pid of the daemon that serves this home, if one does."""
     with (
         hypnod.Client(DEFAULT_NAMESPACE, socket=served.socket, timeout=15, connect_timeout=0) as h,

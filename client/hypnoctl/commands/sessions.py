@@ -9,7 +9,7 @@ import click
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client, confirm_on_terminal
 from hypnoctl.terminal import one_line
-from hypnod.session_records import Work
+from hypnod._api.session_records import Work
 
 session_id = click.argument("id")
 

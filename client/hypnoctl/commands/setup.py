@@ -13,10 +13,10 @@ import click
 
 from hypnoctl import output
 from hypnoctl.claude_code import settings
-from hypnoctl.cli import Command, option, places
+from hypnoctl.cli import Command, option, paths
 from hypnoctl.commands import init
-from hypnod.extras import install_advice
-from hypnod.project import Project
+from hypnod._contract.extras import install_advice
+from hypnod._runtime.project import Project
 
 
 @click.command(cls=Command)
@@ -24,7 +24,7 @@ from hypnod.project import Project
 @click.option("--remove", is_flag=True, help="Take hypnod out of its settings again.")
 def setup(tool: str | None, remove: bool) -> None:
     """Connect Claude Code in this project, or print the MCP settings for any other client."""
-    options = ["--home", str(places().home)] if option("home") or os.getenv("HYPNOD_HOME") else []
+    options = ["--home", str(paths().home)] if option("home") or os.getenv("HYPNOD_HOME") else []
     if tool is None:
         if remove:
             raise click.UsageError("Name the tool: hypnoctl setup claude-code --remove")

@@ -9,7 +9,7 @@ import click
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client, confirm_on_terminal
 from hypnoctl.terminal import one_line
-from hypnod.style import Audit, Score
+from hypnod._api.style import Audit, Score
 
 text = click.argument("text", nargs=-1)
 model = click.option("--model", help="A model's id.")

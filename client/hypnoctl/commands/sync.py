@@ -8,7 +8,7 @@ import click
 
 from hypnoctl import output, progress
 from hypnoctl.cli import Group, client, option
-from hypnod.sync import SyncStatus
+from hypnod._api.sync import SyncStatus
 
 _DIFFERENCES_SHOWN = 50
 

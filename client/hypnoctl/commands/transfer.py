@@ -19,7 +19,7 @@ from hypnoctl.importers import formats, loading, native, qq
 from hypnoctl.importers.loading import Account
 from hypnoctl.importers.target import Target
 from hypnoctl.importers.text_files import Unreadable
-from hypnod.project import find_project_file
+from hypnod._runtime.project import find_project_file
 
 _PATIENCE_SECONDS = 300
 _PROBLEMS_SHOWN = 20
@@ -43,7 +43,7 @@ def export(file: Path, everything: bool) -> None:
                 h.namespace if h.namespace in names else None, f"namespace {h.namespace!r}"
             )
         ]
-    is_in_home = str(file) != "-" and file.resolve().parent == h.places.home.resolve()
+    is_in_home = str(file) != "-" and file.resolve().parent == h.paths.home.resolve()
     if is_in_home and file.suffix != ".jsonl":
         raise click.ClickException("In the daemon's home, an export's name must end in .jsonl.")
     count = 0

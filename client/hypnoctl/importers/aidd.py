@@ -12,7 +12,7 @@ from hypnoctl.importers.database import Database
 from hypnoctl.importers.rows import BadRow, Row
 from hypnoctl.importers.target import Item, Record, Target, as_datum, digest
 from hypnoctl.importers.text_files import Rows
-from hypnod.records import PERMANENT_FIELDS, Kind
+from hypnod._contract.kinds import PERMANENT_FIELDS, Kind
 
 TOOL = "aidd"
 

@@ -10,7 +10,7 @@ from typing import Any
 from hypnoctl.importers.database import Database
 from hypnoctl.importers.rows import BadRow, Row, parsed
 from hypnoctl.importers.target import Item, Record, Target, as_datum, digest, to_base64, to_json
-from hypnod import limits
+from hypnod._contract import limits
 
 TOOL = "agentic-qe"
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from hypnoctl.importers.rows import Row, fold
 from hypnoctl.importers.target import Item, Record, Target
 from hypnoctl.importers.text_files import Rows, Unreadable
-from hypnod.decoding import decode_value
+from hypnod._contract.decoding import decode_value
 
 MAGIC = b"SQLite format 3\0"
 COMPANIONS = ("-wal", "-journal", "-shm")

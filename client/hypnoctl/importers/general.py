@@ -12,7 +12,7 @@ from hypnoctl.importers.rows import TEXT_FIELDS, BadRow, Row
 from hypnoctl.importers.target import Counts, Item, Record, Target, digest
 from hypnoctl.importers.text_files import Rows, fields_in
 from hypnoctl.importers.times import Column
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 
 # An id as long as this is taken to be unique in the world, and a shorter one only in its file.
 _UNIQUE_FROM = 16

@@ -12,8 +12,8 @@ from hypnoctl.importers.database import Database
 from hypnoctl.importers.rows import BadRow, Row
 from hypnoctl.importers.target import Counts, Item, Record, Skip, Target, digest, to_base64
 from hypnoctl.importers.text_files import Rows
-from hypnod.decoding import decode_value
-from hypnod.records import Kind
+from hypnod._contract.decoding import decode_value
+from hypnod._contract.kinds import Kind
 
 
 def recognises(database: Database) -> bool:

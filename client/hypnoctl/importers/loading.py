@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import hypnod
 from hypnoctl.importers.target import Item
 from hypnoctl.importers.text_files import Unreadable
-from hypnod import limits
+from hypnod._contract import limits
 
 ALREADY_THERE = "already imported"
 

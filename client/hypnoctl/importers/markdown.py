@@ -15,7 +15,7 @@ from hypnoctl.importers import qq, times
 from hypnoctl.importers.rows import Row
 from hypnoctl.importers.target import Item, Record, Target
 from hypnoctl.importers.text_files import TextFile, Unreadable
-from hypnod.redaction import REDACTED, Redactor
+from hypnod._contract.redaction import REDACTED, Redactor
 
 SUFFIXES = (".md", ".markdown", ".mdc")
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from hypnoctl.importers import times
 from hypnoctl.importers.numerals import Numeral
-from hypnod.decoding import decode_value
-from hypnod.storable import clean
+from hypnod._contract.decoding import decode_value
+from hypnod._contract.text import clean
 
 TEXT_FIELDS = ("text", "content", "memory")
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from hypnoctl.importers.rows import BadRow, Row
 from hypnoctl.importers.times import Column
-from hypnod.storable import clean
+from hypnod._contract.text import clean
 
 Record = dict[str, Any]
 

@@ -17,8 +17,8 @@ from hypnoctl.importers import numerals
 from hypnoctl.importers.headers import Header, header_in
 from hypnoctl.importers.rows import TEXT_FIELDS, BadRow, fold
 from hypnoctl.importers.target import Skip
-from hypnod import limits
-from hypnod.decoding import encoding_of
+from hypnod._contract import limits
+from hypnod._contract.decoding import encoding_of
 
 # Each is a place, and its fields or the BadRow that stands for them.
 Rows = Iterator[tuple[str, Any]]

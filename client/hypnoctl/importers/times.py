@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import cached_property
 from typing import Any
 
-from hypnod.wire import EPOCH
+from hypnod._contract.wire import EPOCH
 
 _DEFAULT, _OTHER_DEFAULT = map(datetime.fromisoformat, ("2000-01-01", "2004-03-02"))
 _NO_TIME = "is not a time such as 2026-03-01 09:30:00+01:00"

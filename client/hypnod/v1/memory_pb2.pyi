@@ -1120,7 +1120,7 @@ class EraseMemoryResponse(google.protobuf.message.Message):
     revision: builtins.int
     @property
     def backups(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """Backups made while the memory existed. Erasing does not touch them."""
+        """The backups that still hold it: damaged ones, or large ones that are still being cleaned."""
 
     def __init__(
         self,

@@ -10,8 +10,8 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from hypnod.errors import InvalidArgument
-from hypnod.places import read_toml
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.paths import read_toml
 
 S = TypeVar("S")
 

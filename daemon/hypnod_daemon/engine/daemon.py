@@ -13,7 +13,7 @@ from pathlib import Path
 
 import structlog
 
-import hypnod
+from hypnod._contract.version import __version__
 from hypnod_daemon.engine import logs
 from hypnod_daemon.engine.jobs import scheduler
 from hypnod_daemon.engine.notify import feed_watchdog, notify
@@ -45,14 +45,14 @@ Ctrl-C stops it.
 async def serve(engine: Engine, subjects: Sequence[Subject]) -> None:
     engine.config.refuse_unknown()
     logs.configure(engine.log_settings)
-    places = engine.places
-    places.socket_address()  # Refuses a path that is too long before anything is created.
+    paths = engine.paths
+    paths.socket_address()  # Refuses a path that is too long before anything is created.
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
-    with own_home(places.home):
-        claim_socket(places.socket)
+    with own_home(paths.home):
+        claim_socket(paths.socket)
         engine.store.open(_schemas(subjects))
         try:
             await _serve_until(stop, engine, subjects)
@@ -75,7 +75,7 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
         for method in service.descriptor.methods
     }
     server = Server(engine.store, services, engine.on_call, engine.call_counts)
-    await server.start(engine.places)
+    await server.start(engine.paths)
     steps = [
         *engine.backlog.background,
         *engine.upgrade.background,
@@ -92,7 +92,7 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
     engine.scheduler.start()
     gc.freeze()  # Spares every later collection a walk over all that was imported.
     notify("READY=1")
-    log.info("serving", version=hypnod.__version__, pid=os.getpid(), at=str(engine.places.socket))
+    log.info("serving", version=__version__, pid=os.getpid(), at=str(engine.paths.socket))
     if sys.stdout.isatty() or "HYPNOD_WELCOME" in os.environ:
         print(_WELCOME.format(hypnoctl=os.environ.get("HYPNOD_WELCOME", "hypnoctl")), flush=True)
 
@@ -114,16 +114,16 @@ async def _serve_until(stop: asyncio.Event, engine: Engine, subjects: Sequence[S
 
 def check(engine: Engine, subjects: Sequence[Subject]) -> None:
     engine.config.refuse_unknown()
-    with own_home(engine.places.home):
-        migrations.verify(engine.places.database, _schemas(subjects))
+    with own_home(engine.paths.home):
+        migrations.verify(engine.paths.database, _schemas(subjects))
 
 
 def restore_from(
     file: Path, engine: Engine, subjects: Sequence[Subject], *, revive_erased: bool
 ) -> Restored:
-    with own_home(engine.places.home):
+    with own_home(engine.paths.home):
         return restore(
-            engine.places,
+            engine.paths,
             file,
             _schemas(subjects),
             engine.clock.now(),

@@ -10,8 +10,8 @@ from typing import Any
 
 import structlog
 
-from hypnod.errors import FailedPrecondition
-from hypnod.places import Places
+from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.paths import Paths
 from hypnod_daemon.engine.rpc.receipts import Receipts, Reply
 from hypnod_daemon.engine.store import backup, erasures, event_log, migrations, namespaces
 from hypnod_daemon.engine.store.erasures import Eraser, Erasure
@@ -29,10 +29,10 @@ _GATHER_SECONDS = 2
 class Erasing:
     """Runs the writes that delete, and removes what they leave outside the tables."""
 
-    def __init__(self, store: Store, receipts: Receipts, places: Places) -> None:
+    def __init__(self, store: Store, receipts: Receipts, paths: Paths) -> None:
         self._store = store
         self._receipts = receipts
-        self._places = places
+        self._paths = paths
         self._is_due = asyncio.Event()
         self._is_due.set()  # A crash may have left some half done.
         self.erasers: dict[str, Eraser] = {namespaces.ERASER.kind: namespaces.ERASER}
@@ -96,9 +96,9 @@ class Erasing:
         """Return whether any erasure was waiting."""
 
         async def clean() -> None:
-            for file in sorted(self._places.backups.glob("*.db")):
+            for file in sorted(self._paths.backups.glob("*.db")):
                 await asyncio.to_thread(self._clean, file, waiting)
-            settle = partial(erasures.settle, home=self._places.home, erasures=waiting)
+            settle = partial(erasures.settle, home=self._paths.home, erasures=waiting)
             await self._store.write(EVERYWHERE, settle)
 
         async with self.backups_lock:

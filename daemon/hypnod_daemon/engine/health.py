@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 import structlog
 
-from hypnod.errors import Error
+from hypnod._contract.errors import Error
 from hypnod_daemon.engine.logs import trace
 
 log = structlog.get_logger()

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from hypnod.attempts import diagnose
-from hypnod.errors import FailedPrecondition
+from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.paths import diagnose
 from hypnod_daemon.engine.store import reserve
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hypnod.files import PARTIAL, replacing
+from hypnod._contract.files import PARTIAL, replacing
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from hypnod.places import Places
+from hypnod._contract.paths import Paths
 from hypnod.v1.admin_pb2 import GetStatusResponse
 from hypnod_daemon.engine.clock import HOUR, Clock, TestClock
 from hypnod_daemon.engine.config import Config
@@ -51,22 +51,22 @@ class RandomSettings:
 class Engine:
     """The shared parts, built from the settings. None has opened a file yet."""
 
-    def __init__(self, places: Places, *, test_clock: bool = False) -> None:
-        self.places = places
-        self.config = config = Config(places.config)
+    def __init__(self, paths: Paths, *, test_clock: bool = False) -> None:
+        self.paths = paths
+        self.config = config = Config(paths.config)
         self.log_settings = config.section("log", LogSettings())
         self.retention = config.section("retention", RetentionSettings())
-        self.clock = TestClock(places.test_clock) if test_clock else Clock()
+        self.clock = TestClock(paths.test_clock) if test_clock else Clock()
         self.random = Random(config.section("random", RandomSettings()).seed)
         self.health = Health()
         self.call_counts = CallCounts()
         self.store = Store(
-            places, self.clock, self.health, config.section("writer", WriterSettings())
+            paths, self.clock, self.health, config.section("writer", WriterSettings())
         )
         self.intake = Intake(config.section("privacy", PrivacySettings()))
         self.receipts = Receipts(self.store, self.retention)
         self.model = Model(
-            self.store, self.health, config.section("model", ModelSettings()), places.home
+            self.store, self.health, config.section("model", ModelSettings()), paths.home
         )
         self.corpora: dict[str, Corpus] = {}
         self.backlog = Backlog(self.store, self.model, self.corpora)
@@ -75,14 +75,12 @@ class Engine:
 
         self.records = Catalogue()
         config.section("spool", SpoolSettings())
-        self.spool = Spool(self.store, places.home, places.spool)
+        self.spool = Spool(self.store, paths.home, paths.spool)
         folder = config.section("reports", ReportSettings()).folder
-        self.reports = Reports(
-            places.home / Path(folder).expanduser() if folder else places.reports
-        )
+        self.reports = Reports(paths.home / Path(folder).expanduser() if folder else paths.reports)
         self.hooks = HookBus(self.store)
         self.housekeeping = Housekeeping(self.store)
-        self.erasing = Erasing(self.store, self.receipts, places)
+        self.erasing = Erasing(self.store, self.receipts, paths)
         self.erasing.add(refusals.ERASER)
         self.erasing.afterwards.append(self.spool.scrub)
         self.sharing = Sharing(

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from hypnod.files import replacing
+from hypnod._contract.files import replacing
 from hypnod_daemon.subjects.evolution.state_dump import literal
 
 NASTY = "it's \"x\"'); DROP TABLE proposals; --\r\n.exit\n\\n <b>*bold*</b> [a](b) \x1b[31m"

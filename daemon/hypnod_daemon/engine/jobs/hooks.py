@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import structlog
 
-from hypnod.errors import NotFound
+from hypnod._contract.errors import NotFound
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.store import event_log
 from hypnod_daemon.engine.store.event_log import EventRow

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import structlog
 
-from hypnod.errors import Error, NotFound
+from hypnod._contract.errors import Error, NotFound
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store

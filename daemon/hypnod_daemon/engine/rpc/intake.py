@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from hypnod import limits
-from hypnod.errors import Conflict, Error, InvalidArgument
-from hypnod.redaction import Redactor
+from hypnod._contract import limits
+from hypnod._contract.errors import Conflict, Error, InvalidArgument
+from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.clock import SECOND
 
 T = TypeVar("T")

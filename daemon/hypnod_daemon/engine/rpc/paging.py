@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument
 
 Item = TypeVar("Item", bound=Message | str)
 Position = TypeVar("Position", bound=tuple[int | str, ...])

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
-from hypnod.errors import Conflict
-from hypnod.wire import is_repeated, route
+from hypnod._contract.errors import Conflict
+from hypnod._contract.wire import is_repeated, route
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.store import event_log
 from hypnod_daemon.engine.store.horizon import trusted_now

@@ -18,9 +18,9 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from grpc_status import rpc_status
 
-from hypnod import errors, limits
-from hypnod.places import Places
-from hypnod.version import __version__
+from hypnod._contract import errors, limits
+from hypnod._contract.paths import Paths
+from hypnod._contract.version import __version__
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.rpc.call_counts import CallCounts
 from hypnod_daemon.engine.rpc.validation import validate
@@ -76,7 +76,7 @@ class Server:
             ]
         )
 
-    async def start(self, places: Places) -> None:
+    async def start(self, paths: Paths) -> None:
         names = [self._register(service) for service in self._services]
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         for name in names:
@@ -85,13 +85,13 @@ class Server:
             [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
         try:
-            self._server.add_insecure_port(places.socket_address())
+            self._server.add_insecure_port(paths.socket_address())
         except RuntimeError as error:
             raise errors.FailedPrecondition(
-                f"Cannot listen at {places.socket}. Check that its folder is writable.",
+                f"Cannot listen at {paths.socket}. Check that its folder is writable.",
                 "SOCKET_UNUSABLE",
             ) from error
-        places.socket.chmod(0o600)
+        paths.socket.chmod(0o600)
         await self._server.start()
 
     async def stop(self) -> None:

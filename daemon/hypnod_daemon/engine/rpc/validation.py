@@ -12,11 +12,11 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument
-from hypnod.limits import require_within
-from hypnod.project import DEFAULT_NAMESPACE
-from hypnod.wire import is_repeated
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.limits import require_within
+from hypnod._contract.namespaces import DEFAULT_NAMESPACE
+from hypnod._contract.wire import is_repeated
 
 Check = Callable[[str, Any], None]
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import structlog
 
-from hypnod.errors import FailedPrecondition
+from hypnod._contract.errors import FailedPrecondition
 from hypnod_daemon.engine.search.corpora import Corpus
 from hypnod_daemon.engine.search.documents import SuppliedVector, supplied_for
 from hypnod_daemon.engine.search.model import Model

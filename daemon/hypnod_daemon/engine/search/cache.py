@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeVar
 
-from hypnod import limits
+from hypnod._contract import limits
 from hypnod_daemon.engine.search.documents import Space
 from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.engine.store.store import Store

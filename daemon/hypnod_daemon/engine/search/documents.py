@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from hypnod.errors import InvalidArgument
+from hypnod._contract.errors import InvalidArgument
 from hypnod_daemon.engine.search.arrays import Floats
 from hypnod_daemon.engine.search.languages import LANGUAGES
 from hypnod_daemon.engine.search.vectors import quantize

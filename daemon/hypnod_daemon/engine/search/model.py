@@ -16,7 +16,7 @@ from urllib.request import getproxies
 
 import structlog
 
-from hypnod.errors import FailedPrecondition
+from hypnod._contract.errors import FailedPrecondition
 from hypnod_daemon.engine.health import Health, describe
 from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.search.arrays import Floats

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from hypnod.errors import NotFound
+from hypnod._contract.errors import NotFound
 from hypnod.v1 import sleep_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import stamp, to_json
 from hypnod_daemon.engine.store.migrations import Schema

@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
-from hypnod.errors import NotFound
+from hypnod._contract.errors import NotFound
 from hypnod_daemon.engine.clock import DAY, MINUTE
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.sleep import journal

@@ -11,7 +11,7 @@ from typing import Any
 
 import structlog
 
-from hypnod.errors import Error, FailedPrecondition, ResourceExhausted, Unavailable
+from hypnod._contract.errors import Error, FailedPrecondition, ResourceExhausted, Unavailable
 from hypnod.v1 import sleep_pb2 as pb
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.health import describe

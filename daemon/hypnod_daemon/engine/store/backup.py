@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import apsw
 
-from hypnod.files import replacing, sync
+from hypnod._contract.files import replacing, sync
 from hypnod_daemon.engine.clock import SECOND
 from hypnod_daemon.engine.store.connections import damaged, explain
 from hypnod_daemon.engine.store.transaction import View

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import apsw
 
-from hypnod.errors import Error, FailedPrecondition, ResourceExhausted
+from hypnod._contract.errors import Error, FailedPrecondition, ResourceExhausted
 
 _BUSY_MILLISECONDS = 5000
 _WAL_BYTES_KEPT = 16 * 1024 * 1024

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from hypnod import limits
-from hypnod.files import replacing, sync, sync_descriptor
+from hypnod._contract import limits
+from hypnod._contract.files import replacing, sync, sync_descriptor
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 LEDGER = "erased"

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hypnod.errors import FailedPrecondition
+from hypnod._contract.errors import FailedPrecondition
 from hypnod_daemon.engine.store.namespaces import tombstone
 from hypnod_daemon.engine.store.transaction import Transaction, View
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import apsw
 import structlog
 
-from hypnod.errors import FailedPrecondition
-from hypnod.files import replacing
-from hypnod.version import __version__
+from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.files import replacing
+from hypnod._contract.version import __version__
 from hypnod_daemon.engine.store import backup
 from hypnod_daemon.engine.store.connections import damaged, explain, open_reader, open_writer
 

@@ -7,7 +7,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from hypnod import limits
+from hypnod._contract import limits
 
 _FILE = "reserve"
 # It must hold the write-ahead log's pages, and the largest row that one deletion rewrites.

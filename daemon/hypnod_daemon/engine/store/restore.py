@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import apsw
 
-from hypnod.errors import Error, FailedPrecondition
-from hypnod.files import replacing, sync
-from hypnod.places import Places
+from hypnod._contract.errors import Error, FailedPrecondition
+from hypnod._contract.files import replacing, sync
+from hypnod._contract.paths import Paths
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.store import backup, erasures, event_log, migrations, namespaces
 from hypnod_daemon.engine.store.connections import open_reader, open_writer
@@ -29,7 +29,7 @@ class Restored(NamedTuple):
 
 
 def restore(
-    places: Places,
+    paths: Paths,
     file: Path,
     schemas: Sequence[Schema],
     now: int,
@@ -43,14 +43,14 @@ def restore(
         erasers: Without them, what has been erased since the backup comes back.
         reconcile: Adjusts the restored file, given the live one if that can be read.
     """
-    if places.database.exists() and file.samefile(places.database):
+    if paths.database.exists() and file.samefile(paths.database):
         raise FailedPrecondition(f"{file} is the live database itself.", "BAD_BACKUP")
-    with replacing(places.database) as aside:
+    with replacing(paths.database) as aside:
         try:
             _copy_verified(file, aside, schemas)
-            head = _head_of(places.database)
+            head = _head_of(paths.database)
             with ExitStack() as stack:
-                live = stack.enter_context(closing(open_reader(places.database))) if head else None
+                live = stack.enter_context(closing(open_reader(paths.database))) if head else None
                 connection = migrations.open_current(aside, schemas, None, now)
                 stack.enter_context(closing(connection))
                 stack.enter_context(connection)
@@ -58,9 +58,9 @@ def restore(
                 # Without the live file's, a revision that no store has reached: the millisecond.
                 _continue_after(tx, now // 1000 if head is None else head)
                 _carry_spool_cursors(live, connection)
-                erased = _erase_again(tx, live, places.home, erasers)
+                erased = _erase_again(tx, live, paths.home, erasers)
                 reconcile(tx, live)
-            kept = _keep(places, now, is_sound=head is not None)
+            kept = _keep(paths, now, is_sound=head is not None)
         finally:
             for companion in _companions(aside):
                 companion.unlink(missing_ok=True)
@@ -134,16 +134,16 @@ def _erase_again(
     return erased
 
 
-def _keep(places: Places, now: int, *, is_sound: bool) -> Path | None:
+def _keep(paths: Paths, now: int, *, is_sound: bool) -> Path | None:
     """Leave nothing of the live file that could be taken for part of the restored one."""
-    live, kept = places.database, backup.path_for(places.backups, "before-restore", now)
+    live, kept = paths.database, backup.path_for(paths.backups, "before-restore", now)
     if not live.exists() and not any(each.exists() for each in _companions(live)):
         return None
     if is_sound:
         with suppress(Error, apsw.CorruptError), closing(open_writer(live)) as connection:
             backup.copy(connection, kept)
             connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
-    places.backups.mkdir(exist_ok=True)
+    paths.backups.mkdir(exist_ok=True)
     # A damaged file cannot be copied page by page, and is kept just as it is.
     is_copied = kept.exists()
     for old, new in zip([live, *_companions(live)], [kept, *_companions(kept)], strict=True):
@@ -151,7 +151,7 @@ def _keep(places: Places, now: int, *, is_sound: bool) -> Path | None:
             old.replace(new)
         elif old != live:
             old.unlink(missing_ok=True)
-    sync(places.backups)
+    sync(paths.backups)
     return kept
 
 

@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 
 import apsw
 
-from hypnod.errors import ResourceExhausted
+from hypnod._contract.errors import ResourceExhausted
 from hypnod_daemon.engine.store import backup
 from hypnod_daemon.engine.store.connections import open_reader
 from hypnod_daemon.engine.store.store import Store

@@ -12,8 +12,8 @@ from typing import TypeVar
 
 import apsw
 
-from hypnod.errors import Error, FailedPrecondition, ResourceExhausted
-from hypnod.places import Places
+from hypnod._contract.errors import Error, FailedPrecondition, ResourceExhausted
+from hypnod._contract.paths import Paths
 from hypnod_daemon.engine.clock import Clock
 from hypnod_daemon.engine.health import Health
 from hypnod_daemon.engine.store import erasures, event_log, reserve
@@ -35,25 +35,25 @@ _PAGES_AT_ONCE = 64
 
 class Store:
     def __init__(
-        self, places: Places, clock: Clock, health: Health, settings: WriterSettings
+        self, paths: Paths, clock: Clock, health: Health, settings: WriterSettings
     ) -> None:
-        self._places = places
+        self._paths = paths
         self._health = health
         self._settings = settings
         self._listeners: list[Callable[[Changes], None]] = []
         self._readers = ThreadPoolExecutor(min(os.cpu_count() or 1, 8) + 2, "reader")
         self._connections: dict[int, apsw.Connection] = {}
-        self.path = places.database
+        self.path = paths.database
         self.clock = clock
         self.revision = 0
         self.schemas: Sequence[Schema] = ()
         self._reserve_users = 0
 
     def open(self, schemas: Sequence[Schema]) -> None:
-        places, self.schemas = self._places, schemas
-        connection = open_current(places.database, schemas, places.backups, self.clock.now())
+        paths, self.schemas = self._paths, schemas
+        connection = open_current(paths.database, schemas, paths.backups, self.clock.now())
         transaction = Transaction(connection, EVERYWHERE, self.clock.now(), DAEMON)
-        erasures.catch_up(transaction, places.home)
+        erasures.catch_up(transaction, paths.home)
         self._writer = Writer(connection, self.clock, self._health, self._settings, self._announce)
         self.revision = self.peek(EVERYWHERE, event_log.head)
 
@@ -135,7 +135,7 @@ class Store:
                 raise
         self._reserve_users += 1
         try:
-            reserve.release(self._places.home)
+            reserve.release(self._paths.home)
             with suppress(Error):  # The work itself may fit where this does not.
                 await self.checkpoint()
             return await work()
@@ -150,7 +150,7 @@ class Store:
     def keep_reserve(self) -> None:
         """Set the reserve aside again, unless it is in use."""
         if not self._reserve_users:
-            reserve.take(self._places.home, self.file_bytes())
+            reserve.take(self._paths.home, self.file_bytes())
 
     async def release_free_pages(self) -> None:
         """Give the space of deleted rows back to the disk."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hypnod.errors import ResourceExhausted
+from hypnod._contract.errors import ResourceExhausted
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 

@@ -18,8 +18,8 @@ from typing import Any
 
 import apsw
 
-from hypnod import limits
-from hypnod.errors import Error, ResourceExhausted, Unavailable
+from hypnod._contract import limits
+from hypnod._contract.errors import Error, ResourceExhausted, Unavailable
 from hypnod_daemon.engine.clock import Clock
 from hypnod_daemon.engine.health import Health
 from hypnod_daemon.engine.store.connections import explain

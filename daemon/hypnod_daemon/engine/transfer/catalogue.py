@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import apsw
 
-from hypnod.errors import Error, InvalidArgument
-from hypnod.redaction import Redactor
+from hypnod._contract.errors import Error, InvalidArgument
+from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer import fields as f
 from hypnod_daemon.engine.transfer.fields import Missing

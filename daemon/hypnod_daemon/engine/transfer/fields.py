@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from hypnod import limits
-from hypnod.errors import Error, InvalidArgument
-from hypnod.redaction import Redactor
+from hypnod._contract import limits
+from hypnod._contract.errors import Error, InvalidArgument
+from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.clock import FOREVER, SECOND
 from hypnod_daemon.engine.rpc.intake import parse_json, to_json
 from hypnod_daemon.engine.rpc.validation import EARLIEST, LATEST, is_name

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from hypnod.errors import NotFound
-from hypnod.redaction import Redactor
+from hypnod._contract.errors import NotFound
+from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer import fields as f

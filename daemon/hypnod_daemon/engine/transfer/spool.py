@@ -15,9 +15,9 @@ from weakref import WeakValueDictionary
 
 from google.protobuf import json_format, message_factory
 
-from hypnod import spool_files
-from hypnod.errors import Error, InvalidArgument
-from hypnod.project import DEFAULT_NAMESPACE
+from hypnod._contract import spool_files
+from hypnod._contract.errors import Error, InvalidArgument
+from hypnod._contract.namespaces import DEFAULT_NAMESPACE
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.rpc.receipts import REPLAYING, Replay

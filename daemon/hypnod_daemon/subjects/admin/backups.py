@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from hypnod.errors import FailedPrecondition, InvalidArgument
+from hypnod._contract.errors import FailedPrecondition, InvalidArgument
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.config import between
 from hypnod_daemon.engine.jobs.scheduler import Job
@@ -44,7 +44,7 @@ class Backups:
                 raise FailedPrecondition(
                     f"{target} exists, and is not a backup. Name a new file.", "FILE_EXISTS"
                 )
-            if target.resolve().parent == self._engine.places.home.resolve():
+            if target.resolve().parent == self._engine.paths.home.resolve():
                 raise InvalidArgument(
                     "A backup cannot go into the home itself. Try its backups/.", "BAD_VALUE"
                 )
@@ -69,7 +69,7 @@ class Backups:
         first_write = store.peek(
             EVERYWHERE, lambda view: view.value("SELECT min(created_at) FROM namespaces")
         )
-        now, copies = store.clock.now(), backup.automatic(self._engine.places.backups)
+        now, copies = store.clock.now(), backup.automatic(self._engine.paths.backups)
         latest = max(
             (c.made_at for c in copies if c.label == _DAILY and c.made_at <= now), default=0
         )
@@ -79,7 +79,7 @@ class Backups:
         if (job.last_run_at or 0) > now and now - latest < DAY:
             return True  # The clock has come back to a day that has its backup.
         await asyncio.shield(
-            self._copy(backup.path_for(self._engine.places.backups, _DAILY, store.clock.now()))
+            self._copy(backup.path_for(self._engine.paths.backups, _DAILY, store.clock.now()))
         )
         await self._expire()
         return True
@@ -90,7 +90,7 @@ class Backups:
         now, trusted = store.peek(EVERYWHERE, lambda view: (view.now, horizon.trusted_now(view)))
         before = trusted - int(self._settings.keep_days * DAY)
         async with self._lock:
-            copies = backup.automatic(self._engine.places.backups)
+            copies = backup.automatic(self._engine.paths.backups)
             counted = [each for each in copies if each.label == _DAILY and most]
             # Those from a time that has not come were made under a wrong clock, and go first.
             counted.sort(key=lambda each: each.made_at <= now)
@@ -100,5 +100,5 @@ class Backups:
             for each in copies:
                 if each not in kept and (each in counted or each.made_at < before):
                     backup.remove(each.path)
-            for litter in self._engine.places.backups.glob("*.partial*"):
+            for litter in self._engine.paths.backups.glob("*.partial*"):
                 litter.unlink()

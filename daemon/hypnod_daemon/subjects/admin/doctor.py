@@ -7,8 +7,8 @@ import shutil
 from contextlib import closing
 from functools import partial
 
-from hypnod import limits
-from hypnod.errors import Error
+from hypnod._contract import limits
+from hypnod._contract.errors import Error
 from hypnod.v1.care_pb2 import Check
 from hypnod_daemon.engine.search import corpora
 from hypnod_daemon.engine.search.corpora import Fault
@@ -113,7 +113,7 @@ def _model(engine: Engine) -> Check:
 
 
 def _disk(engine: Engine) -> Check:
-    free = shutil.disk_usage(engine.places.home).free
+    free = shutil.disk_usage(engine.paths.home).free
     detail = f"{free // limits.MIB:,} MiB are free."
     if free < max(engine.store.file_bytes(), _LEAST_FREE):
         return _from_problems("disk", [detail, "That leaves no room for a backup."])

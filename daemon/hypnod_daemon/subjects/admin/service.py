@@ -7,9 +7,9 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from hypnod.errors import Error, FailedPrecondition
+from hypnod._contract.errors import Error, FailedPrecondition
+from hypnod._contract.version import __version__
 from hypnod.v1 import admin_pb2 as pb
-from hypnod.version import __version__
 from hypnod_daemon.engine.clock import TestClock
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import stamp, time_of
@@ -48,7 +48,7 @@ class AdminService(Service):
             namespace=request.namespace,
             version=__version__,
             pid=os.getpid(),
-            home=str(engine.places.home),
+            home=str(engine.paths.home),
             started_at=stamp(self._started_at),
             now=stamp(engine.clock.now()),
             file_bytes=engine.store.file_bytes(),
@@ -96,7 +96,7 @@ class AdminService(Service):
 
         def erase(tx: Transaction) -> pb.EraseNamespaceResponse:
             engine.sharing.note_erasure(tx)
-            return pb.EraseNamespaceResponse(existed=namespaces.erase(tx, engine.places.home))
+            return pb.EraseNamespaceResponse(existed=namespaces.erase(tx, engine.paths.home))
 
         async def erase_in_any_room() -> pb.EraseNamespaceResponse:
             store = engine.store
@@ -119,7 +119,7 @@ class AdminService(Service):
 
         reply = await asyncio.shield(erase_in_any_room())
         reply.backups.extend(
-            await asyncio.to_thread(namespaces.backups_holding, engine.places.backups, request.name)
+            await asyncio.to_thread(namespaces.backups_holding, engine.paths.backups, request.name)
         )
         return reply
 

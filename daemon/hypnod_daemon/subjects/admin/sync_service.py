@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from hypnod.errors import FailedPrecondition
+from hypnod._contract.errors import FailedPrecondition
 from hypnod.v1 import sync_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.server import Service

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 
-from hypnod import limits
+from hypnod._contract import limits
 from hypnod.v1 import transfer_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.server import Service

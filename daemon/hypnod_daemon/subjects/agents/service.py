@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from hypnod.errors import NotFound
-from hypnod.limits import JSON_BYTES, require_within
+from hypnod._contract.errors import NotFound
+from hypnod._contract.limits import JSON_BYTES, require_within
 from hypnod.v1 import agents_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import metadata_of, to_json

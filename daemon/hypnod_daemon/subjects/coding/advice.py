@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple
 
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 from hypnod.v1 import lessons_pb2
 from hypnod_daemon.engine.clock import SECOND
 from hypnod_daemon.engine.store.transaction import View

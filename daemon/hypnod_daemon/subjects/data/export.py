@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 
-from hypnod.records import Kind
-from hypnod.redaction import Redactor
+from hypnod._contract.kinds import Kind
+from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer import fields as f
 from hypnod_daemon.engine.transfer.records import (

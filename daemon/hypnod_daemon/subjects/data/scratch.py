@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument, ResourceExhausted
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument, ResourceExhausted
 from hypnod.v1 import data_pb2 as pb
 from hypnod_daemon.engine.clock import SECOND
 from hypnod_daemon.engine.health import Health, describe

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from hypnod.errors import InvalidArgument
+from hypnod._contract.errors import InvalidArgument
 from hypnod.v1 import data_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging

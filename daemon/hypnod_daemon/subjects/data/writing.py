@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument
-from hypnod.redaction import Redactor
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.redaction import Redactor
 from hypnod.v1 import data_pb2 as pb
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.ids import new_id

@@ -7,8 +7,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from hypnod.errors import InvalidArgument
-from hypnod.redaction import Redactor
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.store import event_log
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer import fields as f

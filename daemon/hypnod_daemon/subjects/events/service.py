@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import Any
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument, ResourceExhausted, Unavailable
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument, ResourceExhausted, Unavailable
 from hypnod.v1 import events_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import optional, parse_json, stamp

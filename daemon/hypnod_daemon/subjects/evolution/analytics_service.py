@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 from hypnod.v1 import analytics_pb2 as pb
 from hypnod_daemon.engine.rpc.server import Service
 from hypnod_daemon.engine.store.store import Store

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument, ResourceExhausted
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument, ResourceExhausted
 from hypnod.v1 import evolution_pb2 as pb
 from hypnod_daemon.engine.jobs.report_files import ReportFiles
 from hypnod_daemon.engine.rpc import paging

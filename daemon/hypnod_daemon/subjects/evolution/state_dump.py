@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
-from hypnod.wire import EPOCH
+from hypnod._contract.wire import EPOCH
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.evolution.rules import BAN, Rules
 from hypnod_daemon.subjects.proposals import rows as proposals

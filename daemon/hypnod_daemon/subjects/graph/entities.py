@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hypnod.errors import InvalidArgument, NotFound
+from hypnod._contract.errors import InvalidArgument, NotFound
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.search import documents, terms
 from hypnod_daemon.engine.store.transaction import Transaction, View, only

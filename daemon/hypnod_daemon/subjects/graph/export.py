@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from hypnod.redaction import Redactor
+from hypnod._contract.redaction import Redactor
 from hypnod.v1 import graph_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.search import terms

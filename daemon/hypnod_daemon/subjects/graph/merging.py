@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from hypnod.errors import FailedPrecondition
+from hypnod._contract.errors import FailedPrecondition
 from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.graph import entities, timeline

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from hypnod.errors import FailedPrecondition, InvalidArgument
-from hypnod.limits import require_within
+from hypnod._contract.errors import FailedPrecondition, InvalidArgument
+from hypnod._contract.limits import require_within
 from hypnod.v1 import graph_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging

@@ -6,7 +6,7 @@ import heapq
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hypnod.errors import ResourceExhausted
+from hypnod._contract.errors import ResourceExhausted
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.graph import relations
 from hypnod_daemon.subjects.graph.relations import HOLDS, Relation

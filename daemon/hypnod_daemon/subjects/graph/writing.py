@@ -6,9 +6,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument, NotFound
-from hypnod.redaction import Redactor
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument, NotFound
+from hypnod._contract.redaction import Redactor
 from hypnod.v1 import graph_pb2 as pb
 from hypnod_daemon.engine.ids import is_id
 from hypnod_daemon.engine.rpc.intake import metadata_of, optional, time_of, to_json

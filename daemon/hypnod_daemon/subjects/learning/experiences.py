@@ -6,9 +6,9 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument
-from hypnod.redaction import Redactor
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.redaction import Redactor
 from hypnod.v1 import learning_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import metadata_of, optional, stamp, time_of, to_json
 from hypnod_daemon.engine.store import tallies

@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 from typing import Any, NamedTuple
 
-from hypnod.errors import InvalidArgument
-from hypnod.redaction import Redactor
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.rpc.intake import parse_json, to_json
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument
 from hypnod.v1 import patterns_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging

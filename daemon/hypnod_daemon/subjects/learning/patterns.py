@@ -6,9 +6,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from hypnod.errors import FailedPrecondition
-from hypnod.records import Kind
-from hypnod.redaction import Redactor
+from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.kinds import Kind
+from hypnod._contract.redaction import Redactor
 from hypnod.v1 import patterns_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.store.transaction import Transaction, View

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 from hypnod.v1 import learning_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.store.transaction import Transaction

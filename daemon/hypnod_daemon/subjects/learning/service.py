@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, get_args
 
-from hypnod.errors import NotFound
-from hypnod.limits import require_within
+from hypnod._contract.errors import NotFound
+from hypnod._contract.limits import require_within
 from hypnod.v1 import learning_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import optional, prepare

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from hypnod.redaction import Redactor
+from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
 from hypnod_daemon.engine.store.transaction import Transaction

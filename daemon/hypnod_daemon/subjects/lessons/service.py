@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from hypnod.errors import Error, InvalidArgument
+from hypnod._contract.errors import Error, InvalidArgument
 from hypnod.v1 import lessons_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging

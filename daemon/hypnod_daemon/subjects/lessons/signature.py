@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hypnod.errors import InvalidArgument
+from hypnod._contract.errors import InvalidArgument
 from hypnod_daemon.subjects.lessons.excerpt import excerpt_of
 from hypnod_daemon.subjects.lessons.lines import TIME
 

@@ -6,9 +6,9 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from hypnod.errors import InvalidArgument
-from hypnod.records import Kind
-from hypnod.redaction import Redactor
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.kinds import Kind
+from hypnod._contract.redaction import Redactor
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import metadata_of, optional, time_of, to_json
 from hypnod_daemon.engine.search.documents import SuppliedVector

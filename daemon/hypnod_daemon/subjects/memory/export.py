@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from hypnod.errors import InvalidArgument
-from hypnod.records import Kind
-from hypnod.redaction import Redactor
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.kinds import Kind
+from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.search.documents import SuppliedVector
 from hypnod_daemon.engine.store.transaction import Transaction, View

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from hypnod.errors import InvalidArgument
+from hypnod._contract.errors import InvalidArgument
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc.intake import parse_object, time_of, to_json

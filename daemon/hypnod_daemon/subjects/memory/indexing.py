@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.search.corpora import Corpus
 from hypnod_daemon.engine.search.documents import SuppliedVector

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from hypnod.errors import InvalidArgument
-from hypnod.records import Kind
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.config import Config, between, nearest
 
 

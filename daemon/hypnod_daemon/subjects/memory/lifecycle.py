@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from hypnod.errors import FailedPrecondition
-from hypnod.records import Kind
+from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store import erasures

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-from hypnod.records import State
+from hypnod._contract.kinds import State
 from hypnod.v1.admin_pb2 import GetStatusResponse
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.search.languages import LANGUAGES

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from hypnod.errors import NotFound
+from hypnod._contract.errors import NotFound
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.store.transaction import Transaction, View, only

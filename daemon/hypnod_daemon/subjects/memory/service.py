@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
-from hypnod.errors import InvalidArgument, NotFound
-from hypnod.limits import require_within
+from hypnod._contract.errors import InvalidArgument, NotFound
+from hypnod._contract.limits import require_within
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging
@@ -120,14 +120,14 @@ class MemoryService(Service):
             try:
                 self._lifecycle.erase(tx, request.id)
             except NotFound:
-                if not listing.backups_holding(engine.places.backups, request.id):
+                if not listing.backups_holding(engine.paths.backups, request.id):
                     raise
                 erasures.note(tx, "memory", request.id)
             return pb.EraseMemoryResponse()
 
         reply = await engine.erasing.write(request, erase)
         reply.backups.extend(
-            await asyncio.to_thread(listing.backups_holding, engine.places.backups, request.id)
+            await asyncio.to_thread(listing.backups_holding, engine.paths.backups, request.id)
         )
         return reply
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from hypnod import limits
-from hypnod.errors import NotFound
+from hypnod._contract import limits
+from hypnod._contract.errors import NotFound
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer.sharing.sorts import Sort, State, digest
 from hypnod_daemon.subjects.memory import activity, indexing, rows

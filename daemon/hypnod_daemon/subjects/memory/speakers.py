@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 from hypnod_daemon.subjects.memory.rows import Row
 
 # What programs call the side of a conversation that is not a person.

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from hypnod.redaction import REDACTED, Redactor
+from hypnod._contract.redaction import REDACTED, Redactor
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer import fields as f
 from hypnod_daemon.engine.transfer.records import Adjusted, Records, Row

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from hypnod.errors import FailedPrecondition
-from hypnod.records import Kind
+from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.clock import DAY, MINUTE
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import require_version

@@ -6,9 +6,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument, NotFound
-from hypnod.redaction import Redactor
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument, NotFound
+from hypnod._contract.redaction import Redactor
 from hypnod.v1 import planner_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import optional, parse_object, to_json
 from hypnod_daemon.engine.rpc.validation import require

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from hypnod.errors import InvalidArgument
+from hypnod._contract.errors import InvalidArgument
 from hypnod_daemon.engine.transfer import fields as f
 from hypnod_daemon.engine.transfer.records import (
     Row,

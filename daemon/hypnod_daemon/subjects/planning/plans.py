@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hypnod.errors import InvalidArgument, NotFound
+from hypnod._contract.errors import InvalidArgument, NotFound
 from hypnod.v1 import planner_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import to_json

@@ -9,8 +9,8 @@ from asyncio.subprocess import DEVNULL, PIPE
 from dataclasses import dataclass
 from typing import Any
 
-from hypnod import limits
-from hypnod.errors import Error, ResourceExhausted
+from hypnod._contract import limits
+from hypnod._contract.errors import Error, ResourceExhausted
 from hypnod_daemon.engine.config import between
 from hypnod_daemon.subjects.planning import search
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from hypnod.errors import InvalidArgument
-from hypnod.limits import require_within
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.limits import require_within
 from hypnod.v1 import planner_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER, SECOND
 from hypnod_daemon.engine.rpc import paging

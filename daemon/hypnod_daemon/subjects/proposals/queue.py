@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
-from hypnod.errors import FailedPrecondition
+from hypnod._contract.errors import FailedPrecondition
 from hypnod.v1.proposals_pb2 import Proposal
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import to_json

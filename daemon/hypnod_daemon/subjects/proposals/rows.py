@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from hypnod.errors import NotFound
+from hypnod._contract.errors import NotFound
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 
 PENDING, APPROVED, REJECTED, REVERTED, WITHDRAWN = STATUSES = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from hypnod.errors import InvalidArgument
+from hypnod._contract.errors import InvalidArgument
 from hypnod.v1 import proposals_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import stamp

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from hypnod.records import PERMANENT_FIELDS
+from hypnod._contract.kinds import PERMANENT_FIELDS
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.engine.transfer import fields as f
 from hypnod_daemon.engine.transfer.records import (

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from hypnod.errors import InvalidArgument
+from hypnod._contract.errors import InvalidArgument
 from hypnod.v1 import sessions_pb2 as pb
 from hypnod.v1.style_pb2 import Fingerprint
 from hypnod_daemon.engine.clock import HOUR

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hypnod.limits import require_within
+from hypnod._contract.limits import require_within
 from hypnod.v1 import memory_pb2
 from hypnod.v1 import session_memory_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER

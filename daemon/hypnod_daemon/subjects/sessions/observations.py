@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterable
 from itertools import islice
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument, NotFound
-from hypnod.records import Kind
-from hypnod.redaction import Redactor
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument, NotFound
+from hypnod._contract.kinds import Kind
+from hypnod._contract.redaction import Redactor
 from hypnod.v1 import session_memory_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import stamp, time_of, to_json
 from hypnod_daemon.engine.store.transaction import Transaction, View

@@ -7,10 +7,10 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hypnod.errors import InvalidArgument
-from hypnod.limits import JSON_BYTES, require_within
-from hypnod.records import PERMANENT_FIELDS, Kind
-from hypnod.redaction import Redactor
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.kinds import PERMANENT_FIELDS, Kind
+from hypnod._contract.limits import JSON_BYTES, require_within
+from hypnod._contract.redaction import Redactor
 from hypnod.v1 import session_memory_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import time_of, to_json
 from hypnod_daemon.engine.rpc.validation import require, require_among

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hypnod.errors import FailedPrecondition, NotFound
+from hypnod._contract.errors import FailedPrecondition, NotFound
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.memory import activity
 from hypnod_daemon.subjects.style.prose import Fingerprint

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from hypnod import limits
-from hypnod.errors import ResourceExhausted
-from hypnod.redaction import Redactor
+from hypnod._contract import limits
+from hypnod._contract.errors import ResourceExhausted
+from hypnod._contract.redaction import Redactor
 from hypnod.v1 import sessions_pb2 as pb
 from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.store.transaction import Transaction, View

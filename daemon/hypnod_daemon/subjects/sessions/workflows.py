@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hypnod.errors import FailedPrecondition, NotFound
+from hypnod._contract.errors import FailedPrecondition, NotFound
 from hypnod.v1 import workflows_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.intake import stamp, to_json

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from hypnod.errors import NotFound
+from hypnod._contract.errors import NotFound
 from hypnod.v1 import style_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.store import tallies

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import re2
 
-from hypnod.errors import InvalidArgument
+from hypnod._contract.errors import InvalidArgument
 from hypnod_daemon.engine.search.terms import UNSPACED
 from hypnod_daemon.subjects.style.patterns import Pattern
 from hypnod_daemon.subjects.style.prose import without_code

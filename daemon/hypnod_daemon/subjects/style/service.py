@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 from typing import Any
 
-from hypnod.errors import InvalidArgument
-from hypnod.limits import NAME_BYTES, require_within
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.limits import NAME_BYTES, require_within
 from hypnod.v1 import style_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.intake import to_json

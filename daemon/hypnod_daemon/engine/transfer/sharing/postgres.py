@@ -10,8 +10,8 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from hypnod.errors import FailedPrecondition
-from hypnod.extras import install_advice
+from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.extras import install_advice
 from hypnod_daemon.engine.transfer.sharing.links import BATCH
 from hypnod_daemon.engine.transfer.sharing.sending import BATCH_BYTES
 from hypnod_daemon.engine.transfer.sharing.taking import Item

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hypnod import limits
+from hypnod._contract import limits
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer.sharing import links
 from hypnod_daemon.engine.transfer.sharing.links import DELETED, PRUNED, REJOINED, REPLACED, Link

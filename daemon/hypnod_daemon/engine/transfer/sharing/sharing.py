@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from hypnod.errors import Error, FailedPrecondition
+from hypnod._contract.errors import Error, FailedPrecondition
+from hypnod._contract.wire import is_repeated
 from hypnod.v1 import sync_pb2 as pb
-from hypnod.wire import is_repeated
 from hypnod_daemon.engine.clock import HOUR, SECOND
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store

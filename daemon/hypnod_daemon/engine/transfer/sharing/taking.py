@@ -6,7 +6,7 @@ import json
 from functools import partial
 from typing import NamedTuple
 
-from hypnod.errors import FailedPrecondition
+from hypnod._contract.errors import FailedPrecondition
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.transfer.catalogue import tried
 from hypnod_daemon.engine.transfer.sharing import links

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from hypnod.records import Kind
-from hypnod.redaction import Redactor
+from hypnod._contract.kinds import Kind
+from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.graph import entities, names, relations

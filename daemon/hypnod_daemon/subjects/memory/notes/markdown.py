@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from hypnod import limits
+from hypnod._contract import limits
 from hypnod_daemon.engine.markdown import escaped
 from hypnod_daemon.subjects.memory.notes.rules import USUAL_SECTIONS
 from hypnod_daemon.subjects.memory.rows import Row

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.search.arrays import Floats, Ints, Mask
 from hypnod_daemon.engine.search.languages import LANGUAGES
 from hypnod_daemon.engine.search.vectors import Cosines, Vectors, normalized

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 
-from hypnod.frame import CLOSING, OPENING
-from hypnod.records import Kind
+from hypnod._contract.frame import CLOSING, OPENING
+from hypnod._contract.kinds import Kind
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.subjects.memory.recall import quotes
 from hypnod_daemon.subjects.memory.recall.changes import LEADERS

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.search.arrays import Ints, Mask, with_room
 from hypnod_daemon.engine.search.documents import Space

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
-from hypnod.frame import without_blocks
+from hypnod._contract.frame import without_blocks
 from hypnod_daemon.engine.search import languages
 from hypnod_daemon.engine.search.arrays import Floats
 from hypnod_daemon.engine.search.documents import Space

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice
 
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.search.passages import PASSAGE_BYTES
 from hypnod_daemon.engine.search.sentences import is_code, sentences_of
 from hypnod_daemon.engine.search.terms import terms_of

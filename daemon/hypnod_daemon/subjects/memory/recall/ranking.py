@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.config import between
 from hypnod_daemon.engine.search.arrays import Floats, Ints, best
 from hypnod_daemon.engine.store.transaction import View

@@ -8,9 +8,9 @@ from functools import partial
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from hypnod import limits
-from hypnod.errors import InvalidArgument
-from hypnod.project import require_namespace
+from hypnod._contract import limits
+from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.namespaces import require_namespace
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.rpc.intake import optional, prepare, time_of

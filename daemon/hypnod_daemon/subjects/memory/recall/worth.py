@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from hypnod.records import Kind
+from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.search.terms import terms_of
 from hypnod_daemon.subjects.memory import cues
 from hypnod_daemon.subjects.memory.analysis import is_figure

@@ -1,0 +1,1 @@
+"""The calls, with one module for each group such as `h.graph`."""

@@ -1,0 +1,50 @@
+"""The file that a proposal may carry, and where in a project it may go."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hypnod._contract.errors import Conflict, FailedPrecondition
+from hypnod._contract.files import replacing
+from hypnod._contract.paths import PathLike
+from hypnod._runtime.project import PROJECT_FILE
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    category: str
+    path: str
+    text: str
+
+    def target(self, project: PathLike | None = None, *, overwrite: bool = False) -> Path:
+        """Where it would be written. Raises if that is outside the project or in use."""
+        root = Path(project or project_root()).resolve()
+        target = (root / self.path).resolve()
+        if not root.is_dir() or not target.is_relative_to(root):
+            raise FailedPrecondition(
+                f"{self.path} does not lead to a place inside the folder {root}.", "OUTSIDE_PROJECT"
+            )
+        is_taken = target.exists() and not (
+            target.is_file() and target.read_bytes() == self.text.encode()
+        )
+        if is_taken and not overwrite:
+            raise Conflict(f"{target} exists. Move it away, or ask to overwrite it.", "FILE_EXISTS")
+        return target
+
+    def write(self, project: PathLike | None = None, *, overwrite: bool = False) -> Path:
+        target = self.target(project, overwrite=overwrite)
+        with replacing(target) as aside:
+            aside.write_bytes(self.text.encode())
+        return target
+
+
+def project_root() -> Path:
+    """The nearest folder up the tree that is a project or a checkout, else the working one."""
+    here = Path.cwd()
+    marked = (
+        each
+        for each in (here, *here.parents)
+        if (each / PROJECT_FILE).exists() or (each / ".git").exists()
+    )
+    return next(marked, here)

@@ -1,0 +1,56 @@
+"""Sleep reports, and the steps of the calls that wait for one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from hypnod._contract.wire import build, read
+from hypnod._runtime.calls import Steps, send
+from hypnod.v1 import sleep_pb2 as pb
+
+# A cycle may outlast any timeout, so the client asks again and again under one request id.
+_POLL_MILLISECONDS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class SleepChange:
+    action: str
+    subject: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class SleepReport:
+    """sleep.proto explains each field."""
+
+    id: str
+    counts: dict[str, int]
+    changes: list[SleepChange]
+    outcome: str
+    error: str | None
+    dry_run: bool
+    trigger: str
+    started_at: datetime
+    finished_at: datetime | None
+    undone_at: datetime | None
+    reversed: int
+    spared: int
+    namespace: str
+
+
+def consolidate(dry_run: bool, request_id: str | None) -> Steps[SleepReport]:
+    return await_report(build(pb.ConsolidateRequest, dry_run=dry_run, request_id=request_id))
+
+
+def wake() -> Steps[bool]:
+    return (yield from send(pb.WakeRequest(), pb.WakeResponse)).was_asleep
+
+
+def await_report(request: Any) -> Steps[SleepReport]:
+    request.wait.FromMilliseconds(_POLL_MILLISECONDS)
+    while True:
+        reply = yield request
+        if reply.HasField("report"):
+            return read(SleepReport, reply.report)

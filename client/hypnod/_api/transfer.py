@@ -1,0 +1,47 @@
+"""`h.transfer`: a namespace's records, out and in. docs/export.md describes them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod.v1 import transfer_pb2 as pb
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    # JSON Lines.
+    lines: bytes
+    count: int
+    # On the first page, about how many records there are in all.
+    total: int
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    """By their places in the batch. Those neither present nor refused were added."""
+
+    present: set[int]
+    refused: dict[int, str]
+    adjusted: dict[int, str]
+
+
+class Transfer(Calls[Mode]):
+    @listing
+    def export(self) -> Feed[Page]:
+        return Feed(
+            pb.ExportRecordsRequest(), lambda page: [Page(page.lines, page.count, page.total)]
+        )
+
+    @call
+    def import_records(self, lines: Sequence[bytes], *, dry_run: bool = False) -> Steps[Imported]:
+        """Up to 1,000 records, each a line of JSON without its end."""
+        request = pb.ImportRecordsRequest(
+            lines=b"".join(line + b"\n" for line in lines), dry_run=dry_run
+        )
+        reply = yield from send(request, pb.ImportRecordsResponse)
+        refused, adjusted = (
+            {each.index: each.reason for each in its} for its in (reply.refused, reply.adjusted)
+        )
+        return Imported(set(reply.present), refused, adjusted)

@@ -1,0 +1,1 @@
+"""What the client and the daemon agree on. It imports only the generated code."""

@@ -1,0 +1,1 @@
+"""How a call reaches the daemon: transports, retries and the spool."""

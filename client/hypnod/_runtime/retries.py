@@ -1,0 +1,105 @@
+"""Decides, for one request, when to try again and which error to raise in the end."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from hypnod._contract import errors
+from hypnod._contract.paths import diagnose
+
+PAUSE_SECONDS = 0.05
+
+# A daemon that is killed or stopping fails calls with either.
+_INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+
+
+@dataclass
+class Endpoint:
+    socket: Path
+    timeout: float
+    connect_timeout: float
+    reached: bool = False
+    closed: bool = False
+
+    def unavailable(self, cause: str) -> errors.Unavailable:
+        return errors.Unavailable(
+            f"No hypnod daemon answers at {self.socket}: {cause}. Start one with `hypnod`, or "
+            "for good with `hypnoctl service install`.",
+            "NO_DAEMON",
+        )
+
+
+class Attempts:
+    """Patient once the daemon has been reached, since then its absence is most likely a restart."""
+
+    def __init__(self, endpoint: Endpoint, request: Any, started: float | None = None) -> None:
+        self._endpoint = endpoint
+        self._request = request
+        self._started = time.monotonic() if started is None else started
+
+    @property
+    def remaining(self) -> float:
+        return self._endpoint.timeout - (time.monotonic() - self._started)
+
+    def may_send(self) -> bool:
+        """False while a first connection is worth waiting for."""
+        endpoint = self._endpoint
+        if endpoint.closed:
+            raise errors.FailedPrecondition("This client is closed.", "CLIENT_CLOSED")
+        if not endpoint.reached:
+            cause = diagnose(endpoint.socket)
+            waited = time.monotonic() - self._started
+            if cause and waited >= min(endpoint.connect_timeout, endpoint.timeout):
+                raise endpoint.unavailable(cause)
+            endpoint.reached = cause is None
+        return endpoint.reached
+
+    def absorb(self, failure: Any) -> None:
+        """Return if the request should be sent again; else raise the error for the caller."""
+        code = failure.code()
+        if code in _INTERRUPTED and self.remaining > PAUSE_SECONDS:
+            return
+        if code in _INTERRUPTED or code == grpc.StatusCode.DEADLINE_EXCEEDED:
+            error = self._unanswered()
+        else:
+            error = _refusal(failure)
+        error.request_id = getattr(self._request, "request_id", None)
+        if error.may_have_applied:
+            error.extend("The write may have been applied; repeat it with this error's request_id.")
+        raise error from None
+
+    def _unanswered(self) -> errors.Error:
+        error: errors.Error
+        if cause := diagnose(self._endpoint.socket):
+            error = self._endpoint.unavailable(cause)
+        else:
+            error = errors.DeadlineExceeded(
+                f"The daemon did not answer within {self._endpoint.timeout:g} s. See "
+                "`hypnoctl status`, or give the client a longer timeout."
+            )
+        error.may_have_applied = hasattr(self._request, "request_id")
+        return error
+
+
+def _refusal(failure: Any) -> errors.Error:
+    from google.rpc import error_details_pb2
+    from grpc_status import rpc_status
+
+    if failure.code() == grpc.StatusCode.UNIMPLEMENTED:
+        return errors.FailedPrecondition(
+            "The daemon is older than this client and lacks this call. Restart it after an "
+            "upgrade: `hypnoctl service restart`.",
+            "UNKNOWN_CALL",
+        )
+    info = error_details_pb2.ErrorInfo()
+    if status := rpc_status.from_call(failure):
+        any(detail.Unpack(info) for detail in status.details)
+    error = errors.BY_CODE.get(failure.code().name, errors.Error)(failure.details(), info.reason)
+    error.details = dict(info.metadata)
+    error.may_have_applied = error.details.pop("may_have_applied", "") == "True"
+    return error
