@@ -29,7 +29,7 @@ def duration(text: str) -> timedelta:
 
 
 def when(text: str) -> datetime:
-    """A moment. One without a zone is local time."""
+    """Parse a day, a time, or a duration before now. A time without a zone is local."""
     if day := _day(text):
         return datetime.combine(day, time())
     now = datetime.now().astimezone()
@@ -43,11 +43,17 @@ def when(text: str) -> datetime:
 
 
 def end(text: str) -> datetime:
-    """Where a period stops. A day without a time is still part of it."""
+    """Parse the exclusive end of a period. A day without a time is still part of the period."""
     day = _day(text)
     if day and day < date.max:
         return datetime.combine(day + timedelta(days=1), time())
     return when(text)
+
+
+def last_moment(text: str) -> datetime:
+    """Parse the moment to look back at. A day without a time means the end of that day."""
+    day = _day(text)
+    return datetime.combine(day, time.max) if day and day < date.max else when(text)
 
 
 def _day(text: str) -> date | None:
@@ -87,7 +93,7 @@ TEXT_OR_JSON = _Parsed("text", lambda text: json_value(text) if text[:1] in ("{"
 
 
 def piped(limit: int) -> bytes:
-    """Standard input. Reading stops once it is clear that it is too long."""
+    """Read standard input, and fail as soon as it exceeds `limit` bytes."""
     raw = sys.stdin.buffer.read(limit + 1)
     if len(raw) > limit:
         raise click.ClickException(f"The input is over the limit of {limit // limits.MIB} MiB.")
@@ -95,7 +101,7 @@ def piped(limit: int) -> bytes:
 
 
 def text_from(words: tuple[str, ...], *, as_it_is: bool = False) -> str:
-    """The arguments as one text; standard input for "-" or for none."""
+    """Join the arguments into one text, or read standard input for "-" or for none."""
     if words and words != ("-",):
         return " ".join(words)
     if not words and sys.stdin.isatty():
@@ -108,7 +114,7 @@ def text_from(words: tuple[str, ...], *, as_it_is: bool = False) -> str:
 
 
 def filters(command: F) -> F:
-    """The options that narrow a recall or a listing, named as the client's arguments are."""
+    """Add the options that narrow a recall or a listing, named as the client's arguments are."""
     for add in (
         click.option("--session", help="Only from this session."),
         click.option("--author", help="Only by this author."),
@@ -132,6 +138,11 @@ limit = click.option(
     default=50,
     show_default=True,
     help="At most this many; 0 for all.",
+)
+as_of = click.option(
+    "--as-of",
+    type=_Parsed("when", last_moment),
+    help="As things stood at the end of this day, or at this time.",
 )
 yes = click.option("--yes", is_flag=True, help="Do not ask.")
 if_version = click.option(

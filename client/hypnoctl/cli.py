@@ -14,7 +14,7 @@ from hypnod._contract.paths import Paths
 
 
 def _keep(context: click.Context, option: click.Parameter, value: Any) -> None:
-    """`meta` is shared by a command and its groups, so an option may stand at any level."""
+    """Store a common option in `meta`, which groups share, so that it may stand at any level."""
     if value not in (None, False):
         context.meta[f"hypnod.{option.name}"] = value
 
@@ -31,6 +31,8 @@ def _common_options() -> list[click.Option]:
 
 
 class Command(click.Command):
+    """A command that takes the common options, and reports any failure in words, with exit 1."""
+
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.params += _common_options()
@@ -53,11 +55,14 @@ class Command(click.Command):
 
 
 class Group(Command, click.Group):
+    """A group whose commands and subgroups all take the common options."""
+
     command_class = Command
     group_class = type
 
 
 def option(name: str) -> Any:
+    """Return the value of the common option `namespace`, `json` or `home`, or None."""
     return click.get_current_context().meta.get(f"hypnod.{name}")
 
 
@@ -66,7 +71,7 @@ def paths() -> Paths:
 
 
 def client(timeout: float = 30) -> hypnod.Client:
-    """Closed when the command ends."""
+    """Return a client for the chosen namespace and home, which is closed when the command ends."""
     opened = hypnod.Client(option("namespace"), home=option("home"), timeout=timeout)
     return click.get_current_context().with_resource(opened)
 

@@ -27,7 +27,7 @@ _LONGEST_SECONDS = 15 * 60
 
 
 class Manager(Protocol):
-    """A method whose command fails raises `OSError` or `CalledProcessError`."""
+    """A service manager. A method whose command fails raises `OSError` or `CalledProcessError`."""
 
     file: Path
 
@@ -57,14 +57,14 @@ def _run(*command: str, check: bool = True) -> str:
 
 
 def _write_private(file: Path, content: bytes) -> None:
-    """It is never readable by others, not even while it is written."""
+    """Write a file that others can never read, not even while it is written."""
     with replacing(file) as aside:
         aside.touch(mode=0o600)
         aside.write_bytes(content)
 
 
 def daemon_command(paths: Paths) -> list[str]:
-    """With absolute paths throughout: a service has neither the shell's PATH nor its variables."""
+    """Return the daemon's command line, with absolute paths: a service has no shell's PATH."""
     script = Path(sysconfig.get_path("scripts")) / "hypnod"
     command = [str(script)] if script.exists() else [sys.executable, "-m", "hypnod_daemon"]
     command += ["--home", str(paths.home)]
@@ -74,7 +74,7 @@ def daemon_command(paths: Paths) -> list[str]:
 
 
 def served_paths(manager: Manager) -> Paths:
-    """Those of the installed unit, which need not be this shell's."""
+    """Return the home and socket of the installed unit, which need not be this shell's."""
     after = dict(pairwise(manager.command() if manager.file.exists() else []))
     return Paths.resolve(after.get("--home"), after.get("--socket"))
 

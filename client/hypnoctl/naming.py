@@ -16,7 +16,7 @@ _SCP_LIKE = re.compile(r"^([^/]+?):(?!//)")
 
 
 def namespace_for(root: Path, visited: tuple[Path, ...] = ()) -> str:
-    """Such as `backend-3f9a2c1b`: a name to read, and a digest of where the project comes from."""
+    """Return a name such as `backend-3f9a2c1b`: the project's, and a digest of its origin."""
     root = root.resolve()
     remote = _remote_of(root)
     try:
@@ -51,7 +51,7 @@ def _remote_of(root: Path) -> str:
 
 
 def _git(root: Path, *arguments: str) -> str:
-    """What git prints about the repository at `root` itself; '' without one, or without git."""
+    """Return git's output for the repository at `root` itself, or '' if git fails or is absent."""
     env = os.environ | {"GIT_CEILING_DIRECTORIES": str(root.parent)}
     try:
         done = subprocess.run(["git", *arguments], cwd=root, env=env, capture_output=True)

@@ -14,7 +14,7 @@ from hypnoctl.terminal import safe
 
 @contextmanager
 def bar(title: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function that takes the share that is done."""
+    """Show a progress bar, and yield a function that takes the share that is done."""
     screen = output.console(stderr=True)
     with Progress(console=screen, transient=True, disable=not screen.is_terminal) as progress:
         task = progress.add_task(escape(safe(title)), total=1)

@@ -17,7 +17,7 @@ _OTHERS = re.compile(
 
 
 def daemon_environment() -> dict[str, str]:
-    """Proxies, certificates, and the settings of Hugging Face and Postgres. Some are secrets."""
+    """Return the shell's variables for proxies, certificates, Hugging Face and Postgres."""
     passed = {}
     for name, value in sorted(os.environ.items()):
         if value and _PATHS.fullmatch(name):

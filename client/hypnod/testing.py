@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
 import signal
@@ -15,6 +14,8 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
 
+import tomli_w
+
 from hypnod._api.client import AsyncClient, Client
 from hypnod._contract.errors import FailedPrecondition, InvalidArgument, Unavailable
 from hypnod._contract.namespaces import DEFAULT_NAMESPACE
@@ -24,7 +25,7 @@ _PATIENCE_SECONDS = 60
 
 
 class Daemon:
-    """Started by `with`, and removed with its files afterwards.
+    """A daemon process that `with` starts, and removes with its files afterwards.
 
     Args:
         config: The tables of config.toml, such as ``{"model": {"name": "none"}}``. They are
@@ -71,7 +72,7 @@ class Daemon:
 
     @property
     def pid(self) -> int | None:
-        """Of the process that was started last."""
+        """The id of the process that was started last, or None before the first start."""
         return self._process.pid if self._process else None
 
     @property
@@ -92,8 +93,8 @@ class Daemon:
             return
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.config or self._process:
-            self._paths.config.write_text(_to_toml(self.config), encoding="utf-8")
-        arguments = ["--home", str(self.home), *["--test-clock"] * self._test_clock]
+            self._paths.config.write_text(tomli_w.dumps(_plain(self.config)), encoding="utf-8")
+        arguments = ["--home", str(self.home), *(["--test-clock"] if self._test_clock else [])]
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -165,13 +166,12 @@ class Daemon:
             shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-def _to_toml(table: Mapping[str, Any]) -> str:
-    return "".join(f"{_literal(key)} = {_literal(value)}\n" for key, value in table.items())
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_literal(k)} = {_literal(v)}" for k, v in value.items()) + "}"
-    if value is None:
+def _plain(setting: Any) -> Any:
+    """Return a setting, or a table of them, with its paths as strings, which TOML can hold."""
+    if setting is None:
         raise InvalidArgument("TOML has no None; leave the setting out.", "BAD_CONFIG")
-    return json.dumps(value, ensure_ascii=False, default=os.fspath)
+    if isinstance(setting, Mapping):
+        return {key: _plain(value) for key, value in setting.items()}
+    if isinstance(setting, list | tuple):
+        return list(map(_plain, setting))
+    return os.fspath(setting) if isinstance(setting, os.PathLike) else setting

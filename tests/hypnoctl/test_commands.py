@@ -1,9 +1,15 @@
 import json
+import pkgutil
 import subprocess
+from datetime import datetime
+from importlib import import_module
 
+import click
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from hypnoctl import commands
+from hypnoctl.main import EVERYDAY, GROUPS
 from tests.support import BIN, run, texts
 
 
@@ -109,6 +115,34 @@ def test_init_names_the_project_for_every_worktree(tmp_path):
     assert run("python", "-c", script, cwd=tmp_path / "branch").stdout.startswith("my shop-")
     assert "--force" in run("hypnoctl", "init", "other", cwd=project).stderr
     assert run("hypnoctl", "init", cwd=project).returncode == 0
+
+
+def test_the_help_fits_one_screen_and_has_every_command_in_one_group(ctl):
+    defined = {
+        value
+        for module in pkgutil.iter_modules(commands.__path__)
+        for value in vars(import_module(f"{commands.__name__}.{module.name}")).values()
+        if isinstance(value, click.Command)
+    }
+    nested = {inner for each in defined for inner in getattr(each, "commands", {}).values()}
+    grouped = [*EVERYDAY, *" ".join(GROUPS.values()).split()]
+    assert sorted(grouped) == sorted(each.name for each in defined - nested)
+    shown = ctl("--help")
+    assert set(grouped) <= set(shown.split())
+    assert len(shown.splitlines()) <= 24
+    assert max(map(len, shown.splitlines())) <= 80
+    assert shown.index("remember") < shown.index("init")
+
+
+def test_as_of_a_day_means_the_end_of_that_day(ctl, h):
+    for city, at in (("Oslo", datetime(2024, 3, 1, 23, 59, 59)), ("Rome", datetime(2024, 3, 2))):
+        h.remember(f"Ann lives in {city}", key="home", at=at)
+        h.graph.relate("Ann", "lives_in", city, valid_from=at, exclusive=True)
+    for command in (["recall", "Ann"], ["graph", "relations"], ["graph", "neighbours", "Ann"]):
+        shown = ctl(*command, "--as-of", "2024-03-01")
+        assert "Oslo" in shown and "Rome" not in shown
+        assert "Oslo" not in ctl(*command, "--as-of", "2024-03-01T12:00")
+    assert "lives_in" in ctl("graph", "path", "Ann", "Oslo", "--as-of", "2024-03-01")
 
 
 def test_shell_completion():

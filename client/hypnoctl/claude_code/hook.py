@@ -18,7 +18,7 @@ _CONNECT_SECONDS, _ANSWER_SECONDS = 0.05, 3
 
 
 def run(namespace: str | None = None, home: str | None = None) -> NoReturn:
-    """It always exits 0, since 2 would block the user and 1 would nag at every step."""
+    """Handle one event and exit 0, since 2 would block the user and 1 would nag at every step."""
     gc.disable()
     try:
         if answer := _answer(namespace, home):

@@ -61,7 +61,8 @@ def _with_hooks(hooks: Any, command: list[str] | None, options: list[str]) -> An
         for group in hooks.get(event, []):
             its = group.get("hooks", [])
             others = [each for each in its if not _OURS.fullmatch(each.get("command", ""))]
-            groups += [group] if others == its else [group | {"hooks": others}] * bool(others)
+            if others or not its:
+                groups.append(group if others == its else group | {"hooks": others})
         if command:
             line = shlex.join([*command, "hook", *options])
             ours = {"hooks": [{"type": "command", "command": line, "timeout": _TIMEOUT_SECONDS}]}

@@ -28,28 +28,31 @@ _ONLY_LOOKS = (
 )
 
 
-class Step(NamedTuple):
+class HookCalls(NamedTuple):
+    """The calls to the daemon that one of Claude Code's events leads to."""
+
     # The arguments of `record_step`, and of `advise` if there may be something to say.
     record: dict[str, Any]
     question: dict[str, Any] | None = None
 
 
-def step_of(event: dict[str, Any]) -> Step | None:
+def step_of(event: dict[str, Any]) -> HookCalls | None:
+    """Return the calls to make for an event, or None if it is of no interest."""
     match event.get("hook_event_name"):
         case "SessionStart":
             step = "compact" if event.get("source") in ("compact", "clear") else "start"
             about = {"branch": _branch(_text(event, "cwd")), "model": _text(event, "model")[:100]}
-            return Step({"step": step, **about}, {})
+            return HookCalls({"step": step, **about}, {})
         case "UserPromptSubmit" if prompt := _text(event, "prompt"):
-            return Step({"step": "prompt", "text": prompt[:_TEXT]}, {"query": prompt[:_QUERY]})
+            return HookCalls({"step": "prompt", "text": prompt[:_TEXT]}, {"query": prompt[:_QUERY]})
         case "PostToolUseFailure" if not event.get("is_interrupt"):
             return _failure(event)
         case "PostToolUse":
             return _success(event)
         case "Stop" if reply := _text(event, "last_assistant_message"):
-            return Step({"step": "reply", "text": reply[:_TEXT]})
+            return HookCalls({"step": "reply", "text": reply[:_TEXT]})
         case "SessionEnd":
-            return Step({"step": "end"})
+            return HookCalls({"step": "end"})
     return None
 
 
@@ -63,13 +66,13 @@ def _as_typed(event: dict[str, Any]) -> str:
 
 
 def _command(event: dict[str, Any]) -> str:
-    """Without what an agent varies from one run to the next."""
+    """Return the event's shell command, without what an agent varies from run to run."""
     command = _as_typed(event)
     return re.sub(f"{_MOVES}| 2>&1|{_TRIMS}", "", command)
 
 
 def _identity(event: dict[str, Any]) -> str:
-    """By its folder's last name alone, since `cwd` may be from before or after a `cd`."""
+    """Hash a tool call with only its folder's last name: `cwd` may be before or after a `cd`."""
     moves = re.match(_MOVES, _as_typed(event))
     folder = Path(_text(event, "cwd"), moves[1].strip("\"'") if moves else "").name
     given = [folder, _command(event) or [event.get("tool_name"), event.get("tool_input")]]
@@ -81,7 +84,7 @@ def _only_looks(command: str) -> bool:
     return all(re.fullmatch(_ONLY_LOOKS, part.strip()) for part in parts)
 
 
-def _failure(event: dict[str, Any]) -> Step | None:
+def _failure(event: dict[str, Any]) -> HookCalls | None:
     error, command = _text(event, "error"), _command(event)
     if len(error) > _ERROR:
         error = f"{error[: _ERROR // 2]}\n{error[-_ERROR // 2 :]}"
@@ -89,7 +92,9 @@ def _failure(event: dict[str, Any]) -> Step | None:
         if not command or _only_looks(command):
             return None  # A search that found nothing.
         error = f"{command} failed: {error}"  # Or all silent failures would be one lesson.
-    return Step({"step": "failure", "command": _identity(event), "error": error}, {"error": error})
+    return HookCalls(
+        {"step": "failure", "command": _identity(event), "error": error}, {"error": error}
+    )
 
 
 def _may_have_failed(event: dict[str, Any]) -> bool:
@@ -101,7 +106,7 @@ def _may_have_failed(event: dict[str, Any]) -> bool:
     return bool(re.search(_TRIMS, _as_typed(event)) and re.search(_SOUNDS_BAD, output))
 
 
-def _success(event: dict[str, Any]) -> Step | None:
+def _success(event: dict[str, Any]) -> HookCalls | None:
     if _may_have_failed(event):
         return None
     record: dict[str, Any] = {"step": "success", "command": _identity(event)}
@@ -117,11 +122,11 @@ def _success(event: dict[str, Any]) -> Step | None:
         record |= {"description": f"{verb} {file}{change}", "files": [file]}
     elif command and not _only_looks(command):
         record["description"] = f"Ran `{command[: limits.REMARK_BYTES // 8]}`"
-    return Step(record)
+    return HookCalls(record)
 
 
 def _change(old: str, new: str) -> tuple[str, str]:
-    """The lines that differ. They are redacted first, since half a secret is no longer found."""
+    """Return the lines that an edit changed, redacted first: half a secret is not found."""
     from hypnod._contract.redaction import Redactor
 
     before, after = (Redactor().text(each[:_TEXT]).splitlines() for each in (old, new))
@@ -133,11 +138,11 @@ def _change(old: str, new: str) -> tuple[str, str]:
 
 
 def _branch(cwd: str) -> str:
-    """Read from the files, as starting git would double the hook's time."""
-    for folder in (Path(cwd), *Path(cwd).parents):
-        with suppress(OSError, ValueError):
-            git = folder / ".git"
-            if git.is_file():
-                git = folder / git.read_text().removeprefix("gitdir:").strip()
-            return (git / "HEAD").read_text().partition("refs/heads/")[2].strip()[:120]
+    """Return the git branch, read from the files: starting git would double the hook's time."""
+    from hypnod._runtime.project import folders_with, git_dir
+
+    with suppress(OSError, ValueError):
+        for folder in folders_with(Path(cwd), ".git"):
+            if (head := git_dir(folder) / "HEAD").is_file():
+                return head.read_text().partition("refs/heads/")[2].strip()[:120]
     return ""

@@ -41,16 +41,13 @@ def list_agents(limit: int, **filters: Any) -> None:
     """List agents, with their states and records."""
     output.table(
         output.first(client().agents.list(**filters), limit),
-        {
-            "name": lambda each: each.name,
-            "type": lambda each: each.type,
-            "state": lambda each: each.state,
-            "last call": lambda each: each.last_seen,
-            "succeeded": lambda each: f"{each.successes} of {each.tasks}",
-            "can": lambda each: each.capabilities,
-        },
+        [
+            "name",
+            "type",
+            "state",
+            ("last call", "last_seen"),
+            ("succeeded", lambda each: f"{each.successes} of {each.tasks}"),
+            ("can", "capabilities"),
+        ],
         empty="No agents.",
     )
-
-
-COMMANDS = [agents]

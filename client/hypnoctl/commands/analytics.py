@@ -20,15 +20,15 @@ def models(models: tuple[str, ...], domain: str | None) -> None:
     """Compare MODELS, or all, best first."""
     output.table(
         client().analytics.models(models, domain=domain),
-        {
-            "model": lambda each: each.model,
-            "score": lambda each: each.score,
-            "sessions": lambda each: each.sessions,
-            "compliance": lambda each: each.compliance,
-            "tests pass": lambda each: each.pass_rate,
-            "reverts": lambda each: each.reverts,
-            "tasks per 1,000 tokens": lambda each: each.efficiency,
-        },
+        [
+            "model",
+            "score",
+            "sessions",
+            "compliance",
+            ("tests pass", "pass_rate"),
+            "reverts",
+            ("tasks per 1,000 tokens", "efficiency"),
+        ],
         empty="No session with a model has ended.",
     )
 
@@ -48,6 +48,3 @@ def health() -> None:
     """Show how the last sessions went, from 0 to 100."""
     found = client().analytics.health()
     output.details(found, output.fields_of(found) | {"advice": "\n".join(found.advice)})
-
-
-COMMANDS = [analytics]

@@ -9,7 +9,6 @@ import click
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client
 from hypnoctl.commands.sessions import work_lines
-from hypnoctl.terminal import one_line
 
 
 @click.group(cls=Group)
@@ -61,15 +60,12 @@ def list_branches(archived: bool, limit: int) -> None:
     """List branches."""
     output.table(
         output.first(client().branches.list(archived=archived), limit),
-        {
-            "name": lambda each: each.name,
-            "when": lambda each: each.updated_at,
-            "phase": lambda each: each.phase,
-            "open tasks": lambda each: len(each.pending),
-            "feature": lambda each: one_line(each.feature, 80),
-        },
+        [
+            "name",
+            ("when", "updated_at"),
+            "phase",
+            ("open tasks", lambda each: len(each.pending)),
+            output.brief("feature", 80),
+        ],
         empty="No branches.",
     )
-
-
-COMMANDS = [branches]

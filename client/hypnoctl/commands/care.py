@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from operator import attrgetter
 from pathlib import Path
 
 import click
@@ -36,8 +35,7 @@ def doctor(repair: bool) -> None:
         checks += [
             Check("version", "problem", each) for each in version_problems(h.status().version)
         ]
-    columns = {"check": "name", "status": "status", "detail": "detail"}
-    output.table(checks, {title: attrgetter(name) for title, name in columns.items()}, empty="")
+    output.table(checks, [("check", "name"), "status", "detail"], empty="")
     if any(check.status == "problem" for check in checks):
         sys.exit(1)
 
@@ -47,6 +45,3 @@ def metrics() -> None:
     """Print calls, latencies, the queue, the backlog, sizes and jobs, as Prometheus reads them."""
     text = client().admin.metrics()
     output.result({"text": text}, text.rstrip("\n"))
-
-
-COMMANDS = [backup, doctor, metrics]

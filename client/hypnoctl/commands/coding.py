@@ -7,7 +7,9 @@ import click
 from hypnoctl import arguments, output
 from hypnoctl.claude_code import hook as hooks
 from hypnoctl.cli import Command, client, option
-from hypnoctl.terminal import safe
+from hypnoctl.terminal import one_line, safe
+
+_WIDTH = 10_000
 
 
 @click.command(cls=Command)
@@ -26,14 +28,11 @@ def why(session: str | None, limit: int) -> None:
         output.result(injections, "Nothing was injected in the last week.")
         return
     for each in injections:
-        prompt = f": {' '.join(each.prompt.split())}" if each.prompt else ""
+        prompt = f": {one_line(each.prompt, _WIDTH)}" if each.prompt else ""
         click.secho(
             safe(f"{output.shown(each.at)}  {each.session}  {each.step}{prompt}"), bold=True
         )
         for hit in each.hits:
-            text = " ".join(hit.text.split()) or "(gone)"
+            text = one_line(hit.text, _WIDTH) or "(gone)"
             click.echo(safe(f"  {hit.score:5.2f}  {hit.record} {hit.id}  {text}"))
     click.echo("\nTo drop a wrong one: `hypnoctl forget ID`, or `hypnoctl lessons delete ID`.")
-
-
-COMMANDS = [hook, why]

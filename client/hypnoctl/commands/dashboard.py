@@ -21,6 +21,3 @@ def dashboard(file: Path) -> None:
         output.json_writer(out)(html.encode())  # Stored text is in the page only as JSON.
     if str(file) != "-":
         output.result({"path": str(file)}, f"Open {file.absolute().as_uri()}")
-
-
-COMMANDS = [dashboard]

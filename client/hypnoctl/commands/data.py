@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -14,13 +13,8 @@ from hypnoctl.cli import Group, client, confirm_on_terminal, option
 from hypnod import Datum
 from hypnod._contract import limits
 
-_COLUMNS: dict[str, Callable[[Datum], Any]] = {
-    "id": lambda datum: datum.id,
-    "when": lambda datum: datum.created_at,
-    "version": lambda datum: datum.version,
-    "size": lambda datum: output.size(len(datum.content)),
-    "agent": lambda datum: datum.agent,
-}
+_SIZE: output.Column[Datum] = ("size", lambda datum: output.size(len(datum.content)))
+_COLUMNS = ("id", ("when", "created_at"), "version", _SIZE, "agent")
 
 prefix = click.option("--prefix", help="Only ids that start with this.")
 after = click.option("--after", type=arguments.WHEN, help="Only what was put after this time.")
@@ -55,9 +49,7 @@ def put(content: str, **options: Any) -> None:
 def get(id: str) -> None:
     """Print a datum: its exact bytes, unless this is a terminal."""
     h = client()
-    datum = h.data.get(id)
-    if datum is None:
-        raise click.ClickException(f"There is no datum {id!r} in {h.namespace!r}.")
+    datum = output.found(h.data.get(id), f"datum {id!r} in {h.namespace!r}")
     if option("json") or sys.stdout.isatty():
         output.result(datum, datum.content.decode(errors="backslashreplace"))
     else:
@@ -97,6 +89,3 @@ def count(prefix: str | None, after: datetime | None) -> None:
 def chain(id: str) -> None:
     """Show what led to a datum or memory, oldest first."""
     output.table(client().data.causal_chain(id), _COLUMNS, empty=f"There is no {id}.")
-
-
-COMMANDS = [data]

@@ -59,6 +59,3 @@ def publish(type: str, payload: Any, subject: str | None) -> None:
     """Publish an event of your own, with a JSON PAYLOAD."""
     event = client().events.publish(type, payload, subject=subject)
     output.result(event, f"Published at revision {event.revision}")
-
-
-COMMANDS = [watch, events]

@@ -32,7 +32,7 @@ def rules() -> None:
     """List the bans and recommendations that are in force."""
     output.table(
         client().evolution.rules(),
-        {"when": lambda r: r.since, "model": lambda r: r.model, "rule": lambda r: r.text},
+        [("when", "since"), "model", ("rule", "text")],
         empty="No rules.",
     )
 
@@ -45,6 +45,3 @@ def draft(category: str, title: str, text: tuple[str, ...]) -> None:
     """Propose TEXT, or standard input, as a file for the project."""
     id = client().evolution.propose_draft(category, title, arguments.text_from(text) + "\n")
     output.result({"id": id}, id)
-
-
-COMMANDS = [insights, evolution]

@@ -10,12 +10,10 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client, confirm, confirm_on_terminal
-from hypnoctl.terminal import one_line
 from hypnod._api.graph import Entity, Relation
 
 entity = click.argument("entity")
 of_type = click.option("--type", help="Such as person or service.")
-as_of = click.option("--as-of", type=arguments.WHEN, help="As things stood then.")
 
 
 def _sentence(relation: Relation) -> str:
@@ -24,14 +22,7 @@ def _sentence(relation: Relation) -> str:
 
 def _entities(found: Iterable[Entity]) -> None:
     output.table(
-        found,
-        {
-            "id": lambda each: each.id,
-            "name": lambda each: each.name,
-            "type": lambda each: each.type,
-            "description": lambda each: one_line(each.description, 100),
-        },
-        empty="No entities.",
+        found, ["id", "name", "type", output.brief("description", 100)], empty="No entities."
     )
 
 
@@ -81,19 +72,14 @@ def unrelate(source: str, type: str, target: str, yes: bool) -> None:
 @click.argument("source", required=False)
 @click.option("--type", help="Such as works_at.")
 @click.option("--target")
-@as_of
+@arguments.as_of
 @click.option("--history", is_flag=True, help="Also those that have ended or not begun.")
 @arguments.limit
 def relations(limit: int, **filters: Any) -> None:
     """List the relations of SOURCE, or all."""
     output.table(
         output.first(client().graph.relations(**filters), limit),
-        {
-            "relation": _sentence,
-            "weight": lambda each: each.weight,
-            "from": lambda each: each.valid_from,
-            "until": lambda each: each.valid_until,
-        },
+        [("relation", _sentence), "weight", ("from", "valid_from"), ("until", "valid_until")],
         empty="No relations.",
     )
 
@@ -120,8 +106,7 @@ def list_entities(type: str | None, limit: int) -> None:
 def search(query: tuple[str, ...], type: str | None) -> None:
     """Find entities by meaning and keyword."""
     hits = client().graph.search(arguments.text_from(query), type=type)
-    if hits.degraded:
-        output.warn(hits.degraded)
+    output.warn(hits.degraded)
     _entities(hit.entity for hit in hits)
 
 
@@ -129,17 +114,17 @@ def search(query: tuple[str, ...], type: str | None) -> None:
 @entity
 @click.option("--depth", type=click.IntRange(min=1), default=2, show_default=True)
 @click.option("--limit", type=click.IntRange(min=1), default=20, show_default=True)
-@as_of
+@arguments.as_of
 def neighbours(**details: Any) -> None:
     """List what is near an entity, nearest first."""
     output.table(
         client().graph.neighbours(**details),
-        {
-            "steps": lambda each: each.distance,
-            "name": lambda each: each.entity.name,
-            "type": lambda each: each.entity.type,
-            "through": lambda each: _sentence(each.relation),
-        },
+        [
+            ("steps", "distance"),
+            ("name", "entity.name"),
+            ("type", "entity.type"),
+            ("through", lambda each: _sentence(each.relation)),
+        ],
         empty="It has no relations.",
     )
 
@@ -148,7 +133,7 @@ def neighbours(**details: Any) -> None:
 @click.argument("source")
 @click.argument("target")
 @click.option("--directed", is_flag=True, help="Only along the direction of each relation.")
-@as_of
+@arguments.as_of
 def path(source: str, target: str, directed: bool, as_of: datetime | None) -> None:
     """Show the shortest way from one entity to another."""
     steps = client().graph.path(source, target, directed=directed, as_of=as_of)
@@ -164,7 +149,7 @@ def memories(entity: str, limit: int) -> None:
     """List the memories that mention an entity."""
     output.table(
         output.first(client().graph.memories(entity), limit),
-        {"id": lambda m: m.id, "when": lambda m: m.at, "text": lambda m: one_line(m.text)},
+        ["id", ("when", "at"), output.brief("text")],
         empty="No memory mentions it.",
     )
 
@@ -200,15 +185,6 @@ def dreams(limit: int) -> None:
     """List past dreams, latest first."""
     output.table(
         output.first(client().graph.dreams(), limit),
-        {
-            "when": lambda dream: dream.at,
-            "activated": lambda dream: dream.activated,
-            "omitted": lambda dream: dream.omitted,
-            "associations": lambda dream: dream.associations,
-            "proposed": lambda dream: dream.proposed,
-        },
+        [("when", "at"), "activated", "omitted", "associations", "proposed"],
         empty="No dreams yet.",
     )
-
-
-COMMANDS = [graph]

@@ -8,7 +8,6 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client
-from hypnoctl.terminal import one_line
 
 
 @click.group(cls=Group)
@@ -33,14 +32,6 @@ def list_hints(prefix: str, limit: int) -> None:
     """List the hints whose keys start with PREFIX, newest first."""
     output.table(
         output.first(client().hints.list(prefix), limit),
-        {
-            "when": lambda each: each.at,
-            "key": lambda each: each.key,
-            "agent": lambda each: each.agent,
-            "value": lambda each: one_line(output.shown(each.value)),
-        },
+        [("when", "at"), "key", "agent", output.brief("value")],
         empty="No hints.",
     )
-
-
-COMMANDS = [hints]

@@ -24,6 +24,3 @@ def beliefs(decision: tuple[str, ...]) -> None:
 def patterns() -> None:
     """List the ten strongest patterns."""
     print_memories(client().identity.patterns())
-
-
-COMMANDS = [identity]

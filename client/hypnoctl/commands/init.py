@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
 import click
+import tomli_w
 
 from hypnoctl import output
 from hypnoctl.cli import Command, option
 from hypnoctl.naming import namespace_for
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.namespaces import require_namespace
-from hypnod._runtime.project import PROJECT_FILE, Project, main_worktree
+from hypnod._runtime.project import PROJECT_FILE, Project, main_worktree, nearest_root
 
 
 @click.command(cls=Command)
@@ -32,7 +32,7 @@ def init(name: str | None, also: tuple[str, ...], force: bool) -> None:
 def name_project(
     name: str | None, also: tuple[str, ...] = (), *, force: bool = False
 ) -> tuple[Path, Project]:
-    root = main_worktree(checkout_of(Path.cwd()))
+    root = main_worktree(nearest_root(".git"))
     file = root / PROJECT_FILE
     if name is not None:
         require_namespace(name)
@@ -46,23 +46,12 @@ def name_project(
     else:
         project = Project(name or _named_in(file) or namespace_for(root), also)
         settings = {"namespace": project.namespace} | ({"also": also} if also else {})
-        lines = (
-            f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
-        )
-        file.write_bytes("".join(lines).encode(errors="replace"))
+        file.write_bytes(tomli_w.dumps(settings).encode(errors="replace"))
     return file, project
 
 
 def _named_in(file: Path) -> str | None:
-    """A project leaves its memories behind only when it is given another name."""
+    """Return the namespace in a project file, so that --force does not leave memories behind."""
     with suppress(InvalidArgument):
         return Project.read(file).namespace
     return None
-
-
-def checkout_of(start: Path) -> Path:
-    checkouts = (folder for folder in (start, *start.parents) if (folder / ".git").exists())
-    return next(checkouts, start)
-
-
-COMMANDS = [init]

@@ -18,14 +18,14 @@ def list_jobs() -> None:
     """List the jobs."""
     output.table(
         client().jobs.list(),
-        {
-            "name": lambda job: job.name,
-            "every": lambda job: "paused" if job.paused else job.every or "when due",
-            "last run": lambda job: job.last_run_at or "never",
-            "runs": lambda job: job.runs,
-            "failures": lambda job: job.failures,
-            "error": lambda job: job.error,
-        },
+        [
+            "name",
+            ("every", lambda job: "paused" if job.paused else job.every or "when due"),
+            ("last run", lambda job: job.last_run_at or "never"),
+            "runs",
+            "failures",
+            "error",
+        ],
         empty="No jobs.",
     )
 
@@ -59,12 +59,12 @@ def hooks() -> None:
     """List the hooks that follow the event log."""
     output.table(
         client().jobs.hooks(),
-        {
-            "name": lambda hook: hook.name,
-            "state": lambda hook: "enabled" if hook.enabled else "disabled",
-            "at revision": lambda hook: hook.cursor,
-            "error": lambda hook: hook.error,
-        },
+        [
+            "name",
+            ("state", lambda hook: "enabled" if hook.enabled else "disabled"),
+            ("at revision", "cursor"),
+            "error",
+        ],
         empty="No hooks.",
     )
 
@@ -77,6 +77,3 @@ def enable_hook(name: str) -> None:
     if hook.error:
         raise click.ClickException(f"{name} failed again: {hook.error}")
     output.result(hook, f"{name} has caught up.")
-
-
-COMMANDS = [jobs]

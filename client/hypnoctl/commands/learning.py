@@ -8,7 +8,6 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client, confirm
-from hypnoctl.terminal import one_line
 
 table = click.option("--table", help="A shared table, or an agent's name. By default, your own.")
 state = click.argument("state", type=arguments.TEXT_OR_JSON)
@@ -54,12 +53,7 @@ def values(limit: int, **filters: Any) -> None:
     """List the Q-values of STATE, or all."""
     output.table(
         output.first(client().learning.values(**filters), limit),
-        {
-            "state": lambda each: one_line(output.shown(each.state), 100),
-            "action": lambda each: one_line(output.shown(each.action), 100),
-            "value": lambda each: each.value,
-            "visits": lambda each: each.visits,
-        },
+        [output.brief("state", 100), output.brief("action", 100), "value", "visits"],
         empty="No values. `hypnoctl learning tables` lists the tables.",
     )
 
@@ -74,13 +68,7 @@ def experiences(episode: str | None, table: str | None, limit: int) -> None:
     found = calls.trajectory(episode, table=table) if episode else calls.experiences(table=table)
     output.table(
         output.first(found, limit),
-        {
-            "when": lambda each: each.at,
-            "agent": lambda each: each.agent,
-            "state": lambda each: one_line(output.shown(each.state), 60),
-            "action": lambda each: one_line(output.shown(each.action), 60),
-            "reward": lambda each: each.reward,
-        },
+        [("when", "at"), "agent", output.brief("state", 60), output.brief("action", 60), "reward"],
         empty="No experiences.",
     )
 
@@ -90,12 +78,7 @@ def tables() -> None:
     """List the tables of Q-values."""
     output.table(
         client().learning.tables(),
-        {
-            "name": lambda each: each.name,
-            "experiences": lambda each: each.experiences,
-            "episodes": lambda each: each.episodes,
-            "explores": lambda each: f"{each.epsilon:.0%}",
-        },
+        ["name", "experiences", "episodes", ("explores", lambda each: f"{each.epsilon:.0%}")],
         empty="No tables.",
     )
 
@@ -117,6 +100,3 @@ def delete(table: str, yes: bool) -> None:
     """Take a table and its experiences off the disk."""
     confirm(f"Delete all that {table} has learned?", yes=yes)
     output.deleted(client().learning.delete(table), f"table {table!r}")
-
-
-COMMANDS = [learning]

@@ -134,12 +134,12 @@ def list_lessons(error_type: str | None, limit: int) -> None:
     """List lessons, most frequent first."""
     output.table(
         output.first(client().lessons.list(error_type=error_type), limit),
-        {
-            "id": lambda lesson: lesson.id,
-            "seen": lambda lesson: lesson.frequency,
-            "error": lambda lesson: one_line(lesson.error, 120),
-            "fix": lambda lesson: [one_line(f.text, 80) for f in lesson.fixes[:1] if f.successes],
-        },
+        [
+            "id",
+            ("seen", "frequency"),
+            output.brief("error", 120),
+            ("fix", lambda lesson: [one_line(f.text, 80) for f in lesson.fixes[:1] if f.successes]),
+        ],
         empty="No lessons.",
     )
 
@@ -162,6 +162,3 @@ def delete(id: str, fix: str | None, yes: bool) -> None:
     confirm_on_terminal(f"Delete {'this fix of ' if fix else ''}the lesson {id} for good?", yes=yes)
     what = f"such fix in the lesson {id!r}" if fix else f"lesson {id!r}"
     output.deleted(client().lessons.delete(id, fix=fix), what)
-
-
-COMMANDS = [lessons]

@@ -30,6 +30,3 @@ def mcp(tools: tuple[str, ...]) -> None:
     agent = os.environ.get("HYPNOD_AGENT") or "mcp"
     with hypnod.Client(option("namespace"), agent=agent, home=option("home"), timeout=10) as h:
         server.build(h, [name for name in _SETS if sets & {name, "all"}]).run()
-
-
-COMMANDS = [mcp]

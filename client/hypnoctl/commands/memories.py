@@ -9,7 +9,6 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Command, Group, client, confirm
-from hypnoctl.terminal import one_line
 from hypnod import Memory
 
 force = click.option("--force", is_flag=True, help="Change it even if it is cherished.")
@@ -78,13 +77,13 @@ def list_memories(limit: int, **options: Any) -> None:
 def print_memories(found: Iterable[Memory]) -> None:
     output.table(
         found,
-        {
-            "id": lambda memory: memory.id,
-            "when": lambda memory: memory.at,
-            "kind": lambda memory: memory.kind,
-            "state": lambda memory: memory.hidden or memory.state,
-            "text": lambda memory: one_line(memory.text),
-        },
+        [
+            "id",
+            ("when", "at"),
+            "kind",
+            ("state", lambda memory: memory.hidden or memory.state),
+            output.brief("text"),
+        ],
         empty="No memories.",
     )
 
@@ -96,9 +95,7 @@ def get(id: str | None, key: str | None) -> None:
     """Show one memory in full."""
     h = client()
     memory = h.memories.get(id, key=key)
-    if memory is None:
-        raise click.ClickException(f"There is no memory {id or key!r} in {h.namespace!r}.")
-    output.details(memory)
+    output.details(output.found(memory, f"memory {id or key!r} in {h.namespace!r}"))
 
 
 @memories.command()
@@ -118,12 +115,12 @@ def history(id: str) -> None:
     """Show every version of a memory, and when it held."""
     output.table(
         client().memories.history(id),
-        {
-            "from": lambda version: version.at,
-            "until": lambda version: version.until or "now",
-            "agent": lambda version: version.agent,
-            "text": lambda version: one_line(version.text),
-        },
+        [
+            ("from", "at"),
+            ("until", lambda version: version.until or "now"),
+            "agent",
+            output.brief("text"),
+        ],
         empty="No versions.",
     )
 
@@ -149,6 +146,3 @@ def erase(id: str, yes: bool) -> None:
     """Take a memory and its history off the disk, for good."""
     confirm(f"Erase memory {id} for good?", yes=yes)
     output.erased(client().memories.erase(id), f"memory {id}")
-
-
-COMMANDS = [remember, forget, cherish, uncherish, memories]

@@ -29,9 +29,6 @@ def erase(name: str, yes: bool) -> None:
     if name not in h.namespaces.list():
         raise click.ClickException(f"There is no namespace {name!r}.")
     is_shared = any(each.whole and each.name == name for each in h.sync.status().namespaces)
-    where = ", on every machine that shares it" * is_shared
+    where = ", on every machine that shares it" if is_shared else ""
     confirm(f"Erase everything in {name!r} for good{where}?", yes=yes)
     output.erased(h.namespaces.erase(name), f"the namespace {name!r}")
-
-
-COMMANDS = [namespaces]

@@ -6,7 +6,6 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client
-from hypnoctl.terminal import one_line
 from hypnod._api.notes import NotesApplied
 
 section = click.option("--section", default="", help='A heading, such as "Important Facts".')
@@ -54,7 +53,7 @@ def list_notes(section: str, limit: int) -> None:
     """List notes with their ids."""
     output.table(
         output.first(client().notes.list(section), limit),
-        {"id": lambda n: n.id, "section": lambda n: n.section, "text": lambda n: one_line(n.text)},
+        ["id", "section", output.brief("text")],
         empty="No notes.",
     )
 
@@ -65,6 +64,3 @@ def show() -> None:
     h = client()
     markdown = h.notes.render()
     output.result({"markdown": markdown, "path": h.notes.path()}, markdown.rstrip() or "No notes.")
-
-
-COMMANDS = [notes]

@@ -9,16 +9,11 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client
-from hypnoctl.terminal import one_line
 from hypnod._api.session_records import Observation
 
 
 def _briefly(found: Iterable[Observation]) -> None:
-    output.table(
-        found,
-        {"id": lambda o: o.id, "when": lambda o: o.at, "title": lambda o: one_line(o.title)},
-        empty="No observations.",
-    )
+    output.table(found, ["id", ("when", "at"), output.brief("title")], empty="No observations.")
 
 
 @click.group(cls=Group)
@@ -45,8 +40,7 @@ def add(session: str, text: str, **details: Any) -> None:
 def search(query: tuple[str, ...], session: str | None) -> None:
     """Find observations by meaning and keyword."""
     found = client().sessions.search_observations(arguments.text_from(query), session=session)
-    if found.degraded:
-        output.warn(found.degraded)
+    output.warn(found.degraded)
     _briefly(found)
 
 
@@ -64,6 +58,3 @@ def get(id: str) -> None:
     """Show an observation in full."""
     found = next(iter(client().sessions.observations([id])), None)
     output.details(output.found(found, f"observation {id!r}"))
-
-
-COMMANDS = [observations]

@@ -8,7 +8,6 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client
-from hypnoctl.terminal import one_line
 
 domain = click.option("--domain", help="Such as a type of task.")
 
@@ -53,15 +52,6 @@ def list_patterns(domain: str | None, limit: int) -> None:
     """List patterns, highest quality first."""
     output.table(
         output.first(client().patterns.list(domain), limit),
-        {
-            "id": lambda each: each.id,
-            "quality": lambda each: each.quality,
-            "uses": lambda each: each.uses,
-            "long-term": lambda each: each.long_term,
-            "text": lambda each: one_line(each.text),
-        },
+        ["id", "quality", "uses", ("long-term", "long_term"), output.brief("text")],
         empty="No patterns.",
     )
-
-
-COMMANDS = [patterns]

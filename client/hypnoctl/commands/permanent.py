@@ -57,6 +57,3 @@ def export(folder: str) -> None:
     """Write decisions.json, mistakes.json and conventions.json into FOLDER."""
     files = [str(file) for file in client().sessions.export_permanent(folder)]
     output.result(files, "\n".join(files))
-
-
-COMMANDS = [permanent]

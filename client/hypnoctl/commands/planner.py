@@ -43,13 +43,13 @@ def actions(limit: int) -> None:
     """List the actions."""
     output.table(
         output.first(client().planner.actions(), limit),
-        {
-            "id": lambda each: each.id,
-            "cost": lambda each: each.cost,
-            "succeeds": lambda each: f"{each.success_rate:.0%}",
-            "if": lambda each: each.preconditions,
-            "then": lambda each: each.effects,
-        },
+        [
+            "id",
+            "cost",
+            ("succeeds", lambda each: f"{each.success_rate:.0%}"),
+            ("if", "preconditions"),
+            ("then", "effects"),
+        ],
         empty="No actions.",
     )
 
@@ -86,12 +86,12 @@ def plans(limit: int) -> None:
     """List stored plans, last used first."""
     output.table(
         output.first(client().planner.plans(), limit),
-        {
-            "id": lambda each: each.id,
-            "goal": lambda each: each.goal,
-            "steps": lambda each: each.steps,
-            "worked": lambda each: f"{each.successes} of {each.successes + each.failures}",
-        },
+        [
+            "id",
+            "goal",
+            "steps",
+            ("worked", lambda each: f"{each.successes} of {each.successes + each.failures}"),
+        ],
         empty="No plans.",
     )
 
@@ -107,6 +107,3 @@ def report(id: str, failed: bool, failed_step: int | None) -> None:
     moved = client().planner.report(id, not failed and failed_step is None, failed_step=failed_step)
     rates = "".join(f"\n{each.id} succeeds {each.success_rate:.0%}" for each in moved)
     output.result(moved, f"Recorded.{rates}")
-
-
-COMMANDS = [planner]

@@ -74,13 +74,13 @@ def list_proposals(status: str, kind: str | None, limit: int) -> None:
     """List proposals, most confident first."""
     output.table(
         output.first(client().proposals.list(status=status, kind=kind), limit),
-        {
-            "id": lambda proposal: proposal.id,
-            "kind": lambda proposal: proposal.kind,
-            "confidence": lambda proposal: proposal.confidence,
-            "summary": lambda proposal: one_line(proposal.summary, 120),
-            "evidence": lambda p: " | ".join(one_line(each.text, 60) for each in p.evidence[:3]),
-        },
+        [
+            "id",
+            "kind",
+            "confidence",
+            output.brief("summary", 120),
+            ("evidence", lambda p: " | ".join(one_line(each.text, 60) for each in p.evidence[:3])),
+        ],
         empty=f"No {status} proposals.",
     )
 
@@ -89,9 +89,7 @@ def list_proposals(status: str, kind: str | None, limit: int) -> None:
 @click.argument("id")
 def get(id: str) -> None:
     """Show a proposal, its evidence and the decisions on it."""
-    proposal = client().proposals.get(id)
-    if proposal is None:
-        raise click.ClickException(f"There is no proposal {id!r}.")
+    proposal = output.found(client().proposals.get(id), f"proposal {id!r}")
     output.result(proposal, _describe(proposal))
 
 
@@ -118,6 +116,3 @@ def reject(id: str) -> None:
 def revert(id: str) -> None:
     """Undo a proposal that was approved."""
     output.result(client().proposals.revert(id), f"Reverted {id}")
-
-
-COMMANDS = [review, proposals]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -22,7 +21,7 @@ touch = click.option("--touch/--no-touch", default=True, help="Whether this coun
 @click.argument("query", nargs=-1, required=True)
 @click.option("--limit", type=click.IntRange(min=1), default=5, show_default=True)
 @arguments.filters
-@click.option("--as-of", type=arguments.WHEN, help="Recall what held at this time.")
+@arguments.as_of
 @also
 @touch
 @click.option("--explain", is_flag=True, help="Show what each signal added to the score.")
@@ -34,16 +33,16 @@ def recall(query: tuple[str, ...], also: tuple[str, ...], explain: bool, **optio
     if option("json"):
         output.print_json({"hits": hits, **vars(hits)})
         return
-    columns: dict[str, Callable[[Hit], Any]] = {
-        "id": lambda hit: hit.memory.id,
-        "when": lambda hit: f"{hit.memory.at.astimezone():%Y-%m-%d}",
-        "score": lambda hit: "weak" if hit.weak and not explain else hit.score,
-    }
+    columns: list[output.Column[Hit]] = [
+        ("id", "memory.id"),
+        ("when", lambda hit: f"{hit.memory.at.astimezone():%Y-%m-%d}"),
+        ("score", lambda hit: "weak" if hit.weak and not explain else hit.score),
+    ]
     if any(hit.memory.namespace != h.namespace for hit in hits):
-        columns["namespace"] = lambda hit: hit.memory.namespace
-    columns["text"] = _said
+        columns.append(("namespace", "memory.namespace"))
+    columns.append(("text", _said))
     if explain:
-        columns["why"] = _why
+        columns.append(("why", _why))
     output.table(hits, columns, empty=f"Nothing found in the namespace {h.namespace!r}.")
 
 
@@ -55,7 +54,8 @@ def _said(hit: Hit) -> str:
 
 def _why(hit: Hit) -> str:
     parts = sorted(hit.explanation.items(), key=lambda part: -part[1])
-    return ", ".join([f"{name} {value:+.1f}" for name, value in parts] + ["weak"] * hit.weak)
+    signals = [f"{name} {value:+.1f}" for name, value in parts]
+    return ", ".join([*signals, "weak"] if hit.weak else signals)
 
 
 @click.command(cls=Command)
@@ -78,6 +78,3 @@ def _warn_of_gaps(reply: Hits | Context) -> None:
         output.warn(reply.degraded)
     elif reply.pending:
         output.warn(f"{reply.pending:,} memories still wait for a vector; only keywords find them.")
-
-
-COMMANDS = [recall, context]

@@ -100,7 +100,7 @@ def _starting(manager: Manager, failure: str) -> Iterator[None]:
 
 
 def _answering(served: Paths) -> int | None:
-    """The pid of the daemon that serves this home, if one does."""
+    """Return the pid of the daemon that serves this home, if one does."""
     with (
         hypnod.Client(DEFAULT_NAMESPACE, socket=served.socket, timeout=15, connect_timeout=0) as h,
         suppress(hypnod.Error),
@@ -119,6 +119,3 @@ def _explained(failure: str) -> Iterator[None]:
         raise click.ClickException(f"{failure}: {cause}\n{advice}") from None
     except OSError as error:
         raise click.ClickException(f"{failure}: {error}\n{advice}") from None
-
-
-COMMANDS = [service]

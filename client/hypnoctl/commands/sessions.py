@@ -15,7 +15,7 @@ session_id = click.argument("id")
 
 
 def work_lines(work: Work | None) -> dict[str, Any]:
-    """For `output.details`."""
+    """Return the fields of a session's or a branch's work, formatted for `output.details`."""
     if work is None:
         return {}
     return output.fields_of(work) | {
@@ -48,8 +48,7 @@ def start(**details: Any) -> None:
     output.result(
         {"id": session.id, "resumed": session.resumed, "context": session.context}, session.id
     )
-    if session.context:
-        output.warn(session.context)
+    output.warn(session.context)
 
 
 @sessions.command()
@@ -103,14 +102,14 @@ def list_sessions(limit: int, **filters: Any) -> None:
     """List sessions, last started first."""
     output.table(
         output.first(client().sessions.list(**filters), limit),
-        {
-            "id": lambda each: each.id,
-            "when": lambda each: each.started_at,
-            "status": lambda each: each.status,
-            "branch": lambda each: each.branch,
-            "model": lambda each: each.model,
-            "compliance": lambda each: each.outcome and each.outcome.compliance,
-        },
+        [
+            "id",
+            ("when", "started_at"),
+            "status",
+            "branch",
+            "model",
+            ("compliance", lambda each: each.outcome and each.outcome.compliance),
+        ],
         empty="No sessions.",
     )
 
@@ -122,7 +121,7 @@ def messages(id: str, last: int | None) -> None:
     """List a session's messages in order."""
     output.table(
         client().sessions.open(id).messages(last),
-        {"when": lambda m: m.at, "role": lambda m: m.role, "text": lambda m: one_line(m.text)},
+        [("when", "at"), "role", output.brief("text")],
         empty="No messages.",
     )
 
@@ -134,6 +133,3 @@ def delete(id: str, yes: bool) -> None:
     """Erase a session, with its messages and observations."""
     confirm_on_terminal(f"Delete the session {id} and its messages for good?", yes=yes)
     output.deleted(client().sessions.delete(id), f"session {id!r}")
-
-
-COMMANDS = [sessions]

@@ -16,7 +16,7 @@ from hypnoctl.claude_code import settings
 from hypnoctl.cli import Command, option, paths
 from hypnoctl.commands import init
 from hypnod._contract.extras import install_advice
-from hypnod._runtime.project import Project
+from hypnod._runtime.project import Project, nearest_root
 
 
 @click.command(cls=Command)
@@ -38,7 +38,7 @@ def setup(tool: str | None, remove: bool) -> None:
 
 
 def _claude_code(options: list[str], *, remove: bool) -> None:
-    root = init.checkout_of(Path.cwd())
+    root = nearest_root(".git")
     changes = settings.planned(root, None if remove else _this_command(), options)
     namespace = None if remove else init.name_project(option("namespace"))[1].namespace
     for file, contents in changes.items():
@@ -50,9 +50,6 @@ def _claude_code(options: list[str], *, remove: bool) -> None:
 
 
 def _this_command() -> list[str]:
-    """By its full path, since an editor's PATH is seldom the shell's."""
+    """Return the command that runs hypnoctl, by full path: an editor's PATH is not the shell's."""
     script = shutil.which("hypnoctl", path=Path(sys.executable).parent)
     return [script] if script else [sys.executable, "-m", "hypnoctl"]
-
-
-COMMANDS = [setup]

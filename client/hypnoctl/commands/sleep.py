@@ -20,11 +20,7 @@ def _print_report(report: SleepReport) -> None:
     )
     if option("json") or not report.changes:
         return
-    output.table(
-        report.changes,
-        {"action": lambda c: c.action, "id": lambda c: c.subject, "because": lambda c: c.reason},
-        empty="",
-    )
+    output.table(report.changes, ["action", ("id", "subject"), ("because", "reason")], empty="")
     if not report.dry_run and not report.undone_at:
         click.echo(f"To reverse it: hypnoctl sleep undo {report.id}")
 
@@ -59,13 +55,13 @@ def list_cycles(limit: int) -> None:
     """List cycles, latest first."""
     output.table(
         output.first(client().admin.sleep_reports(), limit),
-        {
-            "id": lambda report: report.id,
-            "when": lambda report: report.started_at,
-            "by": lambda report: report.trigger,
-            "outcome": lambda report: "undone" if report.undone_at else report.outcome,
-            "changes": _counts,
-        },
+        [
+            "id",
+            ("when", "started_at"),
+            ("by", "trigger"),
+            ("outcome", lambda report: "undone" if report.undone_at else report.outcome),
+            ("changes", _counts),
+        ],
         empty="No cycles.",
     )
 
@@ -83,6 +79,3 @@ def undo(id: str) -> None:
     """Reverse a cycle, sparing what has been edited since."""
     report = client().admin.undo_sleep(id)
     output.result(report, f"Reversed {report.reversed:,} changes and spared {report.spared:,}.")
-
-
-COMMANDS = [consolidate, wake, sleep]

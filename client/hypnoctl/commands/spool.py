@@ -19,11 +19,7 @@ def refused(limit: int) -> None:
     """List them, latest first. With --json, each has its whole line."""
     output.table(
         output.first(client().admin.refused_writes(), limit),
-        {
-            "when": lambda write: write.at,
-            "reason": lambda write: write.reason,
-            "line": lambda write: write.line[:200],
-        },
+        [("when", "at"), "reason", output.brief("line", 200)],
         empty="No write was refused.",
     )
 
@@ -35,6 +31,3 @@ def clear(yes: bool) -> None:
     confirm("Delete the refused writes for good?", yes=yes)
     removed = client().admin.clear_refused_writes()
     output.result({"removed": removed}, f"Deleted {removed:,}.")
-
-
-COMMANDS = [spool]

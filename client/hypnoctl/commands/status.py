@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -61,23 +62,18 @@ def _counts(counts: dict[str, int]) -> str:
 @click.command(cls=Command)
 def wait() -> None:
     """Wait until everything written so far can be recalled by meaning."""
-    from rich.progress import Progress
+    from hypnoctl import progress
 
     h = client()
-    screen = output.console(stderr=True)
-    with Progress(console=screen, transient=True, disable=not screen.is_terminal) as progress:
-        total = h.status().backlog
-        bar = progress.add_task("Embedding", total=total or None)
+    total = h.status().backlog
+    with progress.bar("Embedding") as show:
         pool = click.get_current_context().with_resource(ThreadPoolExecutor(1))
         done = pool.submit(h.admin.wait_indexed)
         try:
-            while screen.is_terminal and not done.done():
-                progress.update(bar, completed=max(total - h.status().backlog, 0))
+            while total and sys.stderr.isatty() and not done.done():
+                show(max(1 - h.status().backlog / total, 0))
                 time.sleep(0.5)
             done.result()
         finally:
             h.close()  # After Ctrl-C, this is what ends the thread.
     output.result({"indexed": True}, "Everything is indexed.")
-
-
-COMMANDS = [status, wait]

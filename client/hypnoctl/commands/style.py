@@ -17,8 +17,7 @@ category = click.option("--category", help="filler, hedge, verbosity, structure 
 
 
 def _findings(found: Audit | Score) -> list[str]:
-    if found.degraded:
-        output.warn(found.degraded)
+    output.warn(found.degraded)
     return [
         f'{each.line}:{each.column}: "{one_line(each.match, 80)}" {each.hint} [{each.pattern.id}]'
         for each in found.detections
@@ -57,14 +56,7 @@ def list_patterns(**filters: Any) -> None:
     """List the banned patterns."""
     output.table(
         client().style.list(**filters),
-        {
-            "id": lambda each: each.id,
-            "category": lambda each: each.category,
-            "confidence": lambda each: each.confidence,
-            "model": lambda each: each.model,
-            "pattern": lambda each: one_line(each.pattern, 60),
-            "hint": lambda each: each.hint,
-        },
+        ["id", "category", "confidence", "model", output.brief("pattern", 60), "hint"],
         empty="No patterns.",
     )
 
@@ -108,17 +100,18 @@ def stats(model: str | None) -> None:
     """Show each model's hits and scores."""
     output.table(
         client().style.stats(model),
-        {
-            "model": lambda each: each.model or "(none given)",
-            "hits": lambda each: each.hits,
-            "mostly": lambda each: [
-                c.pattern.id if c.pattern.built_in else c.pattern.pattern for c in each.patterns[:3]
-            ],
-            "scores": lambda each: each.scores,
-            "mean": lambda each: each.mean_score if each.scores else None,
-        },
+        [
+            ("model", lambda each: each.model or "(none given)"),
+            "hits",
+            (
+                "mostly",
+                lambda each: [
+                    c.pattern.id if c.pattern.built_in else c.pattern.pattern
+                    for c in each.patterns[:3]
+                ],
+            ),
+            "scores",
+            ("mean", lambda each: each.mean_score if each.scores else None),
+        ],
         empty="Nothing has been recorded.",
     )
-
-
-COMMANDS = [style]

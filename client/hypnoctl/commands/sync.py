@@ -27,15 +27,15 @@ def status() -> None:
         return
     output.table(
         now.namespaces,
-        {
-            "namespace": lambda each: each.name + " (single items)" * (not each.whole),
-            "shared": lambda each: f"{each.shared:,}",
-            "to send": lambda each: f"{each.unsent:,}",
-            "to take": lambda each: f"{each.behind:,}",
-            "refused": lambda each: f"{each.refused:,}",
-            "lag": lambda each: str(each.lag),
-            "in step": lambda each: "yes" if each.in_step else "no",
-        },
+        [
+            ("namespace", lambda each: each.name if each.whole else f"{each.name} (single items)"),
+            ("shared", lambda each: f"{each.shared:,}"),
+            ("to send", lambda each: f"{each.unsent:,}"),
+            ("to take", lambda each: f"{each.behind:,}"),
+            ("refused", lambda each: f"{each.refused:,}"),
+            ("lag", lambda each: str(each.lag)),
+            ("in step", lambda each: "yes" if each.in_step else "no"),
+        ],
         empty="Nothing is shared.",
     )
     if now.problem or now.server:
@@ -83,7 +83,7 @@ def verify(repair: bool) -> None:
         repaired = len(set(each.differences) - set(after.differences))
         lines.append(
             f"{each.namespace}: {each.agreed:,} agree, {each.pending:,} are on their way, "
-            + f"{repaired:,} were repaired, " * repair
+            + (f"{repaired:,} were repaired, " if repair else "")
             + f"{len(after.differences):,} differ."
         )
         shown = (after.differences or each.differences)[:_DIFFERENCES_SHOWN]
@@ -91,6 +91,3 @@ def verify(repair: bool) -> None:
     output.result(results, "\n".join(lines))
     if any(each.differences for each in left):
         sys.exit(1)
-
-
-COMMANDS = [sync]

@@ -19,6 +19,7 @@ from hypnoctl.importers import formats, loading, native, qq
 from hypnoctl.importers.loading import Account
 from hypnoctl.importers.target import Target
 from hypnoctl.importers.text_files import Unreadable
+from hypnoctl.terminal import one_line
 from hypnod._runtime.project import find_project_file
 
 _PATIENCE_SECONDS = 300
@@ -38,11 +39,9 @@ def export(file: Path, everything: bool) -> None:
     h = client(_PATIENCE_SECONDS)
     names = list(h.namespaces.list())
     if _is_namespace_chosen() and not everything:
-        names = [
-            output.found(
-                h.namespace if h.namespace in names else None, f"namespace {h.namespace!r}"
-            )
-        ]
+        if h.namespace not in names:
+            raise click.ClickException(f"There is no namespace {h.namespace!r}.")
+        names = [h.namespace]
     is_in_home = str(file) != "-" and file.resolve().parent == h.paths.home.resolve()
     if is_in_home and file.suffix != ".jsonl":
         raise click.ClickException("In the daemon's home, an export's name must end in .jsonl.")
@@ -172,21 +171,21 @@ def _show(
     accounts: list[Account], unknown: list[str], drift: list[dict[str, Any]], *, dry_run: bool
 ) -> None:
     for account in (each for each in accounts if each.tables):
-        into = ", ".join(account.namespaces[:5]) + " and more" * (len(account.namespaces) > 5)
+        into = ", ".join(account.namespaces[:5]) + (" and more" if account.namespaces[5:] else "")
         output.result(None, f"{account.path} ({account.format}) into {into}")
         output.table(
             [each for each in account.tables.items() if each[1].read],
-            {
-                "table": lambda each: each[0],
-                "read": lambda each: f"{each[1].read:,}",
-                "imported": lambda each: f"{each[1].imported:,}",
-                "skipped": lambda each: [f"{n:,}: {why}" for why, n in each[1].reasons.items()],
-            },
+            [
+                ("table", lambda each: each[0]),
+                ("read", lambda each: f"{each[1].read:,}"),
+                ("imported", lambda each: f"{each[1].imported:,}"),
+                ("skipped", lambda each: [f"{n:,}: {why}" for why, n in each[1].reasons.items()]),
+            ],
             empty="It has no rows.",
         )
         click.echo()
     for each in drift:
-        examples = "".join(f"\n  {text[:100]}" for text in each["notes"][:5])
+        examples = "".join(f"\n  {one_line(text, 100)}" for text in each["notes"][:5])
         output.result(None, f"{each['count']:,} note(s) were only in {each['only_in']}:{examples}")
     if unknown:
         output.warn(
@@ -207,6 +206,3 @@ def _warn_about(account: Account) -> None:
             output.warn(f"{account.path} has more such rows. Pass --json to list them.")
     if account.error:
         output.warn(f"Error: {account.path}: {account.error}")
-
-
-COMMANDS = [export, import_]

@@ -6,7 +6,6 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Group, client
-from hypnoctl.terminal import one_line
 
 notes = click.option("--notes", help="On the phase that it leaves.")
 
@@ -62,14 +61,6 @@ def list_workflows(status: str | None, limit: int) -> None:
     """List workflows, last started first."""
     output.table(
         output.first(client().workflows.list(status=status), limit),
-        {
-            "id": lambda each: each.id,
-            "status": lambda each: each.status,
-            "phase": lambda each: each.phase,
-            "feature": lambda each: one_line(each.feature, 100),
-        },
+        ["id", "status", "phase", output.brief("feature", 100)],
         empty="No workflows.",
     )
-
-
-COMMANDS = [workflows]

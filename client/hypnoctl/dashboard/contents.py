@@ -8,17 +8,17 @@ from itertools import islice
 from typing import Any
 
 import hypnod
+from hypnoctl.terminal import one_line
 
 # Each keeps the file quick to open. The page says what it leaves out.
-_MEMORIES, _TEXT_CHARACTERS = 200_000, 300
-_RELATIONS, _NODES, _ROWS, _CYCLES = 50_000, 40, 20, 400
+_MEMORIES, _RELATIONS, _NODES, _ROWS, _CYCLES = 200_000, 50_000, 40, 20, 400
 
 
 def collect(h: hypnod.Client, on_progress: Callable[[float], None]) -> dict[str, Any]:
     status, reflection = h.status(), h.lessons.reflect(_ROWS)
     memories = []
     for each in islice(h.memories.list(), _MEMORIES):
-        day, text = each.at.date().isoformat(), _short(each.text)
+        day, text = each.at.date().isoformat(), one_line(each.text)
         memories.append([each.id, each.kind, each.state, day, text, each.tags, int(each.cherished)])
         if len(memories) % 1000 == 0:
             on_progress(len(memories) / min(status.total, _MEMORIES))
@@ -43,7 +43,7 @@ def collect(h: hypnod.Client, on_progress: Callable[[float], None]) -> dict[str,
         ],
         "graph": _graph(h),
         "failures": [
-            [_short(each.lesson.error), each.frequency, _best_fix(each.lesson)]
+            [one_line(each.lesson.error), each.frequency, _best_fix(each.lesson)]
             for each in reflection.recurring
         ],
         "models": [
@@ -55,20 +55,16 @@ def collect(h: hypnod.Client, on_progress: Callable[[float], None]) -> dict[str,
                 each.id,
                 each.kind,
                 each.confidence,
-                _short(each.summary),
-                [_short(its.text) for its in each.evidence[:2]],
+                one_line(each.summary),
+                [one_line(its.text) for its in each.evidence[:2]],
             ]
             for each in islice(h.proposals.list(), _ROWS)
         ],
     }
 
 
-def _short(text: str) -> str:
-    return text if len(text) <= _TEXT_CHARACTERS else f"{text[:_TEXT_CHARACTERS]}…"
-
-
 def _best_fix(lesson: hypnod.Lesson) -> str:
-    return next((_short(fix.text) for fix in lesson.fixes if fix.successes), "")
+    return next((one_line(fix.text) for fix in lesson.fixes if fix.successes), "")
 
 
 def _graph(h: hypnod.Client) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any
 
 
 def render(contents: dict[str, Any]) -> str:
-    """Stored text is in the page only as JSON, and the script sets it only as text."""
+    """Return the page's HTML. Stored text is in it only as JSON, and is set only as text."""
     page, style, script = (
         files(__package__).joinpath(f"page.{suffix}").read_text("utf-8")
         for suffix in ("html", "css", "js")

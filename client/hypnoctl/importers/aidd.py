@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from hypnoctl.importers.database import Database
-from hypnoctl.importers.rows import BadRow, Row
+from hypnoctl.importers.rows import BadRow, SourceRow
 from hypnoctl.importers.target import Item, Record, Target, as_datum, digest
 from hypnoctl.importers.text_files import Rows
 from hypnod._contract.kinds import PERMANENT_FIELDS, Kind
@@ -73,21 +73,21 @@ def read_json(kind: str, rows: Rows, target: Target) -> Iterator[Item]:
     return target.convert(f"{kind}s", rows, partial(_permanent, kind, TITLES[kind]))
 
 
-def _stored_permanent(row: Row) -> Iterator[Record]:
+def _stored_permanent(row: SourceRow) -> Iterator[Record]:
     if (kind := row.text("type")) not in PERMANENT_FIELDS:
         raise BadRow(f"Its type is {kind!r}, not one of {', '.join(PERMANENT_FIELDS)}.")
-    return _permanent(kind, "title", Row(row.inner("content").rest() | row.rest()))
+    return _permanent(kind, "title", SourceRow(row.inner("content").rest() | row.rest()))
 
 
-def _permanent(kind: str, title_field: str, row: Row) -> Iterator[Record]:
-    """The database and the JSON files give an entry the same id."""
+def _permanent(kind: str, title_field: str, row: SourceRow) -> Iterator[Record]:
+    """Convert a decision, mistake or convention, to one id from the database or a JSON file."""
     title = row.required(title_field).strip()
     source = digest(TOOL, kind, row.peek("id") or title)
     at, session = row.time("created_at"), row.text("session_id")
     fields: dict[str, Any] = {}
     if kind == Kind.MISTAKE:
         fields = {"cause": row.text("root_cause"), "occurrences": row.count("occurrences") or 1}
-    last_seen = Row(row.fields).time("last_seen_at") or at
+    last_seen = SourceRow(row.fields).time("last_seen_at") or at
     fields = row.rest() | fields
     yield {
         "record": "permanent_statement",
@@ -116,7 +116,7 @@ def _lesson(
     }
 
 
-def _work(data: Row) -> list[dict[str, str]]:
+def _work(data: SourceRow) -> list[dict[str, str]]:
     entries = [
         *(
             ("decisions", each.text("decision", "name"), each.text("reasoning"))
@@ -145,7 +145,7 @@ def _work(data: Row) -> list[dict[str, str]]:
     ]
 
 
-def _data_of(row: Row) -> Row:
+def _data_of(row: SourceRow) -> SourceRow:
     if not (data := row.inner("data")).fields and row.peek("data") not in (None, "{}"):
         raise BadRow("Its data is not a JSON object.")
     return data
@@ -164,14 +164,14 @@ class _Tables:
     def _id(self, sort: str, id: Any) -> str:
         return self._target.id(TOOL, sort, id)
 
-    def detail(self, table: str, row: Row) -> Iterator[Record]:
-        """A session or a proposal has the gist of it."""
+    def detail(self, table: str, row: SourceRow) -> Iterator[Record]:
+        """Keep a row of details as a datum under its session or proposal."""
         candidate = row.text("candidate_id")
         parent = self._id("candidate", candidate) if candidate else row.text("session_id")
         yield as_datum(TOOL, table, row, parent)
 
-    def session(self, row: Row) -> Iterator[Record]:
-        """`data` is the truth. The time columns may be damaged, and are read only in its place."""
+    def session(self, row: SourceRow) -> Iterator[Record]:
+        """Convert a session from its `data`. The time columns may be damaged, so they come last."""
         data = _data_of(row)
         id = data.text("id") or row.required("id")
         provider, task, outcome, tokens, fingerprint = map(
@@ -213,7 +213,7 @@ class _Tables:
             "work": work,
         }
 
-    def observation(self, row: Row) -> Iterator[Record]:
+    def observation(self, row: SourceRow) -> Iterator[Record]:
         id, title = self._id("observation", row.required("id")), row.required("title").strip()
         lists = {
             "facts": row.texts("facts"),
@@ -232,7 +232,7 @@ class _Tables:
         }
         yield {"record": "observation", **shared}
 
-    def branch(self, row: Row) -> Iterator[Record]:
+    def branch(self, row: SourceRow) -> Iterator[Record]:
         data = _data_of(row)
         yield {
             "record": "branch",
@@ -245,7 +245,7 @@ class _Tables:
             "work": _work(data),
         }
 
-    def _proposal(self, sort: str, row: Row, data: Row, **plan: Any) -> Record:
+    def _proposal(self, sort: str, row: SourceRow, data: SourceRow, **plan: Any) -> Record:
         source_id = row.required("id")
         id, percent = (
             self._id(sort, source_id),
@@ -266,10 +266,10 @@ class _Tables:
             "plan": {"model": row.text("model_scope"), **plan, "source": data.rest() | row.rest()},
         }
 
-    def candidate(self, row: Row) -> Iterator[Record]:
+    def candidate(self, row: SourceRow) -> Iterator[Record]:
         yield self._proposal("candidate", row, _data_of(row))
 
-    def draft(self, row: Row) -> Iterator[Record]:
+    def draft(self, row: SourceRow) -> Iterator[Record]:
         data, folder = _data_of(row), row.text("category")
         folder = folder if folder in _DRAFT_FOLDERS else "knowledge"
         name = str(data.peek("filename") or row.peek("id")).lower().removesuffix(".md")
@@ -281,7 +281,7 @@ class _Tables:
         }
         yield self._proposal("draft", row, data, draft=draft)
 
-    def workflow(self, row: Row) -> Iterator[Record]:
+    def workflow(self, row: SourceRow) -> Iterator[Record]:
         phases = [
             [each.time("enteredAt"), each.time("exitedAt"), each.text("notes")]
             for each in row.inners("phases")
@@ -295,7 +295,7 @@ class _Tables:
             "phases": phases or [[row.time("created_at"), None, ""]],
         }
 
-    def banned_pattern(self, row: Row) -> Iterator[Record]:
+    def banned_pattern(self, row: SourceRow) -> Iterator[Record]:
         yield {
             "record": "banned_pattern",
             "id": self._id("banned", row.required("id")),
@@ -308,7 +308,7 @@ class _Tables:
             "confidence": 0 if row.take("active") == 0 else 1,
         }
 
-    def detection(self, row: Row) -> Iterator[Record]:
+    def detection(self, row: SourceRow) -> Iterator[Record]:
         if row.text("source").startswith("false_positive"):
             yield as_datum(TOOL, "pattern_detections", row)
             return
@@ -321,7 +321,7 @@ class _Tables:
             **_occasion(row),
         }
 
-    def score(self, row: Row) -> Iterator[Record]:
+    def score(self, row: SourceRow) -> Iterator[Record]:
         scores = row.inner("scores")
         parts = scores.inner("dimensions").fields
         yield {
@@ -334,7 +334,7 @@ class _Tables:
         }
 
 
-def _occasion(row: Row) -> Record:
+def _occasion(row: SourceRow) -> Record:
     return {
         "model": row.text("model_id"),
         "session": row.text("session_id"),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hypnoctl.importers.database import Database
-from hypnoctl.importers.rows import BadRow, Row, parsed
+from hypnoctl.importers.rows import BadRow, SourceRow, parsed
 from hypnoctl.importers.target import Item, Record, Target, as_datum, digest, to_base64, to_json
 from hypnod._contract import limits
 
@@ -74,7 +74,7 @@ def _strings(value: Any) -> list[str]:
 
 
 class _Tables:
-    """A method for each. Row numbers recur in every file, so a row is known by its time too."""
+    """Converts each table. Row numbers recur in every file, so a row is known by its time too."""
 
     def __init__(self, database: Database, target: Target) -> None:
         self._target = target
@@ -87,14 +87,14 @@ class _Tables:
             for row in database.each("qe_pattern_usage")
         )
 
-    def _id(self, sort: str, row: Row) -> str:
+    def _id(self, sort: str, row: SourceRow) -> str:
         id, made = row.peek("id"), row.peek("created_at", "timestamp", "started_at")
         if id is None:
             return self._target.id(TOOL, sort, row.fields)
-        is_number = str(id).isdigit()
-        return self._target.id(TOOL, sort, id, *[made, row.peek("agent_id")] * is_number)
+        context = [made, row.peek("agent_id")] if str(id).isdigit() else []
+        return self._target.id(TOOL, sort, id, *context)
 
-    def entry(self, row: Row) -> Iterator[Record]:
+    def entry(self, row: SourceRow) -> Iterator[Record]:
         key, partition = row.required("key"), row.text("partition", "namespace") or "default"
         value = row.take("value")
         content = (
@@ -114,7 +114,7 @@ class _Tables:
             "metadata": row.rest() | {"key": key, "partition": partition},
         }
 
-    def q_value(self, row: Row) -> Iterator[Record]:
+    def q_value(self, row: SourceRow) -> Iterator[Record]:
         table, algorithm = row.text("agent_id") or TOOL, row.text("algorithm")
         table += f"/{algorithm}" if algorithm not in ("", "q-learning") else ""
         state, action = row.required("state_key", "state"), row.required("action_key", "action")
@@ -128,7 +128,7 @@ class _Tables:
             "visits": row.count("update_count", "visits"),
         }
 
-    def _experience(self, sort: str, id: str, row: Row, **fields: Any) -> Iterator[Record]:
+    def _experience(self, sort: str, id: str, row: SourceRow, **fields: Any) -> Iterator[Record]:
         agent = row.text("agent_id", "agent")
         at = row.time("timestamp", "created_at", "started_at")
         yield {"record": "q_table", "name": agent or TOOL}
@@ -142,7 +142,7 @@ class _Tables:
             "metadata": row.rest() | fields.get("metadata", {}) | {"source_table": sort},
         }
 
-    def step(self, row: Row) -> Iterator[Record]:
+    def step(self, row: SourceRow) -> Iterator[Record]:
         return self._experience(
             "learning_experiences",
             self._id("step", row),
@@ -156,7 +156,7 @@ class _Tables:
             episode=row.text("episode_id"),
         )
 
-    def captured(self, row: Row) -> Iterator[Record]:
+    def captured(self, row: SourceRow) -> Iterator[Record]:
         execution, context, outcome = map(row.inner, ("execution", "context", "outcome"))
         succeeded, task_type = bool(execution.take("success")), row.text("task_type")
         return self._experience(
@@ -175,13 +175,15 @@ class _Tables:
             metadata=execution.rest() | context.rest() | outcome.rest(),
         )
 
-    def trajectory(self, row: Row) -> Iterator[Record]:
+    def trajectory(self, row: SourceRow) -> Iterator[Record]:
         id, succeeded, steps = (
             self._id("trajectory", row),
             row.take("success"),
             row.peek("steps_json"),
         )
-        actions = [step.text("action", "name") for step in Row({"steps": steps}).inners("steps")]
+        actions = [
+            step.text("action", "name") for step in SourceRow({"steps": steps}).inners("steps")
+        ]
         return self._experience(
             "qe_trajectories",
             id,
@@ -194,19 +196,19 @@ class _Tables:
             episode=str(row.peek("id") or ""),
         )
 
-    def pattern(self, row: Row) -> Iterator[Record]:
+    def pattern(self, row: SourceRow) -> Iterator[Record]:
         id, source_id = self._id("pattern", row), str(row.peek("id"))
         expires_at = self._target.expiry(row)
         parts = [row.text("pattern", "content", "name"), row.text("description")]
         if not (text := "\n".join(filter(None, parts))):
             raise BadRow("It has no text.")
         # The column is often left at its default.
-        own = Row({"metadata": row.peek("metadata")}).inner("metadata")
+        own = SourceRow({"metadata": row.peek("metadata")}).inner("metadata")
         rate, column = own.share("success_rate"), row.share("success_rate", "effectiveness")
         rate = column if rate is None else rate
         good, bad = self._uses[source_id, True], self._uses[source_id, False]
         uses = row.count("usage_count", "occurrences") or good + bad
-        uses = uses or len(Row(row.fields).items("supporting_experiences"))
+        uses = uses or len(SourceRow(row.fields).items("supporting_experiences"))
         successes = row.count("successful_uses")
         described = {
             "conditions": row.texts("conditions"),
@@ -238,12 +240,12 @@ class _Tables:
             "successes": min(successes, uses),
         }
 
-    def pattern_use(self, row: Row) -> Iterator[Record]:
-        """Its pattern has the counts, so this keeps only the details."""
-        pattern = self._id("pattern", Row({"id": row.peek("pattern_id")}))
+    def pattern_use(self, row: SourceRow) -> Iterator[Record]:
+        """Keep the details of a pattern's use as a datum. The pattern itself has the counts."""
+        pattern = self._id("pattern", SourceRow({"id": row.peek("pattern_id")}))
         yield as_datum(TOOL, "qe_pattern_usage", row, parent=pattern)
 
-    def concept(self, row: Row) -> Iterator[Record]:
+    def concept(self, row: SourceRow) -> Iterator[Record]:
         name, sort = row.required("content"), row.text("type", "concept_type")
         yield {
             "record": "entity_statement",
@@ -255,7 +257,7 @@ class _Tables:
             "concept": True,
         }
 
-    def edge(self, row: Row) -> Iterator[Record]:
+    def edge(self, row: SourceRow) -> Iterator[Record]:
         (source, from_type), (target, to_type) = (
             self._concepts.get(id := row.required(end), (id, "")) for end in ("source", "target")
         )
@@ -273,7 +275,7 @@ class _Tables:
             "concept": True,
         }
 
-    def dream(self, row: Row) -> Iterator[Record]:
+    def dream(self, row: SourceRow) -> Iterator[Record]:
         status, at = row.text("status"), row.time("start_time", "created_at")
         yield {
             "record": "dream",
@@ -285,7 +287,7 @@ class _Tables:
             "proposed": row.count("insights_generated"),
         }
 
-    def insight(self, row: Row) -> Iterator[Record]:
+    def insight(self, row: SourceRow) -> Iterator[Record]:
         id = self._id("insight", row)
         text = "\n".join(filter(None, [row.required("description"), row.text("suggested_action")]))
         status = "applied" if row.take("applied") else row.text("status")
@@ -302,8 +304,8 @@ class _Tables:
             "plan": {"text": text, "source": row.rest()},
         }
 
-    def action(self, row: Row) -> Iterator[Record]:
-        """Plans name an action by its id, and two actions may share a name."""
+    def action(self, row: SourceRow) -> Iterator[Record]:
+        """Convert an action, named by its id: plans refer to that, and names may repeat."""
         yield {
             "record": "action",
             "name": row.required("id", "name"),
@@ -316,7 +318,7 @@ class _Tables:
             "agent": row.text("agent_type"),
         }
 
-    def plan(self, row: Row) -> Iterator[Record]:
+    def plan(self, row: SourceRow) -> Iterator[Record]:
         status = row.text("status")
         yield {
             "record": "plan",
@@ -331,7 +333,7 @@ class _Tables:
             "failures": int(status == "failed"),
         }
 
-    def event(self, row: Row) -> Iterator[Record]:
+    def event(self, row: SourceRow) -> Iterator[Record]:
         self._target.expiry(row)
         payload = row.json("payload")
         yield {
@@ -343,7 +345,7 @@ class _Tables:
             "payload": None if payload is None else to_json(payload),
         }
 
-    def hint(self, row: Row) -> Iterator[Record]:
+    def hint(self, row: SourceRow) -> Iterator[Record]:
         yield {
             "record": "hint",
             "id": self._id("hint", row),
@@ -353,11 +355,11 @@ class _Tables:
             "at": row.time("created_at"),
         }
 
-    def agent(self, row: Row) -> Iterator[Record]:
-        capabilities = Row(row.fields).items("capabilities")
+    def agent(self, row: SourceRow) -> Iterator[Record]:
+        capabilities = SourceRow(row.fields).items("capabilities")
         if not all(isinstance(each, str) for each in capabilities):
-            row = Row({**row.fields, "capability_details": capabilities})
-        tasks = Row(row.fields).inner("performance").count("tasksCompleted")
+            row = SourceRow({**row.fields, "capability_details": capabilities})
+        tasks = SourceRow(row.fields).inner("performance").count("tasksCompleted")
         created_at = row.time("created_at")
         yield {
             "record": "agent",

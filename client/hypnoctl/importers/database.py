@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from hypnoctl.importers.rows import Row, fold
+from hypnoctl.importers.rows import SourceRow, fold
 from hypnoctl.importers.target import Item, Record, Target
 from hypnoctl.importers.text_files import Rows, Unreadable
 from hypnod._contract.decoding import decode_value
@@ -23,7 +23,7 @@ _SEARCH_INDEX = re.compile(r".*_fts(_\w+)?")
 
 
 def _text(encoding: str | None, raw: bytes) -> str:
-    """SQLite's text is UTF-8, but it stores whatever bytes a program hands it."""
+    """Decode a text column, in which SQLite stores whatever bytes a program hands it."""
     try:
         return raw.decode()
     except UnicodeDecodeError:
@@ -79,15 +79,15 @@ class Database:
         except sqlite3.Error as error:
             raise Unreadable(f"SQLite cannot read its table {table}: {error}.") from None
 
-    def each(self, table: str) -> Iterator[Row]:
-        """For looking ahead. Damage is reported in the table's own turn."""
+    def each(self, table: str) -> Iterator[SourceRow]:
+        """Yield a table's rows for looking ahead. Damage is reported when it is converted."""
         with suppress(Unreadable):
-            yield from (Row(fields) for _, fields in self.rows(table))
+            yield from (SourceRow(fields) for _, fields in self.rows(table))
 
     def convert(
-        self, target: Target, mapped: Mapping[str, Callable[[Row], Iterable[Record]]]
+        self, target: Target, mapped: Mapping[str, Callable[[SourceRow], Iterable[Record]]]
     ) -> Iterator[Item]:
-        """The mapped tables in their order, then an account of all the others."""
+        """Convert the mapped tables in their order, then account for all the others."""
         damage = []
         for table, to_records in mapped.items():
             try:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from hypnoctl.importers import aidd, aqe, general, kgents, markdown, native, prisma, qq
 from hypnoctl.importers.database import COMPANIONS, MAGIC, Database
-from hypnoctl.importers.rows import TEXT_FIELDS, Row, fold
+from hypnoctl.importers.rows import TEXT_FIELDS, SourceRow, fold
 from hypnoctl.importers.target import Item, Target
 from hypnoctl.importers.text_files import SAMPLE_ROWS, Rows, TextFile, Unreadable
 
@@ -42,7 +42,7 @@ class Source(NamedTuple):
 
 
 def files_under(path: Path) -> list[Path]:
-    """Markdown comes last, since QQ's other copy of its notes has their times and ids."""
+    """List the files to import, Markdown last: QQ's other copy of its notes has times and ids."""
     if not path.is_dir():
         return [path]
     found = []
@@ -103,21 +103,20 @@ def _by_fields(
 
     if has("note_id", "content"):
         return "qq-mongodb", lambda target: qq.read_notes(rows(), target)
-    if any(Row(each).text("_type").lower() in ("node", "relationship") for each in sample):
+    if any(SourceRow(each).text("_type").lower() in ("node", "relationship") for each in sample):
         return "qq-neo4j", partial(qq.read_graph, rows)
     if has("id", "content", "causal_parent") or has("id", "_deleted"):
         return "kgents", partial(kgents.read_log, path, rows)
     if has("type", "name", "entityType") or has("type", "relationType"):
         return "mcp-memory", partial(general.read_mcp, rows)
-    roles = {Row(each).text("role").lower() for each in sample}
+    roles = {SourceRow(each).text("role").lower() for each in sample}
     if has("role", "content") and not has("id") and roles & {"user", "assistant"}:
         return "qq-history", lambda target: qq.read_history(path, rows(), target)
     if any(map(has, TEXT_FIELDS)):
         return "texts", partial(general.read_texts, path, rows)
     for kind, title in aidd.TITLES.items():
-        if has(title, "id", *["fix"] * (kind == "mistake")) or (
-            not sample and path.stem == f"{kind}s"
-        ):
+        fields = (title, "id", "fix") if kind == "mistake" else (title, "id")
+        if has(*fields) or (not sample and path.stem == f"{kind}s"):
             return "aidd", partial(_aidd_json, kind, rows)
     # It has no rows, or only bad ones, and then that is the thing to say.
     return None if sample else ("texts", partial(general.read_texts, path, rows))

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from hypnoctl.importers.rows import TEXT_FIELDS, BadRow, Row
-from hypnoctl.importers.target import Counts, Item, Record, Target, digest
+from hypnoctl.importers.rows import TEXT_FIELDS, BadRow, SourceRow
+from hypnoctl.importers.target import Counts, Item, Record, Target, digest, relation_record
 from hypnoctl.importers.text_files import Rows, fields_in
 from hypnoctl.importers.times import Column
 from hypnod._contract.kinds import Kind
@@ -22,7 +21,7 @@ _DAY = 86_400 * 10**6
 def read_mcp(rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
     types: dict[str, str] = {}
 
-    def entity(row: Row) -> Iterator[Record]:
+    def entity(row: SourceRow) -> Iterator[Record]:
         name = row.required("name")
         types[name] = row.text("entityType")
         row.take("type")
@@ -45,26 +44,15 @@ def read_mcp(rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
             "properties": row.rest(),
         }
 
-    def relation(row: Row) -> Iterator[Record]:
+    def relation(row: SourceRow) -> Iterator[Record]:
         if (sort := row.text("type").lower()) != "relation":
             raise BadRow(f"Its type is {sort!r}, not entity or relation.")
         source, type, end = map(row.required, ("from", "relationType", "to"))
-        yield {
-            "record": "relation_statement",
-            "source": digest("mcp", source, type, end),
-            "from": source,
-            "from_type": types.get(source),
-            "type": type,
-            "to": end,
-            "to_type": types.get(end),
-        }
+        yield relation_record(digest("mcp", source, type, end), source, type, end, types)
 
-    def is_entity(fields: Any) -> bool:
-        return isinstance(fields, dict) and Row(fields).text("type").lower() == "entity"
-
-    yield from target.convert("entities", (each for each in rows() if is_entity(each[1])), entity)
-    others = (each for each in rows() if not is_entity(each[1]))
-    yield from target.convert("relations", others, relation)
+    return target.convert_graph(
+        rows, "type", "entity", ("entities", entity), ("relations", relation)
+    )
 
 
 def read_texts(path: Path, rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
@@ -72,17 +60,17 @@ def read_texts(path: Path, rows: Callable[[], Rows], target: Target) -> Iterator
 
     @cache
     def column(name: str) -> Column:
-        return Column(lambda: (Row(fields).peek(name) for fields in fields_in(rows())))
+        return Column(lambda: (SourceRow(fields).peek(name) for fields in fields_in(rows())))
 
-    def memory(row: Row) -> Iterator[Record]:
+    def memory(row: SourceRow) -> Iterator[Record]:
         text, id = row.required(*TEXT_FIELDS), str(row.peek("id", "_id", "uuid") or "")
         at = row.time("created_at", "at", "timestamp", "date", "created", "time", "updated_at")
         edited_at = None
         with suppress(BadRow):  # It stays in the metadata, whatever it holds.
             if row.peek("updated_at"):
-                edited_at = Row(row.fields, date_order=target.date_order, columns=column).time(
-                    "updated_at"
-                )
+                edited_at = SourceRow(
+                    row.fields, date_order=target.date_order, columns=column
+                ).time("updated_at")
         # A row that says it was edited is known in any file by its id and its time of day.
         is_traceable = id and at and at % _DAY and edited_at and edited_at > at
         # Counted, so that two rows which say the same stay two.

@@ -30,7 +30,7 @@ class Header(NamedTuple):
 
 
 def header_in(lines: list[str]) -> Header | None:
-    """Given the first lines that are not blank. Title rows may stand above the header."""
+    """Find the header among the first lines that are not blank. Titles may stand above it."""
     found = (_header_with(delimiter, lines) for delimiter in f"{_NO_DELIMITER},;\t|")
     return max(filter(None, found), key=lambda each: len(each.cells), default=None)
 
@@ -47,7 +47,7 @@ def _header_with(delimiter: str, lines: list[str]) -> Header | None:
 
 
 def _is_title(upper: Header, lower: Header, rows: list[list[str]]) -> bool:
-    """Either names a text field: one as a title such as "Memory", or the other by chance."""
+    """Tell whether the upper of two rows that both name a text field is only a title."""
     between = [cells for cells in rows[upper.above + 1 : lower.above] if any(cells)]
     if lower.width == 1:
         first, second = (fold("".join(each.cells)) for each in (upper, lower))

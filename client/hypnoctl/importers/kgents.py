@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from hypnoctl.importers.database import Database
-from hypnoctl.importers.rows import BadRow, Row
+from hypnoctl.importers.rows import BadRow, SourceRow
 from hypnoctl.importers.target import Counts, Item, Record, Skip, Target, digest, to_base64
 from hypnoctl.importers.text_files import Rows
 from hypnod._contract.decoding import decode_value
@@ -25,14 +25,14 @@ def read(database: Database, target: Target) -> Iterator[Item]:
 
 
 def read_log(path: Path, rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
-    """The last line for an id wins, so the log is read twice."""
+    """Convert a log in which the last line for an id wins, by reading it twice."""
     with closing(Counts()) as in_all, closing(Counts()) as so_far:
         for _, fields in rows():
             if isinstance(fields, dict):
-                in_all.add(Row(fields).text("id"))
+                in_all.add(SourceRow(fields).text("id"))
 
-        def latest(row: Row) -> Iterator[Record]:
-            id = Row(row.fields).required("id")
+        def latest(row: SourceRow) -> Iterator[Record]:
+            id = SourceRow(row.fields).required("id")
             is_last = so_far.add(id) >= in_all.of(id)
             if row.take("_deleted"):
                 raise Skip("a tombstone")
@@ -43,7 +43,7 @@ def read_log(path: Path, rows: Callable[[], Rows], target: Target) -> Iterator[I
         yield from target.convert("data", rows(), latest)
 
 
-def _datum(path: Path, row: Row, *, is_encoded: bool) -> Iterator[Record]:
+def _datum(path: Path, row: SourceRow, *, is_encoded: bool) -> Iterator[Record]:
     id, content = row.required("id"), row.take("content")
     if not isinstance(content, bytes):
         content = "" if content is None else str(content)
@@ -60,7 +60,7 @@ def _datum(path: Path, row: Row, *, is_encoded: bool) -> Iterator[Record]:
         "agent": f"kgents/{digest(path.resolve())[:8]}",
         "metadata": metadata,
     }
-    about = Row(metadata)
+    about = SourceRow(metadata)
     if category := about.text("category").lower():
         record |= {
             "text": decode_value(content),

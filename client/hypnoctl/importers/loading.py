@@ -20,7 +20,9 @@ _SCAFFOLDING = b'{"record":"q_table"'
 
 
 @dataclass
-class Table:
+class TableCounts:
+    """How many rows of a source's table were read, imported and skipped, and why."""
+
     read: int = 0
     imported: int = 0
     skipped: int = 0
@@ -29,6 +31,8 @@ class Table:
 
 @dataclass
 class Remark:
+    """What was wrong with a row or was changed in it, and where the row is."""
+
     table: str
     place: str
     reason: str
@@ -36,11 +40,13 @@ class Remark:
 
 @dataclass
 class Account:
+    """The report on importing one file."""
+
     path: str
     format: str
     encoding: str | None = None
     namespaces: list[str] = field(default_factory=list)
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, TableCounts] = field(default_factory=dict)
     bad_rows: int = 0
     # The first thousand bad rows, and of those that were imported with a change.
     problems: list[Remark] = field(default_factory=list)
@@ -54,7 +60,7 @@ class Account:
             _remark(self.problems, item, item.reason)
         if not item.table:
             return
-        table = self.tables.setdefault(item.table, Table())
+        table = self.tables.setdefault(item.table, TableCounts())
         table.read += item.rows
         if not item.reason:
             table.imported += item.rows

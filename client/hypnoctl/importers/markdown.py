@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from hypnoctl.importers import qq, times
-from hypnoctl.importers.rows import Row
+from hypnoctl.importers.rows import SourceRow
 from hypnoctl.importers.target import Item, Record, Target
 from hypnoctl.importers.text_files import TextFile, Unreadable
 from hypnod._contract.redaction import REDACTED, Redactor
@@ -29,7 +29,7 @@ _HEADING_OR_ITEM = re.compile(r"^(#{1,6}|[-+*]|\d+[.)]) +\S", re.MULTILINE)
 
 
 def recognises(file: TextFile) -> bool:
-    """A script has lines that start with # too, so other suffixes are not tried."""
+    """Tell whether a file is Markdown. Other suffixes are not tried: scripts have # lines too."""
     suffix = file.path.suffix.lower()
     return suffix in SUFFIXES or (
         suffix in ("", ".txt") and bool(_HEADING_OR_ITEM.search(file.start()))
@@ -57,7 +57,7 @@ def read(file: TextFile, target: Target) -> Iterator[Item]:
     known = target.notes.get(qq.MONGO, {})
     seen: Counter[str] = Counter()
 
-    def note(row: Row) -> Iterator[Record]:
+    def note(row: SourceRow) -> Iterator[Record]:
         """A note has no id but its text. Written twice, it is two notes."""
         text = row.required("text")
         shown = row.peek("section"), text
@@ -88,7 +88,7 @@ def read(file: TextFile, target: Target) -> Iterator[Item]:
 
 
 def _public(text: str) -> str:
-    """Secrets are left to the daemon, which redacts them as it is configured to."""
+    """Redact the private parts only. The daemon redacts secrets, as it is configured to."""
     return Redactor(secrets=False).text(text)
 
 
@@ -121,7 +121,7 @@ def _notes(document: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _without_comments(text: str) -> str:
-    """One that is quoted as code stays."""
+    """Remove HTML comments, except those that are quoted as code."""
     return re.sub(
         r"(`[^`\n]*`)|<!--(?:(?!<!--).)*?-->", lambda found: found[1] or "", text, flags=re.DOTALL
     )

@@ -88,7 +88,7 @@ def _record(fields: dict[str, Any], place: str, namespace: str) -> Iterator[Item
 
 
 def _renaming(file: TextFile, target: Target, users_ids: Counts) -> Callable[[Any], Any] | None:
-    """Generated ids are unique in the whole file, so a copy beside its original needs others."""
+    """Return what renames generated ids, if a copy would otherwise clash with its original."""
     samples: list[dict[str, Any]] = []
     for line in file.lines():
         sort = found[1] if (found := _RECORD.match(line)) else ""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hypnoctl.importers.database import Database
-from hypnoctl.importers.rows import Row
+from hypnoctl.importers.rows import SourceRow
 from hypnoctl.importers.target import Item, Record, Target, digest
 
 _FAILURES, _SUCCESSES = "LearningFailure", "LearningSuccess"
@@ -20,7 +20,7 @@ def read(database: Database, target: Target) -> Iterator[Item]:
     return database.convert(target, {_FAILURES: _failure, _SUCCESSES: _success})
 
 
-def _failure(row: Row) -> Iterator[Record]:
+def _failure(row: SourceRow) -> Iterator[Record]:
     yield {
         "record": "lesson_report",
         "source": _source(_FAILURES, row, "failureReason"),
@@ -34,8 +34,8 @@ def _failure(row: Row) -> Iterator[Record]:
     }
 
 
-def _success(row: Row) -> Iterator[Record]:
-    """It names only a type of error. Its fix is suggested for the failures of that type."""
+def _success(row: SourceRow) -> Iterator[Record]:
+    """Convert a success, whose fix is suggested for all failures of its type of error."""
     error_type = row.required("errorType")
     yield {
         "record": "lesson_report",
@@ -49,11 +49,11 @@ def _success(row: Row) -> Iterator[Record]:
     }
 
 
-def _source(table: str, row: Row, text: str) -> str:
-    """With its text, since the same ids come up in every such database."""
+def _source(table: str, row: SourceRow, text: str) -> str:
+    """Identify a row by its id and its text, since the same ids recur in every such database."""
     return digest(table, row.take("id") or row.fields, row.peek(text))
 
 
-def _context(row: Row) -> dict[str, Any]:
+def _context(row: SourceRow) -> dict[str, Any]:
     row.take("errorType")
     return {**row.inner("context").fields, **row.rest()}

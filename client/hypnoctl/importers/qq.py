@@ -7,8 +7,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from hypnoctl.importers.rows import BadRow, Row
-from hypnoctl.importers.target import Item, Record, Target, as_datum, digest, encode, to_json
+from hypnoctl.importers.rows import BadRow, SourceRow
+from hypnoctl.importers.target import (
+    Item,
+    Record,
+    Target,
+    as_datum,
+    digest,
+    encode,
+    relation_record,
+    to_json,
+)
 from hypnoctl.importers.text_files import Rows
 
 TOOL = "qq"
@@ -19,7 +28,7 @@ _SHOWN = 20
 
 
 def id_of(text: str) -> str:
-    """As QQ makes one."""
+    """Return the id that QQ gives a note with this text."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
@@ -28,7 +37,7 @@ def note_id(target: Target, id: str, occurrence: int = 1) -> str:
 
 
 def read_notes(rows: Rows, target: Target) -> Iterator[Item]:
-    def note(row: Row) -> Iterator[Record]:
+    def note(row: SourceRow) -> Iterator[Record]:
         text = row.required("content").strip()
         id = row.text("note_id") or id_of(text)
         row.take("_id")
@@ -48,7 +57,7 @@ def read_notes(rows: Rows, target: Target) -> Iterator[Item]:
 
 
 def _relaxed(value: Any) -> Any:
-    """Without the wrappers of canonical JSON."""
+    """Strip the type wrappers of MongoDB's canonical JSON from a value."""
     if isinstance(value, list):
         return [_relaxed(each) for each in value]
     if not isinstance(value, dict):
@@ -73,10 +82,10 @@ def differences(target: Target) -> list[dict[str, Any]]:
 
 
 def read_graph(rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
-    """Nodes first, so that a relationship finds its ends with their types."""
+    """Convert QQ's graph, nodes first, so that a relationship finds its ends with their types."""
     types: dict[str, str] = {}
 
-    def node(row: Row) -> Iterator[Record]:
+    def node(row: SourceRow) -> Iterator[Record]:
         name, labels = row.required("name"), row.texts("labels")
         label, *others = [each for each in labels if each != "Entity"] or [""]
         types.setdefault(name, label)
@@ -91,28 +100,18 @@ def read_graph(rows: Callable[[], Rows], target: Target) -> Iterator[Item]:
             | ({"labels": labels} if others else {}),
         }
 
-    def relationship(row: Row) -> Iterator[Record]:
+    def relationship(row: SourceRow) -> Iterator[Record]:
         if (sort := row.text("_type").lower()) != "relationship":
             raise BadRow(f"Its _type is {sort!r}, not node or relationship.")
         source, type, end = map(row.required, ("source", "rel_type", "target"))
         if row.inner("properties").fields:
             yield as_datum(TOOL, "relationships", row)
-        yield {
-            "record": "relation_statement",
-            "source": digest(TOOL, "relationship", source, type, end, row.fields.get("properties")),
-            "from": source,
-            "from_type": types.get(source),
-            "type": type,
-            "to": end,
-            "to_type": types.get(end),
-        }
+        key = digest(TOOL, "relationship", source, type, end, row.fields.get("properties"))
+        yield relation_record(key, source, type, end, types)
 
-    def is_node(fields: Any) -> bool:
-        return isinstance(fields, dict) and Row(fields).text("_type").lower() == "node"
-
-    yield from target.convert("nodes", (each for each in rows() if is_node(each[1])), node)
-    others = (each for each in rows() if not is_node(each[1]))
-    yield from target.convert("relationships", others, relationship)
+    return target.convert_graph(
+        rows, "_type", "node", ("nodes", node), ("relationships", relationship)
+    )
 
 
 def read_history(path: Path, rows: Rows, target: Target) -> Iterator[Item]:
@@ -123,7 +122,7 @@ def read_history(path: Path, rows: Rows, target: Target) -> Iterator[Item]:
     agent = folder.parent.parent.name if is_in_place else TOOL
     times: list[int] = []
 
-    def message(row: Row) -> Iterator[Record]:
+    def message(row: SourceRow) -> Iterator[Record]:
         role, content = row.required("role"), row.take("content")
         at = row.time("timestamp", local=True) or row.time("created_at")
         times.append(at or (times[-1] if times else path.stat().st_mtime_ns // 1000))
@@ -131,7 +130,7 @@ def read_history(path: Path, rows: Rows, target: Target) -> Iterator[Item]:
         identity = digest(role, content, at)
         seen[identity] = seen.get(identity, 0) + 1
         id = target.id(TOOL, agent, session, identity, seen[identity])
-        parts = Row({"parts": content}).inners("parts") if isinstance(content, list) else []
+        parts = SourceRow({"parts": content}).inners("parts") if isinstance(content, list) else []
         text = (
             content
             if isinstance(content, str)

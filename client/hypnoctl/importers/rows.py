@@ -20,17 +20,17 @@ _VECTORS = ("embedding", "embeddings", "vector")
 
 
 class BadRow(Exception):
-    """Its message says what is wrong with it."""
+    """Raised for a row that cannot be imported, with what is wrong as its message."""
 
 
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
-    """One spelling for createdAt, created_at and "Created At"."""
+    """Normalise a field's name, so that createdAt, created_at and "Created At" are one."""
     return re.sub(r"(?<=.)[\s_-]", "", name.strip().lower())
 
 
 def parsed(value: Any) -> Any:
-    """What a column holds, if it holds JSON."""
+    """Return the JSON value that a string holds, or else the value as it is."""
     try:
         return json.loads(value, parse_constant=str) if isinstance(value, str) else value
     except (ValueError, RecursionError):
@@ -43,8 +43,8 @@ def _typed(value: Any) -> Any:
     return parsed(value) if isinstance(value, str) and value[:1] in ("{", "[") else value
 
 
-class Row:
-    """A method that is given several names takes the first that has a value."""
+class SourceRow:
+    """A row whose fields are taken one by one. Of several names, the first that is set counts."""
 
     def __init__(
         self,
@@ -126,19 +126,21 @@ class Row:
             return [tag for part in re.split("[,;]", self.text("tags")) if (tag := part.strip())]
         return self.texts("tags") if value else None
 
-    def inner(self, *names: str) -> Row:
-        """An object in it. Any other value stays where it is."""
+    def inner(self, *names: str) -> SourceRow:
+        """Take a field that holds an object, as a row. Any other value stays where it is."""
         is_object = isinstance(parsed(self.peek(*names)), dict)
-        return Row(self.json(*names) if is_object else {}, date_order=self._date_order)
+        return SourceRow(self.json(*names) if is_object else {}, date_order=self._date_order)
 
-    def inners(self, *names: str) -> list[Row]:
+    def inners(self, *names: str) -> list[SourceRow]:
         return [
-            Row(each if isinstance(each, dict) else {"name": each}, date_order=self._date_order)
+            SourceRow(
+                each if isinstance(each, dict) else {"name": each}, date_order=self._date_order
+            )
             for each in self.items(*names)
         ]
 
     def rest(self) -> dict[str, Any]:
-        """Without foreign vectors, and with the row's own metadata brought to the top."""
+        """Return the fields not yet taken, without vectors and with any metadata merged in."""
         own = self.inner("metadata", "metadata_json").fields
         left = {
             name: _typed(value) for key, (name, value) in self._left.items() if key not in _VECTORS

@@ -10,19 +10,21 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from hypnoctl.importers.rows import BadRow, Row
+from hypnoctl.importers.rows import BadRow, SourceRow
 from hypnoctl.importers.times import Column
 from hypnod._contract.text import clean
 
 Record = dict[str, Any]
+# The name of a table in the account, and what makes records of its rows.
+Converter = tuple[str, Callable[[SourceRow], Iterable[Record]]]
 
 
 class Skip(Exception):
-    """There is nothing wrong with the row, but it is not wanted. The message says why."""
+    """Raised for a sound row that is not wanted, with the reason as its message."""
 
 
 class Item(NamedTuple):
-    """One row. It has either records or a reason."""
+    """One converted row: either its records, or the reason why it has none."""
 
     # Empty for records that stand for no row, and are not counted.
     table: str
@@ -57,6 +59,8 @@ class Counts:
 
 @dataclass
 class Target:
+    """The namespace that an import goes into, and the options that shape its records."""
+
     namespace: str
     # Whether the user chose it, so that it beats those that an export names.
     is_chosen: bool
@@ -69,10 +73,10 @@ class Target:
     notes: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def id(self, *source: Any) -> str:
-        """The same for the same source row. Some ids must be unique across namespaces too."""
+        """Derive a stable id from a source row and the namespace, so that it is unique in all."""
         return digest(self.namespace, *source)
 
-    def expiry(self, row: Row) -> int | None:
+    def expiry(self, row: SourceRow) -> int | None:
         expires_at = row.time("expires_at", "expiration_date")
         if not expires_at or expires_at > self.now:
             return expires_at or None
@@ -84,23 +88,45 @@ class Target:
         self,
         table: str,
         rows: Iterable[tuple[str, Any]],
-        to_records: Callable[[Row], Iterable[Record]],
+        to_records: Callable[[SourceRow], Iterable[Record]],
         columns: Callable[[str], Column] | None = None,
     ) -> Iterator[Item]:
-        """Given each row's place and its fields, or the BadRow or Skip that stands for it."""
+        """Convert rows, each a place with its fields, or with the BadRow or Skip in their stead."""
         for place, fields in rows:
             try:
                 if isinstance(fields, Exception):
                     raise fields
                 if not isinstance(fields, dict):
                     raise BadRow("It is not a JSON object.")
-                records = to_records(Row(fields, date_order=self.date_order, columns=columns))
+                records = to_records(SourceRow(fields, date_order=self.date_order, columns=columns))
                 item = Item(table, place, [encode(record) for record in records])
             except (Skip, BadRow) as error:
                 item = Item(table, place, [], str(error), isinstance(error, BadRow))
             except (TypeError, ValueError, AttributeError, RecursionError):
                 item = Item(table, place, [], "A field of it has the wrong shape.", is_bad=True)
             yield item
+
+    def convert_graph(
+        self,
+        rows: Callable[[], Iterable[tuple[str, Any]]],
+        tag: str,
+        node: str,
+        nodes: Converter,
+        edges: Converter,
+    ) -> Iterator[Item]:
+        """Convert first the rows whose field `tag` says `node`, and then the others as edges."""
+
+        def is_node(fields: Any) -> bool:
+            return isinstance(fields, dict) and SourceRow(fields).text(tag).lower() == node
+
+        yield from self.convert(nodes[0], (row for row in rows() if is_node(row[1])), nodes[1])
+        yield from self.convert(edges[0], (row for row in rows() if not is_node(row[1])), edges[1])
+
+
+def relation_record(key: str, source: str, type: str, end: str, types: dict[str, str]) -> Record:
+    """Make the record of a relation. `types` gives the type of each entity by its name."""
+    ends = {"from": source, "from_type": types.get(source), "to": end, "to_type": types.get(end)}
+    return {"record": "relation_statement", "source": key, "type": type, **ends}
 
 
 def digest(*parts: Any) -> str:
@@ -125,9 +151,9 @@ def encode(record: Record) -> bytes:
     return to_json({name: value for name, value in record.items() if value is not None}).encode()
 
 
-def as_datum(tool: str, table: str, row: Row, parent: str = "") -> Record:
+def as_datum(tool: str, table: str, row: SourceRow, parent: str = "") -> Record:
     """Keeps a row, or the part of one, that no subject has a place for."""
-    fields = Row(row.fields).rest()
+    fields = SourceRow(row.fields).rest()
     return {
         "record": "datum_statement",
         "source": digest(tool, table, fields),

@@ -39,7 +39,7 @@ _SPACE = re.compile(r"\s*")
 
 
 class Unreadable(Exception):
-    """The file cannot be read, or not to its end. The message says why."""
+    """Raised for a file that cannot be read to its end, with the reason as its message."""
 
 
 class TextFile:
@@ -91,7 +91,7 @@ class TextFile:
             return file.read(4096)
 
     def reader(self, *, may_be_prose: bool) -> Callable[[], Rows] | None:
-        """What reads its rows, from the start each time, if it has any."""
+        """Return a function that reads the file's rows from the start, or None if it has none."""
         start = list(islice((line for line in self.lines() if line.strip()), SAMPLE_ROWS))
         objects = [line.lstrip("\ufeff")[:1] == "{" and _is_object(line) for line in start]
         is_alone = objects == [True] and _rows_in(decode_line(start[0]))
@@ -183,7 +183,7 @@ def _telling_part(path: Path) -> bytes:
 
 
 def fields_in(rows: Rows) -> Iterator[dict[str, Any]]:
-    """For looking ahead. Faults are reported in the rows' own turn."""
+    """Yield the rows' fields for looking ahead. Faults are reported when they are converted."""
     with suppress(Unreadable):
         yield from (fields for _, fields in rows if isinstance(fields, dict))
 

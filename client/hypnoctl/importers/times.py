@@ -43,7 +43,7 @@ class Column:
 def microseconds(
     value: Any, *, local: bool = False, order: str | None = None, column: Column | None = None
 ) -> int:
-    """One without a zone is in UTC unless `local`. Raises ValueError, saying what is wrong.
+    """Parse a time into microseconds, or raise ValueError. No zone means UTC, unless `local`.
 
     `order` is "dmy", "mdy" or "ymd", for a date that can be read in more than one.
     """

@@ -52,7 +52,7 @@ def build(h: hypnod.Client, further: Iterable[str]) -> MCPServer:
 
 
 def _explaining(tool: Callable[..., str]) -> Callable[..., str]:
-    """The SDK shows the model the message of no other exception."""
+    """Wrap a tool to raise the only kind of error whose message the SDK shows the model."""
 
     @functools.wraps(tool)
     def run(**arguments: Any) -> str:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain, islice
 from typing import Any, Literal, TypeVar
 
 import hypnod
+from hypnoctl.terminal import one_line
+
+# Each result is one line, so that stored text cannot pose as a further result.
+line = partial(one_line, width=1000)
 
 F = TypeVar("F", bound=Callable[..., str])
 
 _MOST_HITS, _RELATIONS, _MENTIONS = 50, 30, 5
-_LINE_CHARACTERS = 1000
 
 
 def reads(tool: F) -> F:
@@ -21,12 +25,6 @@ def reads(tool: F) -> F:
 
 def only_reads(tool: Any) -> bool:
     return hasattr(tool, "only_reads")
-
-
-def line(text: str) -> str:
-    """So that stored text cannot pose as a further result."""
-    text = " ".join(text.split())
-    return text if len(text) <= _LINE_CHARACTERS else f"{text[:_LINE_CHARACTERS]}…"
 
 
 def listing(lines: Iterable[str], empty: str) -> str:
@@ -67,7 +65,10 @@ class Everyday(Tools):
     def recall(self, query: str, limit: int = 5, tags: tuple[str, ...] = ()) -> str:
         """Search memories by meaning, keyword or identifier, best first. Ask in plain words."""
         hits = self._h.recall(query, min(limit, _MOST_HITS), tags=tags)
-        found = (f"{_label(hit.memory)}{' (weak match)' * hit.weak} {hit.excerpt}" for hit in hits)
+        found = (
+            f"{_label(hit.memory)}{' (weak match)' if hit.weak else ''} {hit.excerpt}"
+            for hit in hits
+        )
         warning = f"\nNote: {hits.degraded}" if hits.degraded else ""
         return listing(found, "Nothing found.") + warning
 
@@ -104,7 +105,7 @@ class Everyday(Tools):
             [
                 f"[{entity.id} {entity.type or 'entity'}] {entity.name} {entity.description or ''}",
                 *found[:_RELATIONS],
-                *["(It has more relations.)"] * (len(found) > _RELATIONS),
+                *(["(It has more relations.)"] if len(found) > _RELATIONS else []),
                 *(f"{_label(m)} {m.text}" for m in islice(graph.memories(entity.id), _MENTIONS)),
             ],
             "",
@@ -128,7 +129,7 @@ class Everyday(Tools):
             (
                 f"[{each.lesson_id} {'same' if each.exact else 'similar'} error, worked "
                 f"{each.successes} of {each.successes + each.failures} times] "
-                f"{'Avoid: ' * each.avoid}{each.fix}"
+                f"{'Avoid: ' if each.avoid else ''}{each.fix}"
                 for each in self._h.lessons.suggest(error, 5)
             ),
             "No fix is known.",

@@ -8,7 +8,7 @@ from pathlib import Path
 from hypnod._contract.errors import Conflict, FailedPrecondition
 from hypnod._contract.files import replacing
 from hypnod._contract.paths import PathLike
-from hypnod._runtime.project import PROJECT_FILE
+from hypnod._runtime.project import PROJECT_FILE, nearest_root
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class Draft:
 
     def target(self, project: PathLike | None = None, *, overwrite: bool = False) -> Path:
         """Where it would be written. Raises if that is outside the project or in use."""
-        root = Path(project or project_root()).resolve()
+        root = Path(project or nearest_root(PROJECT_FILE, ".git")).resolve()
         target = (root / self.path).resolve()
         if not root.is_dir() or not target.is_relative_to(root):
             raise FailedPrecondition(
@@ -37,14 +37,3 @@ class Draft:
         with replacing(target) as aside:
             aside.write_bytes(self.text.encode())
         return target
-
-
-def project_root() -> Path:
-    """The nearest folder up the tree that is a project or a checkout, else the working one."""
-    here = Path.cwd()
-    marked = (
-        each
-        for each in (here, *here.parents)
-        if (each / PROJECT_FILE).exists() or (each / ".git").exists()
-    )
-    return next(marked, here)

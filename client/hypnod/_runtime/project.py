@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,19 +45,38 @@ class Project:
         raise InvalidArgument(f"{file}: {problem}.", "BAD_CONFIG")
 
 
-def find_project_file(start: Path) -> Path | None:
+def folders_with(start: Path, *names: str) -> Iterator[Path]:
+    """Yield `start` and the folders above it that hold one of `names`, nearest first."""
     for folder in (start, *start.parents):
+        if any(os.access(folder / name, os.F_OK) for name in names):
+            yield folder
+
+
+def nearest_root(*names: str) -> Path:
+    """Return the nearest folder up the tree that holds one of `names`, or else the working one."""
+    return next(folders_with(Path.cwd(), *names), Path.cwd())
+
+
+def find_project_file(start: Path) -> Path | None:
+    """Return the nearest project file. A linked git worktree shares its main checkout's."""
+    for folder in folders_with(start, PROJECT_FILE, ".git"):
         for file in (folder / PROJECT_FILE, main_worktree(folder) / PROJECT_FILE):
             if file.is_file():
                 return file
     return None
 
 
+def git_dir(checkout: Path) -> Path:
+    """Return the folder of a checkout's git files. In a linked worktree, `.git` only names it."""
+    git = checkout / ".git"
+    return checkout / git.read_text().removeprefix("gitdir:").strip() if git.is_file() else git
+
+
 def main_worktree(folder: Path) -> Path:
-    """The checkout that a linked git worktree belongs to; any other folder as it is."""
+    """Return the checkout that a linked git worktree belongs to, or any other folder as it is."""
     try:
-        git_dir = folder / (folder / ".git").read_text().removeprefix("gitdir:").strip()
-        common = (git_dir / (git_dir / "commondir").read_text().strip()).resolve()
+        own = git_dir(folder)
+        common = (own / (own / "commondir").read_text().strip()).resolve()
     except (OSError, ValueError):
         return folder
     # A bare repository has no checkout, and the folder around it may hold other projects.
