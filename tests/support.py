@@ -28,10 +28,8 @@ DEFAULT_MODEL = {"model": {}}
 def built(home):
     """An engine with every subject wired in, which has opened no file."""
     from hypnod_daemon import app
-    from hypnod_daemon.engine.subject import Engine
 
-    app.build(engine := Engine(Paths.resolve(home)))
-    return engine
+    return app.build(Paths.resolve(home))
 
 
 def texts(found):

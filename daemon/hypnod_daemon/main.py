@@ -14,13 +14,14 @@ from hypnod._contract.paths import Paths
 from hypnod._contract.version import __version__
 
 # Each is read when its library is imported. The first two keep the daemon from phoning home; the
-# others stop libraries from starting thread pools that would compete with ours.
+# next stop libraries from starting thread pools that would compete with ours.
 ENVIRONMENT = {
     "ORT_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
+    "PROMETHEUS_DISABLE_CREATED_SERIES": "true",
 }
 
 # Refusals that no restart mends. A service's unit names the exit status that prevents one.
@@ -54,10 +55,10 @@ def main(context: click.Context, home: Path | None, socket: Path | None, test_cl
         # A dry run's copy of the database belongs on the same disk and behind the same mode.
         os.environ["SQLITE_TMPDIR"] = str(paths.home)
 
-        from hypnod_daemon import app
+        from hypnod_daemon import app, daemon
 
         if context.invoked_subcommand is None:
-            asyncio.run(app.serve(paths, test_clock=test_clock))
+            asyncio.run(daemon.serve(app.build(paths, test_clock=test_clock)))
     except Error as error:
         status = os.environ.get("HYPNOD_REFUSAL_STATUS", "")
         if status.isdecimal() and error.reason in _LASTING:
@@ -70,10 +71,10 @@ def main(context: click.Context, home: Path | None, socket: Path | None, test_cl
 @click.pass_obj
 def check(paths: Paths) -> None:
     """Check the settings and the database file, while the daemon is stopped."""
-    from hypnod_daemon import app
+    from hypnod_daemon import app, daemon
 
     try:
-        app.check(paths)
+        daemon.check(app.build(paths))
     except Error as error:
         raise click.ClickException(str(error)) from error
     click.echo(f"{paths.database} and its settings are sound.")
@@ -85,10 +86,11 @@ def check(paths: Paths) -> None:
 @click.pass_obj
 def restore(paths: Paths, file: Path, revive_erased: bool) -> None:
     """Put the backup FILE in the database's place, while the daemon is stopped."""
-    from hypnod_daemon import app
+    from hypnod_daemon import app, daemon
 
     try:
-        kept, erased = app.restore(paths, file, revive_erased=revive_erased)
+        engine = app.build(paths, test_clock=paths.test_clock.exists())
+        kept, erased = daemon.restore_from(file, engine, revive_erased=revive_erased)
     except (Error, OSError) as error:
         raise click.ClickException(str(error)) from error
     click.echo(f"Restored {file}.")

@@ -18,7 +18,7 @@ def add_migration(tmp_path):
 
 
 def rows(folder):
-    schemas = [SCHEMA, Schema(folder / "pets")]
+    schemas = [SCHEMA, Schema("pets", folder / "pets" / "schema")]
     with closing(open_current(folder / "hypnod.db", schemas, folder / "backups", 0)) as connection:
         return connection.execute("SELECT * FROM pets").fetchall()
 

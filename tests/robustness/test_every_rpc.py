@@ -13,7 +13,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from hypnod._contract.wire import is_repeated
+from hypnod._contract.fields import is_repeated
 from tests.filling import fill
 
 from .scale import sized

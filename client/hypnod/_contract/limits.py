@@ -22,19 +22,6 @@ LINES_BYTES = 30 * MIB
 PAYLOAD_BYTES = 16 * MIB
 PAYLOAD_DEPTH = 100
 
-# The fields of requests that hold free text. Any other string is a name.
-FREE_TEXT_BYTES = {
-    "text": TEXT_BYTES,
-    "original": TEXT_BYTES,
-    "query": QUERY_BYTES,
-    "error": OUTPUT_BYTES,
-    **dict.fromkeys(("fix", "attempted_fix", "description"), REMARK_BYTES),
-    **dict.fromkeys(("title", "hint", "reasoning", "alternatives", "cause"), REMARK_BYTES),
-    **dict.fromkeys(("prevention", "example", "rationale", "facts", "notes"), REMARK_BYTES),
-    **dict.fromkeys(("feature", "plan", "tasks", "completed", "files"), REMARK_BYTES),
-    **dict.fromkeys(("decisions", "errors", "conditions", "actions"), REMARK_BYTES),
-}
-
 
 def require_within(what: str, size: int, limit: int, unit: str = "bytes") -> None:
     if size > limit:

@@ -17,10 +17,6 @@ from hypnod._contract.files import sync_descriptor
 VERSION = 1
 DEFAULT_MAX_MIB = 256
 SUFFIX = ".jsonl"
-RPCS = frozenset(
-    {"Remember", "PutDatum", "AddMessages", "RecordFailure", "RecordSuccess", "RecordExperience"}
-    | {"RecordStep"}
-)
 
 _BYTES_AT_ONCE = 64 * 1024
 

@@ -20,18 +20,13 @@ from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from hypnod._contract.errors import InvalidArgument
-from hypnod._contract.limits import FREE_TEXT_BYTES
+from hypnod._contract.fields import FREE_TEXT, declared, is_repeated
 from hypnod._contract.text import clean
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-def is_repeated(field: FieldDescriptor) -> bool:
-    modern = getattr(field, "is_repeated", None)  # protobuf 7 dropped `label` for this.
-    return bool(getattr(field, "label", None) == field.LABEL_REPEATED if modern is None else modern)
 
 
 @cache
@@ -70,7 +65,7 @@ def _encoders(descriptor: Any) -> dict[str, Callable[[Any, Any], None]]:
 def _encoder(field: FieldDescriptor) -> Callable[[Any, Any], None]:
     name = field.name
     # Names are refused when UTF-8 cannot carry them, since mending one would change what it names.
-    is_text = name in FREE_TEXT_BYTES and field.type == field.TYPE_STRING
+    is_text = declared(field).holds in FREE_TEXT
     spell: Callable[[Any], str] | None = (
         _to_json if name.endswith("_json") else clean if is_text else None
     )

@@ -24,19 +24,15 @@ from hypnod._contract.errors import (
     ResourceExhausted,
     Unavailable,
 )
+from hypnod._contract.fields import redact
 from hypnod._contract.paths import Paths, read_toml
 from hypnod._contract.redaction import Redactor, redacts_secrets
-from hypnod._contract.wire import is_repeated
 from hypnod._runtime.calls import Steps, send
 from hypnod.v1 import spool_pb2 as pb
 
 _FILE_BYTES = limits.MIB
 _BLOCK_BYTES = 4 * limits.KIB
 _HAND_OVER_SECONDS = 1
-# Kept as given, like a datum's bytes.
-_UNREDACTED = "payload_json"
-# A field of these that is named like a secret is part of a key, and must stay.
-_KEYED = ("state_json", "action_json", "next_state_json")
 
 
 class Spool:
@@ -62,7 +58,7 @@ class Spool:
 
     def append(self, request: Any, series: str = "") -> None:
         """The writes of a series are applied in the order made, whichever processes make them."""
-        _redact(request, Redactor(secrets=self._secrets))
+        redact(request, Redactor(secrets=self._secrets))
         try:
             fields = json_format.MessageToDict(request, preserving_proto_field_name=True)
         except json_format.Error as error:
@@ -232,25 +228,3 @@ def _hand_over(file: Path) -> Steps[pb.ApplySpoolResponse]:
     if is_finished:
         file.unlink(missing_ok=True)
     return reply
-
-
-def _redact(message: Any, redactor: Redactor) -> None:
-    """As the daemon would. It does so again, and finds nothing."""
-    for field, value in message.ListFields():
-        name = field.name
-        if field.message_type is not None:
-            for inner in value if is_repeated(field) else [value]:
-                _redact(inner, redactor)
-        elif name.endswith("_json") and name != _UNREDACTED:
-            redacted = redactor.value(json.loads(value), by_field=name not in _KEYED)
-            setattr(message, name, json.dumps(redacted, ensure_ascii=False))
-        elif name in limits.FREE_TEXT_BYTES or name in (
-            "tags",
-            "task_type",
-            "error_type",
-            "patterns",
-        ):
-            if is_repeated(field):
-                value[:] = [redactor.text(each) for each in value]
-            else:
-                setattr(message, name, redactor.text(value))

@@ -13,33 +13,82 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hypnod/v1/agents.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\x01\n\x05\x41gent\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x14\n\x0c\x63\x61pabilities\x18\x04 \x03(\t\x12\x15\n\rmetadata_json\x18\x05 \x01(\t\x12\r\n\x05state\x18\x06 \x01(\t\x12\x31\n\rregistered_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tlast_seen\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05tasks\x18\t \x01(\x03\x12\x11\n\tsuccesses\x18\n \x01(\x03\"\x87\x01\n\x14RegisterAgentRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04type\x18\x04 \x01(\t\x12\x14\n\x0c\x63\x61pabilities\x18\x05 \x03(\t\x12\x15\n\rmetadata_json\x18\x06 \x01(\t\"J\n\x15RegisterAgentResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1f\n\x05\x61gent\x18\x02 \x01(\x0b\x32\x10.hypnod.v1.Agent\"[\n\x15TerminateAgentRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\"K\n\x16TerminateAgentResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1f\n\x05\x61gent\x18\x02 \x01(\x0b\x32\x10.hypnod.v1.Agent\"2\n\x0fGetAgentRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"E\n\x10GetAgentResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1f\n\x05\x61gent\x18\x02 \x01(\x0b\x32\x10.hypnod.v1.Agent\"~\n\x11ListAgentsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\r\n\x05state\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x12\n\ncapability\x18\x06 \x01(\t\"a\n\x12ListAgentsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12 \n\x06\x61gents\x18\x03 \x03(\x0b\x32\x10.hypnod.v1.Agent2\xc9\x02\n\x0c\x41gentService\x12R\n\rRegisterAgent\x12\x1f.hypnod.v1.RegisterAgentRequest\x1a .hypnod.v1.RegisterAgentResponse\x12U\n\x0eTerminateAgent\x12 .hypnod.v1.TerminateAgentRequest\x1a!.hypnod.v1.TerminateAgentResponse\x12\x43\n\x08GetAgent\x12\x1a.hypnod.v1.GetAgentRequest\x1a\x1b.hypnod.v1.GetAgentResponse\x12I\n\nListAgents\x12\x1c.hypnod.v1.ListAgentsRequest\x1a\x1d.hypnod.v1.ListAgentsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hypnod/v1/agents.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"\x9a\x02\n\x05\x41gent\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x17\n\tnamespace\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04type\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x1a\n\x0c\x63\x61pabilities\x18\x04 \x03(\tB\x04\xc8\xf3\x18\x03\x12\x1b\n\rmetadata_json\x18\x05 \x01(\tB\x04\xc8\xf3\x18\t\x12\x13\n\x05state\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x31\n\rregistered_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tlast_seen\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05tasks\x18\t \x01(\x03\x12\x11\n\tsuccesses\x18\n \x01(\x03\"\xaf\x01\n\x14RegisterAgentRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x17\n\x05\x61gent\x18\x02 \x01(\tB\x08\xc8\xf3\x18\x02\xd8\xf3\x18\x01\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04type\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x1a\n\x0c\x63\x61pabilities\x18\x05 \x03(\tB\x04\xc8\xf3\x18\x03\x12\x1b\n\rmetadata_json\x18\x06 \x01(\tB\x04\xc8\xf3\x18\t\"J\n\x15RegisterAgentResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1f\n\x05\x61gent\x18\x02 \x01(\x0b\x32\x10.hypnod.v1.Agent\"s\n\x15TerminateAgentRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04name\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\"K\n\x16TerminateAgentResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1f\n\x05\x61gent\x18\x02 \x01(\x0b\x32\x10.hypnod.v1.Agent\">\n\x0fGetAgentRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04name\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\"E\n\x10GetAgentResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1f\n\x05\x61gent\x18\x02 \x01(\x0b\x32\x10.hypnod.v1.Agent\"\x9c\x01\n\x11ListAgentsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r\x12\x13\n\x05state\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04type\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x18\n\ncapability\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x03\"g\n\x12ListAgentsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12 \n\x06\x61gents\x18\x03 \x03(\x0b\x32\x10.hypnod.v1.Agent2\xc9\x02\n\x0c\x41gentService\x12R\n\rRegisterAgent\x12\x1f.hypnod.v1.RegisterAgentRequest\x1a .hypnod.v1.RegisterAgentResponse\x12U\n\x0eTerminateAgent\x12 .hypnod.v1.TerminateAgentRequest\x1a!.hypnod.v1.TerminateAgentResponse\x12\x43\n\x08GetAgent\x12\x1a.hypnod.v1.GetAgentRequest\x1a\x1b.hypnod.v1.GetAgentResponse\x12I\n\nListAgents\x12\x1c.hypnod.v1.ListAgentsRequest\x1a\x1d.hypnod.v1.ListAgentsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.agents_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_AGENT']._serialized_start=71
-  _globals['_AGENT']._serialized_end=317
-  _globals['_REGISTERAGENTREQUEST']._serialized_start=320
-  _globals['_REGISTERAGENTREQUEST']._serialized_end=455
-  _globals['_REGISTERAGENTRESPONSE']._serialized_start=457
-  _globals['_REGISTERAGENTRESPONSE']._serialized_end=531
-  _globals['_TERMINATEAGENTREQUEST']._serialized_start=533
-  _globals['_TERMINATEAGENTREQUEST']._serialized_end=624
-  _globals['_TERMINATEAGENTRESPONSE']._serialized_start=626
-  _globals['_TERMINATEAGENTRESPONSE']._serialized_end=701
-  _globals['_GETAGENTREQUEST']._serialized_start=703
-  _globals['_GETAGENTREQUEST']._serialized_end=753
-  _globals['_GETAGENTRESPONSE']._serialized_start=755
-  _globals['_GETAGENTRESPONSE']._serialized_end=824
-  _globals['_LISTAGENTSREQUEST']._serialized_start=826
-  _globals['_LISTAGENTSREQUEST']._serialized_end=952
-  _globals['_LISTAGENTSRESPONSE']._serialized_start=954
-  _globals['_LISTAGENTSRESPONSE']._serialized_end=1051
-  _globals['_AGENTSERVICE']._serialized_start=1054
-  _globals['_AGENTSERVICE']._serialized_end=1383
+  _globals['_AGENT'].fields_by_name['name']._options = None
+  _globals['_AGENT'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_AGENT'].fields_by_name['namespace']._options = None
+  _globals['_AGENT'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_AGENT'].fields_by_name['type']._options = None
+  _globals['_AGENT'].fields_by_name['type']._serialized_options = b'\310\363\030\003'
+  _globals['_AGENT'].fields_by_name['capabilities']._options = None
+  _globals['_AGENT'].fields_by_name['capabilities']._serialized_options = b'\310\363\030\003'
+  _globals['_AGENT'].fields_by_name['metadata_json']._options = None
+  _globals['_AGENT'].fields_by_name['metadata_json']._serialized_options = b'\310\363\030\t'
+  _globals['_AGENT'].fields_by_name['state']._options = None
+  _globals['_AGENT'].fields_by_name['state']._serialized_options = b'\310\363\030\002'
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['agent']._options = None
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002\330\363\030\001'
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['type']._options = None
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['type']._serialized_options = b'\310\363\030\003'
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['capabilities']._options = None
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['capabilities']._serialized_options = b'\310\363\030\003'
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['metadata_json']._options = None
+  _globals['_REGISTERAGENTREQUEST'].fields_by_name['metadata_json']._serialized_options = b'\310\363\030\t'
+  _globals['_TERMINATEAGENTREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_TERMINATEAGENTREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_TERMINATEAGENTREQUEST'].fields_by_name['agent']._options = None
+  _globals['_TERMINATEAGENTREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_TERMINATEAGENTREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_TERMINATEAGENTREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_TERMINATEAGENTREQUEST'].fields_by_name['name']._options = None
+  _globals['_TERMINATEAGENTREQUEST'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_GETAGENTREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_GETAGENTREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_GETAGENTREQUEST'].fields_by_name['name']._options = None
+  _globals['_GETAGENTREQUEST'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_LISTAGENTSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_LISTAGENTSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_LISTAGENTSREQUEST'].fields_by_name['page_token']._options = None
+  _globals['_LISTAGENTSREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_LISTAGENTSREQUEST'].fields_by_name['state']._options = None
+  _globals['_LISTAGENTSREQUEST'].fields_by_name['state']._serialized_options = b'\310\363\030\002'
+  _globals['_LISTAGENTSREQUEST'].fields_by_name['type']._options = None
+  _globals['_LISTAGENTSREQUEST'].fields_by_name['type']._serialized_options = b'\310\363\030\003'
+  _globals['_LISTAGENTSREQUEST'].fields_by_name['capability']._options = None
+  _globals['_LISTAGENTSREQUEST'].fields_by_name['capability']._serialized_options = b'\310\363\030\003'
+  _globals['_LISTAGENTSRESPONSE'].fields_by_name['next_page_token']._options = None
+  _globals['_LISTAGENTSRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_AGENT']._serialized_start=96
+  _globals['_AGENT']._serialized_end=378
+  _globals['_REGISTERAGENTREQUEST']._serialized_start=381
+  _globals['_REGISTERAGENTREQUEST']._serialized_end=556
+  _globals['_REGISTERAGENTRESPONSE']._serialized_start=558
+  _globals['_REGISTERAGENTRESPONSE']._serialized_end=632
+  _globals['_TERMINATEAGENTREQUEST']._serialized_start=634
+  _globals['_TERMINATEAGENTREQUEST']._serialized_end=749
+  _globals['_TERMINATEAGENTRESPONSE']._serialized_start=751
+  _globals['_TERMINATEAGENTRESPONSE']._serialized_end=826
+  _globals['_GETAGENTREQUEST']._serialized_start=828
+  _globals['_GETAGENTREQUEST']._serialized_end=890
+  _globals['_GETAGENTRESPONSE']._serialized_start=892
+  _globals['_GETAGENTRESPONSE']._serialized_end=961
+  _globals['_LISTAGENTSREQUEST']._serialized_start=964
+  _globals['_LISTAGENTSREQUEST']._serialized_end=1120
+  _globals['_LISTAGENTSRESPONSE']._serialized_start=1122
+  _globals['_LISTAGENTSRESPONSE']._serialized_end=1225
+  _globals['_AGENTSERVICE']._serialized_start=1228
+  _globals['_AGENTSERVICE']._serialized_end=1557
 # @@protoc_insertion_point(module_scope)

@@ -12,10 +12,11 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 from hypnod.v1 import style_pb2 as hypnod_dot_v1_dot_style__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hypnod/v1/analytics.proto\x12\thypnod.v1\x1a\x15hypnod/v1/style.proto\"\xcc\x04\n\x0cModelFigures\x12\r\n\x05model\x18\x01 \x01(\t\x12\x10\n\x08provider\x18\x02 \x01(\t\x12\x12\n\nmodel_name\x18\x03 \x01(\t\x12\x10\n\x08sessions\x18\x04 \x01(\x03\x12\x10\n\x08outcomes\x18\x05 \x01(\x03\x12\r\n\x05score\x18\x06 \x01(\x01\x12\x17\n\ncompliance\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x07reverts\x18\x08 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x07reworks\x18\t \x01(\x01H\x02\x88\x01\x01\x12\x16\n\tpass_rate\x18\n \x01(\x01H\x03\x88\x01\x01\x12\x1a\n\rpositive_rate\x18\x0b \x01(\x01H\x04\x88\x01\x01\x12\x17\n\nefficiency\x18\x0c \x01(\x01H\x05\x88\x01\x01\x12\x19\n\x0cinput_tokens\x18\r \x01(\x01H\x06\x88\x01\x01\x12\x1a\n\routput_tokens\x18\x0e \x01(\x01H\x07\x88\x01\x01\x12+\n\x0b\x66ingerprint\x18\x0f \x01(\x0b\x32\x16.hypnod.v1.Fingerprint\x12\x35\n\x07\x64omains\x18\x10 \x03(\x0b\x32$.hypnod.v1.ModelFigures.DomainsEntry\x1a.\n\x0c\x44omainsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x42\r\n\x0b_complianceB\n\n\x08_revertsB\n\n\x08_reworksB\x0c\n\n_pass_rateB\x10\n\x0e_positive_rateB\r\n\x0b_efficiencyB\x0f\n\r_input_tokensB\x10\n\x0e_output_tokens\"I\n\x14\x43ompareModelsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0e\n\x06models\x18\x02 \x03(\t\x12\x0e\n\x06\x64omain\x18\x03 \x01(\t\"R\n\x15\x43ompareModelsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\'\n\x06models\x18\x02 \x03(\x0b\x32\x17.hypnod.v1.ModelFigures\":\n\x15RecommendModelRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0e\n\x06\x64omain\x18\x02 \x01(\t\"h\n\x16RecommendModelResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12(\n\x07\x66igures\x18\x02 \x01(\x0b\x32\x17.hypnod.v1.ModelFigures\x12\x12\n\nconfidence\x18\x03 \x01(\x01\"%\n\x10GetHealthRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\"\xa2\x02\n\x11GetHealthResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07overall\x18\x02 \x01(\x01\x12\x14\n\x07success\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x17\n\ncompliance\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x1b\n\x0enon_recurrence\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x18\n\x0b\x63onsistency\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12\x16\n\trecording\x18\x07 \x01(\x01H\x04\x88\x01\x01\x12\x10\n\x08sessions\x18\x08 \x01(\x03\x12\x0e\n\x06\x61\x64vice\x18\t \x03(\tB\n\n\x08_successB\r\n\x0b_complianceB\x11\n\x0f_non_recurrenceB\x0e\n\x0c_consistencyB\x0c\n\n_recording2\x85\x02\n\x10\x41nalyticsService\x12R\n\rCompareModels\x12\x1f.hypnod.v1.CompareModelsRequest\x1a .hypnod.v1.CompareModelsResponse\x12U\n\x0eRecommendModel\x12 .hypnod.v1.RecommendModelRequest\x1a!.hypnod.v1.RecommendModelResponse\x12\x46\n\tGetHealth\x12\x1b.hypnod.v1.GetHealthRequest\x1a\x1c.hypnod.v1.GetHealthResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hypnod/v1/analytics.proto\x12\thypnod.v1\x1a\x17hypnod/v1/options.proto\x1a\x15hypnod/v1/style.proto\"\xde\x04\n\x0cModelFigures\x12\x13\n\x05model\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x16\n\x08provider\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x18\n\nmodel_name\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x10\n\x08sessions\x18\x04 \x01(\x03\x12\x10\n\x08outcomes\x18\x05 \x01(\x03\x12\r\n\x05score\x18\x06 \x01(\x01\x12\x17\n\ncompliance\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x07reverts\x18\x08 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x07reworks\x18\t \x01(\x01H\x02\x88\x01\x01\x12\x16\n\tpass_rate\x18\n \x01(\x01H\x03\x88\x01\x01\x12\x1a\n\rpositive_rate\x18\x0b \x01(\x01H\x04\x88\x01\x01\x12\x17\n\nefficiency\x18\x0c \x01(\x01H\x05\x88\x01\x01\x12\x19\n\x0cinput_tokens\x18\r \x01(\x01H\x06\x88\x01\x01\x12\x1a\n\routput_tokens\x18\x0e \x01(\x01H\x07\x88\x01\x01\x12+\n\x0b\x66ingerprint\x18\x0f \x01(\x0b\x32\x16.hypnod.v1.Fingerprint\x12\x35\n\x07\x64omains\x18\x10 \x03(\x0b\x32$.hypnod.v1.ModelFigures.DomainsEntry\x1a.\n\x0c\x44omainsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x42\r\n\x0b_complianceB\n\n\x08_revertsB\n\n\x08_reworksB\x0c\n\n_pass_rateB\x10\n\x0e_positive_rateB\r\n\x0b_efficiencyB\x0f\n\r_input_tokensB\x10\n\x0e_output_tokens\"[\n\x14\x43ompareModelsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x14\n\x06models\x18\x02 \x03(\tB\x04\xc8\xf3\x18\x03\x12\x14\n\x06\x64omain\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x03\"R\n\x15\x43ompareModelsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\'\n\x06models\x18\x02 \x03(\x0b\x32\x17.hypnod.v1.ModelFigures\"F\n\x15RecommendModelRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x14\n\x06\x64omain\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\"h\n\x16RecommendModelResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12(\n\x07\x66igures\x18\x02 \x01(\x0b\x32\x17.hypnod.v1.ModelFigures\x12\x12\n\nconfidence\x18\x03 \x01(\x01\"+\n\x10GetHealthRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\"\xa8\x02\n\x11GetHealthResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07overall\x18\x02 \x01(\x01\x12\x14\n\x07success\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x17\n\ncompliance\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x1b\n\x0enon_recurrence\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x18\n\x0b\x63onsistency\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12\x16\n\trecording\x18\x07 \x01(\x01H\x04\x88\x01\x01\x12\x10\n\x08sessions\x18\x08 \x01(\x03\x12\x14\n\x06\x61\x64vice\x18\t \x03(\tB\x04\xc8\xf3\x18\x06\x42\n\n\x08_successB\r\n\x0b_complianceB\x11\n\x0f_non_recurrenceB\x0e\n\x0c_consistencyB\x0c\n\n_recording2\x85\x02\n\x10\x41nalyticsService\x12R\n\rCompareModels\x12\x1f.hypnod.v1.CompareModelsRequest\x1a .hypnod.v1.CompareModelsResponse\x12U\n\x0eRecommendModel\x12 .hypnod.v1.RecommendModelRequest\x1a!.hypnod.v1.RecommendModelResponse\x12\x46\n\tGetHealth\x12\x1b.hypnod.v1.GetHealthRequest\x1a\x1c.hypnod.v1.GetHealthResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -24,22 +25,42 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_MODELFIGURES_DOMAINSENTRY']._options = None
   _globals['_MODELFIGURES_DOMAINSENTRY']._serialized_options = b'8\001'
-  _globals['_MODELFIGURES']._serialized_start=64
-  _globals['_MODELFIGURES']._serialized_end=652
-  _globals['_MODELFIGURES_DOMAINSENTRY']._serialized_start=485
-  _globals['_MODELFIGURES_DOMAINSENTRY']._serialized_end=531
-  _globals['_COMPAREMODELSREQUEST']._serialized_start=654
-  _globals['_COMPAREMODELSREQUEST']._serialized_end=727
-  _globals['_COMPAREMODELSRESPONSE']._serialized_start=729
-  _globals['_COMPAREMODELSRESPONSE']._serialized_end=811
-  _globals['_RECOMMENDMODELREQUEST']._serialized_start=813
-  _globals['_RECOMMENDMODELREQUEST']._serialized_end=871
-  _globals['_RECOMMENDMODELRESPONSE']._serialized_start=873
-  _globals['_RECOMMENDMODELRESPONSE']._serialized_end=977
-  _globals['_GETHEALTHREQUEST']._serialized_start=979
-  _globals['_GETHEALTHREQUEST']._serialized_end=1016
-  _globals['_GETHEALTHRESPONSE']._serialized_start=1019
-  _globals['_GETHEALTHRESPONSE']._serialized_end=1309
-  _globals['_ANALYTICSSERVICE']._serialized_start=1312
-  _globals['_ANALYTICSSERVICE']._serialized_end=1573
+  _globals['_MODELFIGURES'].fields_by_name['model']._options = None
+  _globals['_MODELFIGURES'].fields_by_name['model']._serialized_options = b'\310\363\030\003'
+  _globals['_MODELFIGURES'].fields_by_name['provider']._options = None
+  _globals['_MODELFIGURES'].fields_by_name['provider']._serialized_options = b'\310\363\030\003'
+  _globals['_MODELFIGURES'].fields_by_name['model_name']._options = None
+  _globals['_MODELFIGURES'].fields_by_name['model_name']._serialized_options = b'\310\363\030\003'
+  _globals['_COMPAREMODELSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_COMPAREMODELSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_COMPAREMODELSREQUEST'].fields_by_name['models']._options = None
+  _globals['_COMPAREMODELSREQUEST'].fields_by_name['models']._serialized_options = b'\310\363\030\003'
+  _globals['_COMPAREMODELSREQUEST'].fields_by_name['domain']._options = None
+  _globals['_COMPAREMODELSREQUEST'].fields_by_name['domain']._serialized_options = b'\310\363\030\003'
+  _globals['_RECOMMENDMODELREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_RECOMMENDMODELREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_RECOMMENDMODELREQUEST'].fields_by_name['domain']._options = None
+  _globals['_RECOMMENDMODELREQUEST'].fields_by_name['domain']._serialized_options = b'\310\363\030\003'
+  _globals['_GETHEALTHREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_GETHEALTHREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_GETHEALTHRESPONSE'].fields_by_name['advice']._options = None
+  _globals['_GETHEALTHRESPONSE'].fields_by_name['advice']._serialized_options = b'\310\363\030\006'
+  _globals['_MODELFIGURES']._serialized_start=89
+  _globals['_MODELFIGURES']._serialized_end=695
+  _globals['_MODELFIGURES_DOMAINSENTRY']._serialized_start=528
+  _globals['_MODELFIGURES_DOMAINSENTRY']._serialized_end=574
+  _globals['_COMPAREMODELSREQUEST']._serialized_start=697
+  _globals['_COMPAREMODELSREQUEST']._serialized_end=788
+  _globals['_COMPAREMODELSRESPONSE']._serialized_start=790
+  _globals['_COMPAREMODELSRESPONSE']._serialized_end=872
+  _globals['_RECOMMENDMODELREQUEST']._serialized_start=874
+  _globals['_RECOMMENDMODELREQUEST']._serialized_end=944
+  _globals['_RECOMMENDMODELRESPONSE']._serialized_start=946
+  _globals['_RECOMMENDMODELRESPONSE']._serialized_end=1050
+  _globals['_GETHEALTHREQUEST']._serialized_start=1052
+  _globals['_GETHEALTHREQUEST']._serialized_end=1095
+  _globals['_GETHEALTHRESPONSE']._serialized_start=1098
+  _globals['_GETHEALTHRESPONSE']._serialized_end=1394
+  _globals['_ANALYTICSSERVICE']._serialized_start=1397
+  _globals['_ANALYTICSSERVICE']._serialized_end=1658
 # @@protoc_insertion_point(module_scope)

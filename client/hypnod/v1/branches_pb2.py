@@ -13,38 +13,93 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 from hypnod.v1 import sessions_pb2 as hypnod_dot_v1_dot_sessions__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hypnod/v1/branches.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18hypnod/v1/sessions.proto\"\xea\x01\n\x06\x42ranch\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0f\n\x07\x66\x65\x61ture\x18\x03 \x01(\t\x12\r\n\x05phase\x18\x04 \x01(\t\x12\x0c\n\x04plan\x18\x05 \x01(\t\x12\x0f\n\x07pending\x18\x06 \x03(\t\x12\x1d\n\x04work\x18\x07 \x01(\x0b\x32\x0f.hypnod.v1.Work\x12\x10\n\x08sessions\x18\x08 \x01(\x03\x12\x10\n\x08\x61rchived\x18\t \x01(\x08\x12.\n\nupdated_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x61gent\x18\x0b \x01(\t\"\xf7\x01\n\x13UpdateBranchRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x14\n\x07\x66\x65\x61ture\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x12\n\x05phase\x18\x06 \x01(\tH\x01\x88\x01\x01\x12\x11\n\x04plan\x18\x07 \x01(\tH\x02\x88\x01\x01\x12!\n\x07pending\x18\x08 \x01(\x0b\x32\x10.hypnod.v1.Tasks\x12\x1d\n\x04work\x18\t \x01(\x0b\x32\x0f.hypnod.v1.WorkB\n\n\x08_featureB\x08\n\x06_phaseB\x07\n\x05_plan\"K\n\x14UpdateBranchResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12!\n\x06\x62ranch\x18\x02 \x01(\x0b\x32\x11.hypnod.v1.Branch\"^\n\x15PromoteSessionRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\"M\n\x16PromoteSessionResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12!\n\x06\x62ranch\x18\x02 \x01(\x0b\x32\x11.hypnod.v1.Branch\"X\n\x12MergeBranchRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04name\x18\x04 \x01(\t\"J\n\x13MergeBranchResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12!\n\x06\x62ranch\x18\x02 \x01(\x0b\x32\x11.hypnod.v1.Branch\"3\n\x10GetBranchRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"H\n\x11GetBranchResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12!\n\x06\x62ranch\x18\x02 \x01(\x0b\x32\x11.hypnod.v1.Branch\"a\n\x13ListBranchesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x10\n\x08\x61rchived\x18\x04 \x01(\x08\"f\n\x14ListBranchesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12#\n\x08\x62ranches\x18\x03 \x03(\x0b\x32\x11.hypnod.v1.Branch2\x9e\x03\n\rBranchService\x12O\n\x0cUpdateBranch\x12\x1e.hypnod.v1.UpdateBranchRequest\x1a\x1f.hypnod.v1.UpdateBranchResponse\x12U\n\x0ePromoteSession\x12 .hypnod.v1.PromoteSessionRequest\x1a!.hypnod.v1.PromoteSessionResponse\x12L\n\x0bMergeBranch\x12\x1d.hypnod.v1.MergeBranchRequest\x1a\x1e.hypnod.v1.MergeBranchResponse\x12\x46\n\tGetBranch\x12\x1b.hypnod.v1.GetBranchRequest\x1a\x1c.hypnod.v1.GetBranchResponse\x12O\n\x0cListBranches\x12\x1e.hypnod.v1.ListBranchesRequest\x1a\x1f.hypnod.v1.ListBranchesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hypnod/v1/branches.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\x1a\x18hypnod/v1/sessions.proto\"\x94\x02\n\x06\x42ranch\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x17\n\tnamespace\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x15\n\x07\x66\x65\x61ture\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x06\x12\x13\n\x05phase\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x05\x12\x12\n\x04plan\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x06\x12\x15\n\x07pending\x18\x06 \x03(\tB\x04\xc8\xf3\x18\x06\x12\x1d\n\x04work\x18\x07 \x01(\x0b\x32\x0f.hypnod.v1.Work\x12\x10\n\x08sessions\x18\x08 \x01(\x03\x12\x10\n\x08\x61rchived\x18\t \x01(\x08\x12.\n\nupdated_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x05\x61gent\x18\x0b \x01(\tB\x04\xc8\xf3\x18\x02\"\xa5\x02\n\x13UpdateBranchRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x16\n\x04name\x18\x04 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\x12\x1a\n\x07\x66\x65\x61ture\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x06H\x00\x88\x01\x01\x12\x18\n\x05phase\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x05H\x01\x88\x01\x01\x12\x17\n\x04plan\x18\x07 \x01(\tB\x04\xc8\xf3\x18\x06H\x02\x88\x01\x01\x12!\n\x07pending\x18\x08 \x01(\x0b\x32\x10.hypnod.v1.Tasks\x12\x1d\n\x04work\x18\t \x01(\x0b\x32\x0f.hypnod.v1.WorkB\n\n\x08_featureB\x08\n\x06_phaseB\x07\n\x05_plan\"K\n\x14UpdateBranchResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12!\n\x06\x62ranch\x18\x02 \x01(\x0b\x32\x11.hypnod.v1.Branch\"v\n\x15PromoteSessionRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x15\n\x07session\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\"M\n\x16PromoteSessionResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12!\n\x06\x62ranch\x18\x02 \x01(\x0b\x32\x11.hypnod.v1.Branch\"p\n\x12MergeBranchRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04name\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\"J\n\x13MergeBranchResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12!\n\x06\x62ranch\x18\x02 \x01(\x0b\x32\x11.hypnod.v1.Branch\"?\n\x10GetBranchRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04name\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\"H\n\x11GetBranchResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12!\n\x06\x62ranch\x18\x02 \x01(\x0b\x32\x11.hypnod.v1.Branch\"m\n\x13ListBranchesRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r\x12\x10\n\x08\x61rchived\x18\x04 \x01(\x08\"l\n\x14ListBranchesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12#\n\x08\x62ranches\x18\x03 \x03(\x0b\x32\x11.hypnod.v1.Branch2\x9e\x03\n\rBranchService\x12O\n\x0cUpdateBranch\x12\x1e.hypnod.v1.UpdateBranchRequest\x1a\x1f.hypnod.v1.UpdateBranchResponse\x12U\n\x0ePromoteSession\x12 .hypnod.v1.PromoteSessionRequest\x1a!.hypnod.v1.PromoteSessionResponse\x12L\n\x0bMergeBranch\x12\x1d.hypnod.v1.MergeBranchRequest\x1a\x1e.hypnod.v1.MergeBranchResponse\x12\x46\n\tGetBranch\x12\x1b.hypnod.v1.GetBranchRequest\x1a\x1c.hypnod.v1.GetBranchResponse\x12O\n\x0cListBranches\x12\x1e.hypnod.v1.ListBranchesRequest\x1a\x1f.hypnod.v1.ListBranchesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.branches_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_BRANCH']._serialized_start=99
-  _globals['_BRANCH']._serialized_end=333
-  _globals['_UPDATEBRANCHREQUEST']._serialized_start=336
-  _globals['_UPDATEBRANCHREQUEST']._serialized_end=583
-  _globals['_UPDATEBRANCHRESPONSE']._serialized_start=585
-  _globals['_UPDATEBRANCHRESPONSE']._serialized_end=660
-  _globals['_PROMOTESESSIONREQUEST']._serialized_start=662
-  _globals['_PROMOTESESSIONREQUEST']._serialized_end=756
-  _globals['_PROMOTESESSIONRESPONSE']._serialized_start=758
-  _globals['_PROMOTESESSIONRESPONSE']._serialized_end=835
-  _globals['_MERGEBRANCHREQUEST']._serialized_start=837
-  _globals['_MERGEBRANCHREQUEST']._serialized_end=925
-  _globals['_MERGEBRANCHRESPONSE']._serialized_start=927
-  _globals['_MERGEBRANCHRESPONSE']._serialized_end=1001
-  _globals['_GETBRANCHREQUEST']._serialized_start=1003
-  _globals['_GETBRANCHREQUEST']._serialized_end=1054
-  _globals['_GETBRANCHRESPONSE']._serialized_start=1056
-  _globals['_GETBRANCHRESPONSE']._serialized_end=1128
-  _globals['_LISTBRANCHESREQUEST']._serialized_start=1130
-  _globals['_LISTBRANCHESREQUEST']._serialized_end=1227
-  _globals['_LISTBRANCHESRESPONSE']._serialized_start=1229
-  _globals['_LISTBRANCHESRESPONSE']._serialized_end=1331
-  _globals['_BRANCHSERVICE']._serialized_start=1334
-  _globals['_BRANCHSERVICE']._serialized_end=1748
+  _globals['_BRANCH'].fields_by_name['name']._options = None
+  _globals['_BRANCH'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_BRANCH'].fields_by_name['namespace']._options = None
+  _globals['_BRANCH'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_BRANCH'].fields_by_name['feature']._options = None
+  _globals['_BRANCH'].fields_by_name['feature']._serialized_options = b'\310\363\030\006'
+  _globals['_BRANCH'].fields_by_name['phase']._options = None
+  _globals['_BRANCH'].fields_by_name['phase']._serialized_options = b'\310\363\030\005'
+  _globals['_BRANCH'].fields_by_name['plan']._options = None
+  _globals['_BRANCH'].fields_by_name['plan']._serialized_options = b'\310\363\030\006'
+  _globals['_BRANCH'].fields_by_name['pending']._options = None
+  _globals['_BRANCH'].fields_by_name['pending']._serialized_options = b'\310\363\030\006'
+  _globals['_BRANCH'].fields_by_name['agent']._options = None
+  _globals['_BRANCH'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['agent']._options = None
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['name']._options = None
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['name']._serialized_options = b'\310\363\030\003\330\363\030\001'
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['feature']._options = None
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['feature']._serialized_options = b'\310\363\030\006'
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['phase']._options = None
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['phase']._serialized_options = b'\310\363\030\005'
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['plan']._options = None
+  _globals['_UPDATEBRANCHREQUEST'].fields_by_name['plan']._serialized_options = b'\310\363\030\006'
+  _globals['_PROMOTESESSIONREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_PROMOTESESSIONREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_PROMOTESESSIONREQUEST'].fields_by_name['agent']._options = None
+  _globals['_PROMOTESESSIONREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_PROMOTESESSIONREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_PROMOTESESSIONREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_PROMOTESESSIONREQUEST'].fields_by_name['session']._options = None
+  _globals['_PROMOTESESSIONREQUEST'].fields_by_name['session']._serialized_options = b'\310\363\030\003'
+  _globals['_MERGEBRANCHREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_MERGEBRANCHREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_MERGEBRANCHREQUEST'].fields_by_name['agent']._options = None
+  _globals['_MERGEBRANCHREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_MERGEBRANCHREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_MERGEBRANCHREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_MERGEBRANCHREQUEST'].fields_by_name['name']._options = None
+  _globals['_MERGEBRANCHREQUEST'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_GETBRANCHREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_GETBRANCHREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_GETBRANCHREQUEST'].fields_by_name['name']._options = None
+  _globals['_GETBRANCHREQUEST'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_LISTBRANCHESREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_LISTBRANCHESREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_LISTBRANCHESREQUEST'].fields_by_name['page_token']._options = None
+  _globals['_LISTBRANCHESREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_LISTBRANCHESRESPONSE'].fields_by_name['next_page_token']._options = None
+  _globals['_LISTBRANCHESRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_BRANCH']._serialized_start=124
+  _globals['_BRANCH']._serialized_end=400
+  _globals['_UPDATEBRANCHREQUEST']._serialized_start=403
+  _globals['_UPDATEBRANCHREQUEST']._serialized_end=696
+  _globals['_UPDATEBRANCHRESPONSE']._serialized_start=698
+  _globals['_UPDATEBRANCHRESPONSE']._serialized_end=773
+  _globals['_PROMOTESESSIONREQUEST']._serialized_start=775
+  _globals['_PROMOTESESSIONREQUEST']._serialized_end=893
+  _globals['_PROMOTESESSIONRESPONSE']._serialized_start=895
+  _globals['_PROMOTESESSIONRESPONSE']._serialized_end=972
+  _globals['_MERGEBRANCHREQUEST']._serialized_start=974
+  _globals['_MERGEBRANCHREQUEST']._serialized_end=1086
+  _globals['_MERGEBRANCHRESPONSE']._serialized_start=1088
+  _globals['_MERGEBRANCHRESPONSE']._serialized_end=1162
+  _globals['_GETBRANCHREQUEST']._serialized_start=1164
+  _globals['_GETBRANCHREQUEST']._serialized_end=1227
+  _globals['_GETBRANCHRESPONSE']._serialized_start=1229
+  _globals['_GETBRANCHRESPONSE']._serialized_end=1301
+  _globals['_LISTBRANCHESREQUEST']._serialized_start=1303
+  _globals['_LISTBRANCHESREQUEST']._serialized_end=1412
+  _globals['_LISTBRANCHESRESPONSE']._serialized_start=1414
+  _globals['_LISTBRANCHESRESPONSE']._serialized_end=1522
+  _globals['_BRANCHSERVICE']._serialized_start=1525
+  _globals['_BRANCHSERVICE']._serialized_end=1939
 # @@protoc_insertion_point(module_scope)

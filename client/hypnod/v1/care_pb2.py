@@ -12,29 +12,40 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/care.proto\x12\thypnod.v1\"!\n\x11MakeBackupRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\"5\n\x12MakeBackupResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\"\"\n\x10RunDoctorRequest\x12\x0e\n\x06repair\x18\x01 \x01(\x08\"5\n\x05\x43heck\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\"G\n\x11RunDoctorResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12 \n\x06\x63hecks\x18\x02 \x03(\x0b\x32\x10.hypnod.v1.Check\"\x13\n\x11GetMetricsRequest\"4\n\x12GetMetricsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0c\n\x04text\x18\x02 \x01(\t2\xeb\x01\n\x0b\x43\x61reService\x12I\n\nMakeBackup\x12\x1c.hypnod.v1.MakeBackupRequest\x1a\x1d.hypnod.v1.MakeBackupResponse\x12\x46\n\tRunDoctor\x12\x1b.hypnod.v1.RunDoctorRequest\x1a\x1c.hypnod.v1.RunDoctorResponse\x12I\n\nGetMetrics\x12\x1c.hypnod.v1.GetMetricsRequest\x1a\x1d.hypnod.v1.GetMetricsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/care.proto\x12\thypnod.v1\x1a\x17hypnod/v1/options.proto\"\'\n\x11MakeBackupRequest\x12\x12\n\x04path\x18\x01 \x01(\tB\x04\xc8\xf3\x18\r\"5\n\x12MakeBackupResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\"\"\n\x10RunDoctorRequest\x12\x0e\n\x06repair\x18\x01 \x01(\x08\"G\n\x05\x43heck\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x14\n\x06status\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x14\n\x06\x64\x65tail\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x06\"G\n\x11RunDoctorResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12 \n\x06\x63hecks\x18\x02 \x03(\x0b\x32\x10.hypnod.v1.Check\"\x13\n\x11GetMetricsRequest\":\n\x12GetMetricsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x12\n\x04text\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\x32\xeb\x01\n\x0b\x43\x61reService\x12I\n\nMakeBackup\x12\x1c.hypnod.v1.MakeBackupRequest\x1a\x1d.hypnod.v1.MakeBackupResponse\x12\x46\n\tRunDoctor\x12\x1b.hypnod.v1.RunDoctorRequest\x1a\x1c.hypnod.v1.RunDoctorResponse\x12I\n\nGetMetrics\x12\x1c.hypnod.v1.GetMetricsRequest\x1a\x1d.hypnod.v1.GetMetricsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.care_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_MAKEBACKUPREQUEST']._serialized_start=35
-  _globals['_MAKEBACKUPREQUEST']._serialized_end=68
-  _globals['_MAKEBACKUPRESPONSE']._serialized_start=70
-  _globals['_MAKEBACKUPRESPONSE']._serialized_end=123
-  _globals['_RUNDOCTORREQUEST']._serialized_start=125
-  _globals['_RUNDOCTORREQUEST']._serialized_end=159
-  _globals['_CHECK']._serialized_start=161
-  _globals['_CHECK']._serialized_end=214
-  _globals['_RUNDOCTORRESPONSE']._serialized_start=216
-  _globals['_RUNDOCTORRESPONSE']._serialized_end=287
-  _globals['_GETMETRICSREQUEST']._serialized_start=289
-  _globals['_GETMETRICSREQUEST']._serialized_end=308
-  _globals['_GETMETRICSRESPONSE']._serialized_start=310
-  _globals['_GETMETRICSRESPONSE']._serialized_end=362
-  _globals['_CARESERVICE']._serialized_start=365
-  _globals['_CARESERVICE']._serialized_end=600
+  _globals['_MAKEBACKUPREQUEST'].fields_by_name['path']._options = None
+  _globals['_MAKEBACKUPREQUEST'].fields_by_name['path']._serialized_options = b'\310\363\030\r'
+  _globals['_CHECK'].fields_by_name['name']._options = None
+  _globals['_CHECK'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_CHECK'].fields_by_name['status']._options = None
+  _globals['_CHECK'].fields_by_name['status']._serialized_options = b'\310\363\030\002'
+  _globals['_CHECK'].fields_by_name['detail']._options = None
+  _globals['_CHECK'].fields_by_name['detail']._serialized_options = b'\310\363\030\006'
+  _globals['_GETMETRICSRESPONSE'].fields_by_name['text']._options = None
+  _globals['_GETMETRICSRESPONSE'].fields_by_name['text']._serialized_options = b'\310\363\030\007'
+  _globals['_MAKEBACKUPREQUEST']._serialized_start=60
+  _globals['_MAKEBACKUPREQUEST']._serialized_end=99
+  _globals['_MAKEBACKUPRESPONSE']._serialized_start=101
+  _globals['_MAKEBACKUPRESPONSE']._serialized_end=154
+  _globals['_RUNDOCTORREQUEST']._serialized_start=156
+  _globals['_RUNDOCTORREQUEST']._serialized_end=190
+  _globals['_CHECK']._serialized_start=192
+  _globals['_CHECK']._serialized_end=263
+  _globals['_RUNDOCTORRESPONSE']._serialized_start=265
+  _globals['_RUNDOCTORRESPONSE']._serialized_end=336
+  _globals['_GETMETRICSREQUEST']._serialized_start=338
+  _globals['_GETMETRICSREQUEST']._serialized_end=357
+  _globals['_GETMETRICSRESPONSE']._serialized_start=359
+  _globals['_GETMETRICSRESPONSE']._serialized_end=417
+  _globals['_CARESERVICE']._serialized_start=420
+  _globals['_CARESERVICE']._serialized_end=655
 # @@protoc_insertion_point(module_scope)

@@ -13,29 +13,68 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hypnod/v1/events.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa8\x01\n\x05\x45vent\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x0f\n\x07subject\x18\x04 \x01(\t\x12\r\n\x05\x61gent\x18\x05 \x01(\t\x12&\n\x02\x61t\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06parent\x18\x07 \x01(\t\x12\x14\n\x0cpayload_json\x18\x08 \x01(\t\"T\n\x12WatchEventsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x12\n\x05\x61\x66ter\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\r\n\x05types\x18\x03 \x03(\tB\x08\n\x06_after\"I\n\x13WatchEventsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12 \n\x06\x65vents\x18\x02 \x03(\x0b\x32\x10.hypnod.v1.Event\"|\n\x13ReplayEventsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x12\n\x05\x61\x66ter\x18\x04 \x01(\x03H\x00\x88\x01\x01\x12\r\n\x05types\x18\x05 \x03(\tB\x08\n\x06_after\"c\n\x14ReplayEventsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12 \n\x06\x65vents\x18\x03 \x03(\x0b\x32\x10.hypnod.v1.Event\"\x90\x01\n\x13PublishEventRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04type\x18\x04 \x01(\t\x12\x14\n\x0cpayload_json\x18\x05 \x01(\t\x12\x0f\n\x07subject\x18\x06 \x01(\t\x12\x0e\n\x06parent\x18\x07 \x01(\t\"I\n\x14PublishEventResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1f\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x10.hypnod.v1.Event2\x80\x02\n\x0c\x45ventService\x12N\n\x0bWatchEvents\x12\x1d.hypnod.v1.WatchEventsRequest\x1a\x1e.hypnod.v1.WatchEventsResponse0\x01\x12O\n\x0cReplayEvents\x12\x1e.hypnod.v1.ReplayEventsRequest\x1a\x1f.hypnod.v1.ReplayEventsResponse\x12O\n\x0cPublishEvent\x12\x1e.hypnod.v1.PublishEventRequest\x1a\x1f.hypnod.v1.PublishEventResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hypnod/v1/events.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"\xcc\x01\n\x05\x45vent\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\tnamespace\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04type\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x15\n\x07subject\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x13\n\x05\x61gent\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x02\x12&\n\x02\x61t\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x06parent\x18\x07 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x1a\n\x0cpayload_json\x18\x08 \x01(\tB\x04\xc8\xf3\x18\r\"`\n\x12WatchEventsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x05\x61\x66ter\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x13\n\x05types\x18\x03 \x03(\tB\x04\xc8\xf3\x18\x03\x42\x08\n\x06_after\"I\n\x13WatchEventsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12 \n\x06\x65vents\x18\x02 \x03(\x0b\x32\x10.hypnod.v1.Event\"\x8e\x01\n\x13ReplayEventsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r\x12\x12\n\x05\x61\x66ter\x18\x04 \x01(\x03H\x00\x88\x01\x01\x12\x13\n\x05types\x18\x05 \x03(\tB\x04\xc8\xf3\x18\x03\x42\x08\n\x06_after\"i\n\x14ReplayEventsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12 \n\x06\x65vents\x18\x03 \x03(\x0b\x32\x10.hypnod.v1.Event\"\xbe\x01\n\x13PublishEventRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x16\n\x04type\x18\x04 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\x12\x1a\n\x0cpayload_json\x18\x05 \x01(\tB\x04\xc8\xf3\x18\r\x12\x15\n\x07subject\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x14\n\x06parent\x18\x07 \x01(\tB\x04\xc8\xf3\x18\x01\"I\n\x14PublishEventResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1f\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x10.hypnod.v1.Event2\x80\x02\n\x0c\x45ventService\x12N\n\x0bWatchEvents\x12\x1d.hypnod.v1.WatchEventsRequest\x1a\x1e.hypnod.v1.WatchEventsResponse0\x01\x12O\n\x0cReplayEvents\x12\x1e.hypnod.v1.ReplayEventsRequest\x1a\x1f.hypnod.v1.ReplayEventsResponse\x12O\n\x0cPublishEvent\x12\x1e.hypnod.v1.PublishEventRequest\x1a\x1f.hypnod.v1.PublishEventResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.events_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_EVENT']._serialized_start=71
-  _globals['_EVENT']._serialized_end=239
-  _globals['_WATCHEVENTSREQUEST']._serialized_start=241
-  _globals['_WATCHEVENTSREQUEST']._serialized_end=325
-  _globals['_WATCHEVENTSRESPONSE']._serialized_start=327
-  _globals['_WATCHEVENTSRESPONSE']._serialized_end=400
-  _globals['_REPLAYEVENTSREQUEST']._serialized_start=402
-  _globals['_REPLAYEVENTSREQUEST']._serialized_end=526
-  _globals['_REPLAYEVENTSRESPONSE']._serialized_start=528
-  _globals['_REPLAYEVENTSRESPONSE']._serialized_end=627
-  _globals['_PUBLISHEVENTREQUEST']._serialized_start=630
-  _globals['_PUBLISHEVENTREQUEST']._serialized_end=774
-  _globals['_PUBLISHEVENTRESPONSE']._serialized_start=776
-  _globals['_PUBLISHEVENTRESPONSE']._serialized_end=849
-  _globals['_EVENTSERVICE']._serialized_start=852
-  _globals['_EVENTSERVICE']._serialized_end=1108
+  _globals['_EVENT'].fields_by_name['namespace']._options = None
+  _globals['_EVENT'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_EVENT'].fields_by_name['type']._options = None
+  _globals['_EVENT'].fields_by_name['type']._serialized_options = b'\310\363\030\003'
+  _globals['_EVENT'].fields_by_name['subject']._options = None
+  _globals['_EVENT'].fields_by_name['subject']._serialized_options = b'\310\363\030\001'
+  _globals['_EVENT'].fields_by_name['agent']._options = None
+  _globals['_EVENT'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_EVENT'].fields_by_name['parent']._options = None
+  _globals['_EVENT'].fields_by_name['parent']._serialized_options = b'\310\363\030\001'
+  _globals['_EVENT'].fields_by_name['payload_json']._options = None
+  _globals['_EVENT'].fields_by_name['payload_json']._serialized_options = b'\310\363\030\r'
+  _globals['_WATCHEVENTSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_WATCHEVENTSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_WATCHEVENTSREQUEST'].fields_by_name['types']._options = None
+  _globals['_WATCHEVENTSREQUEST'].fields_by_name['types']._serialized_options = b'\310\363\030\003'
+  _globals['_REPLAYEVENTSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_REPLAYEVENTSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_REPLAYEVENTSREQUEST'].fields_by_name['page_token']._options = None
+  _globals['_REPLAYEVENTSREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_REPLAYEVENTSREQUEST'].fields_by_name['types']._options = None
+  _globals['_REPLAYEVENTSREQUEST'].fields_by_name['types']._serialized_options = b'\310\363\030\003'
+  _globals['_REPLAYEVENTSRESPONSE'].fields_by_name['next_page_token']._options = None
+  _globals['_REPLAYEVENTSRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['agent']._options = None
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['type']._options = None
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['type']._serialized_options = b'\310\363\030\003\330\363\030\001'
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['payload_json']._options = None
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['payload_json']._serialized_options = b'\310\363\030\r'
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['subject']._options = None
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['subject']._serialized_options = b'\310\363\030\001'
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['parent']._options = None
+  _globals['_PUBLISHEVENTREQUEST'].fields_by_name['parent']._serialized_options = b'\310\363\030\001'
+  _globals['_EVENT']._serialized_start=96
+  _globals['_EVENT']._serialized_end=300
+  _globals['_WATCHEVENTSREQUEST']._serialized_start=302
+  _globals['_WATCHEVENTSREQUEST']._serialized_end=398
+  _globals['_WATCHEVENTSRESPONSE']._serialized_start=400
+  _globals['_WATCHEVENTSRESPONSE']._serialized_end=473
+  _globals['_REPLAYEVENTSREQUEST']._serialized_start=476
+  _globals['_REPLAYEVENTSREQUEST']._serialized_end=618
+  _globals['_REPLAYEVENTSRESPONSE']._serialized_start=620
+  _globals['_REPLAYEVENTSRESPONSE']._serialized_end=725
+  _globals['_PUBLISHEVENTREQUEST']._serialized_start=728
+  _globals['_PUBLISHEVENTREQUEST']._serialized_end=918
+  _globals['_PUBLISHEVENTRESPONSE']._serialized_start=920
+  _globals['_PUBLISHEVENTRESPONSE']._serialized_end=993
+  _globals['_EVENTSERVICE']._serialized_start=996
+  _globals['_EVENTSERVICE']._serialized_end=1252
 # @@protoc_insertion_point(module_scope)

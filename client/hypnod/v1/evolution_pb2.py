@@ -13,33 +13,74 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hypnod/v1/evolution.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"E\n\rEvolveRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"\x89\x01\n\x0e\x45volveResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x10\n\x08sessions\x18\x02 \x01(\x03\x12\r\n\x05\x66iled\x18\x03 \x01(\x05\x12\x0f\n\x07updated\x18\x04 \x01(\x05\x12\x0f\n\x07\x61pplied\x18\x05 \x01(\x05\x12\x11\n\twithdrawn\x18\x06 \x01(\x05\x12\x0f\n\x07omitted\x18\x07 \x01(\x05\"k\n\x04Rule\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\r\n\x05topic\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12)\n\x05since\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"L\n\x10ListRulesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"^\n\x11ListRulesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x1e\n\x05rules\x18\x03 \x03(\x0b\x32\x0f.hypnod.v1.Rule\"\xa2\x01\n\x13ProposeDraftRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x10\n\x08\x63\x61tegory\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x17\n\nconfidence\x18\x07 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence\"4\n\x14ProposeDraftResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\n\n\x02id\x18\x02 \x01(\t\"(\n\x13WriteReportsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\"I\n\x14WriteReportsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x10\n\x08insights\x18\x02 \x01(\t\x12\r\n\x05paths\x18\x03 \x03(\t2\xbb\x02\n\x10\x45volutionService\x12=\n\x06\x45volve\x12\x18.hypnod.v1.EvolveRequest\x1a\x19.hypnod.v1.EvolveResponse\x12\x46\n\tListRules\x12\x1b.hypnod.v1.ListRulesRequest\x1a\x1c.hypnod.v1.ListRulesResponse\x12O\n\x0cProposeDraft\x12\x1e.hypnod.v1.ProposeDraftRequest\x1a\x1f.hypnod.v1.ProposeDraftResponse\x12O\n\x0cWriteReports\x12\x1e.hypnod.v1.WriteReportsRequest\x1a\x1f.hypnod.v1.WriteReportsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hypnod/v1/evolution.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"W\n\rEvolveRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\"\x89\x01\n\x0e\x45volveResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x10\n\x08sessions\x18\x02 \x01(\x03\x12\r\n\x05\x66iled\x18\x03 \x01(\x05\x12\x0f\n\x07updated\x18\x04 \x01(\x05\x12\x0f\n\x07\x61pplied\x18\x05 \x01(\x05\x12\x11\n\twithdrawn\x18\x06 \x01(\x05\x12\x0f\n\x07omitted\x18\x07 \x01(\x05\"\x83\x01\n\x04Rule\x12\x12\n\x04kind\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05model\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x13\n\x05topic\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x12\n\x04text\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x07\x12)\n\x05since\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"X\n\x10ListRulesRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r\"d\n\x11ListRulesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12\x1e\n\x05rules\x18\x03 \x03(\x0b\x32\x0f.hypnod.v1.Rule\"\xdd\x01\n\x13ProposeDraftRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x1a\n\x08\x63\x61tegory\x18\x04 \x01(\tB\x08\xc8\xf3\x18\x02\xd8\xf3\x18\x01\x12\x1c\n\x05title\x18\x05 \x01(\tB\r\xc8\xf3\x18\x06\xd0\xf3\x18\x80\x04\xd8\xf3\x18\x01\x12\x1c\n\x04text\x18\x06 \x01(\tB\x0e\xc8\xf3\x18\x07\xd0\xf3\x18\x80\x80\x04\xd8\xf3\x18\x01\x12\x17\n\nconfidence\x18\x07 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence\":\n\x14ProposeDraftResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x10\n\x02id\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\".\n\x13WriteReportsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\"U\n\x14WriteReportsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x16\n\x08insights\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\x12\x13\n\x05paths\x18\x03 \x03(\tB\x04\xc8\xf3\x18\r2\xbb\x02\n\x10\x45volutionService\x12=\n\x06\x45volve\x12\x18.hypnod.v1.EvolveRequest\x1a\x19.hypnod.v1.EvolveResponse\x12\x46\n\tListRules\x12\x1b.hypnod.v1.ListRulesRequest\x1a\x1c.hypnod.v1.ListRulesResponse\x12O\n\x0cProposeDraft\x12\x1e.hypnod.v1.ProposeDraftRequest\x1a\x1f.hypnod.v1.ProposeDraftResponse\x12O\n\x0cWriteReports\x12\x1e.hypnod.v1.WriteReportsRequest\x1a\x1f.hypnod.v1.WriteReportsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.evolution_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_EVOLVEREQUEST']._serialized_start=73
-  _globals['_EVOLVEREQUEST']._serialized_end=142
-  _globals['_EVOLVERESPONSE']._serialized_start=145
-  _globals['_EVOLVERESPONSE']._serialized_end=282
-  _globals['_RULE']._serialized_start=284
-  _globals['_RULE']._serialized_end=391
-  _globals['_LISTRULESREQUEST']._serialized_start=393
-  _globals['_LISTRULESREQUEST']._serialized_end=469
-  _globals['_LISTRULESRESPONSE']._serialized_start=471
-  _globals['_LISTRULESRESPONSE']._serialized_end=565
-  _globals['_PROPOSEDRAFTREQUEST']._serialized_start=568
-  _globals['_PROPOSEDRAFTREQUEST']._serialized_end=730
-  _globals['_PROPOSEDRAFTRESPONSE']._serialized_start=732
-  _globals['_PROPOSEDRAFTRESPONSE']._serialized_end=784
-  _globals['_WRITEREPORTSREQUEST']._serialized_start=786
-  _globals['_WRITEREPORTSREQUEST']._serialized_end=826
-  _globals['_WRITEREPORTSRESPONSE']._serialized_start=828
-  _globals['_WRITEREPORTSRESPONSE']._serialized_end=901
-  _globals['_EVOLUTIONSERVICE']._serialized_start=904
-  _globals['_EVOLUTIONSERVICE']._serialized_end=1219
+  _globals['_EVOLVEREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_EVOLVEREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_EVOLVEREQUEST'].fields_by_name['agent']._options = None
+  _globals['_EVOLVEREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_EVOLVEREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_EVOLVEREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_RULE'].fields_by_name['kind']._options = None
+  _globals['_RULE'].fields_by_name['kind']._serialized_options = b'\310\363\030\002'
+  _globals['_RULE'].fields_by_name['model']._options = None
+  _globals['_RULE'].fields_by_name['model']._serialized_options = b'\310\363\030\003'
+  _globals['_RULE'].fields_by_name['topic']._options = None
+  _globals['_RULE'].fields_by_name['topic']._serialized_options = b'\310\363\030\003'
+  _globals['_RULE'].fields_by_name['text']._options = None
+  _globals['_RULE'].fields_by_name['text']._serialized_options = b'\310\363\030\007'
+  _globals['_LISTRULESREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_LISTRULESREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_LISTRULESREQUEST'].fields_by_name['page_token']._options = None
+  _globals['_LISTRULESREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_LISTRULESRESPONSE'].fields_by_name['next_page_token']._options = None
+  _globals['_LISTRULESRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['agent']._options = None
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['category']._options = None
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['category']._serialized_options = b'\310\363\030\002\330\363\030\001'
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['title']._options = None
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['title']._serialized_options = b'\310\363\030\006\320\363\030\200\004\330\363\030\001'
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['text']._options = None
+  _globals['_PROPOSEDRAFTREQUEST'].fields_by_name['text']._serialized_options = b'\310\363\030\007\320\363\030\200\200\004\330\363\030\001'
+  _globals['_PROPOSEDRAFTRESPONSE'].fields_by_name['id']._options = None
+  _globals['_PROPOSEDRAFTRESPONSE'].fields_by_name['id']._serialized_options = b'\310\363\030\001'
+  _globals['_WRITEREPORTSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_WRITEREPORTSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_WRITEREPORTSRESPONSE'].fields_by_name['insights']._options = None
+  _globals['_WRITEREPORTSRESPONSE'].fields_by_name['insights']._serialized_options = b'\310\363\030\007'
+  _globals['_WRITEREPORTSRESPONSE'].fields_by_name['paths']._options = None
+  _globals['_WRITEREPORTSRESPONSE'].fields_by_name['paths']._serialized_options = b'\310\363\030\r'
+  _globals['_EVOLVEREQUEST']._serialized_start=98
+  _globals['_EVOLVEREQUEST']._serialized_end=185
+  _globals['_EVOLVERESPONSE']._serialized_start=188
+  _globals['_EVOLVERESPONSE']._serialized_end=325
+  _globals['_RULE']._serialized_start=328
+  _globals['_RULE']._serialized_end=459
+  _globals['_LISTRULESREQUEST']._serialized_start=461
+  _globals['_LISTRULESREQUEST']._serialized_end=549
+  _globals['_LISTRULESRESPONSE']._serialized_start=551
+  _globals['_LISTRULESRESPONSE']._serialized_end=651
+  _globals['_PROPOSEDRAFTREQUEST']._serialized_start=654
+  _globals['_PROPOSEDRAFTREQUEST']._serialized_end=875
+  _globals['_PROPOSEDRAFTRESPONSE']._serialized_start=877
+  _globals['_PROPOSEDRAFTRESPONSE']._serialized_end=935
+  _globals['_WRITEREPORTSREQUEST']._serialized_start=937
+  _globals['_WRITEREPORTSREQUEST']._serialized_end=983
+  _globals['_WRITEREPORTSRESPONSE']._serialized_start=985
+  _globals['_WRITEREPORTSRESPONSE']._serialized_end=1070
+  _globals['_EVOLUTIONSERVICE']._serialized_start=1073
+  _globals['_EVOLUTIONSERVICE']._serialized_end=1388
 # @@protoc_insertion_point(module_scope)

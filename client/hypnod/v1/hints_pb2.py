@@ -14,25 +14,54 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/hints.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xad\x01\n\x04Hint\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0b\n\x03key\x18\x03 \x01(\t\x12\x12\n\nvalue_json\x18\x04 \x01(\t\x12\r\n\x05\x61gent\x18\x05 \x01(\t\x12&\n\x02\x61t\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x90\x01\n\x0fPostHintRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x12\n\nvalue_json\x18\x05 \x01(\t\x12&\n\x03ttl\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\"C\n\x10PostHintResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x04hint\x18\x02 \x01(\x0b\x32\x0f.hypnod.v1.Hint\"\\\n\x10ListHintsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06prefix\x18\x04 \x01(\t\"^\n\x11ListHintsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x1e\n\x05hints\x18\x03 \x03(\x0b\x32\x0f.hypnod.v1.Hint2\x9a\x01\n\x0bHintService\x12\x43\n\x08PostHint\x12\x1a.hypnod.v1.PostHintRequest\x1a\x1b.hypnod.v1.PostHintResponse\x12\x46\n\tListHints\x12\x1b.hypnod.v1.ListHintsRequest\x1a\x1c.hypnod.v1.ListHintsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/hints.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"\xcb\x01\n\x04Hint\x12\x10\n\x02id\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x17\n\tnamespace\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\x03key\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x18\n\nvalue_json\x18\x04 \x01(\tB\x04\xc8\xf3\x18\n\x12\x13\n\x05\x61gent\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x02\x12&\n\x02\x61t\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xb6\x01\n\x0fPostHintRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x15\n\x03key\x18\x04 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\x12\x1c\n\nvalue_json\x18\x05 \x01(\tB\x08\xc8\xf3\x18\n\xd8\xf3\x18\x01\x12&\n\x03ttl\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\"C\n\x10PostHintResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x04hint\x18\x02 \x01(\x0b\x32\x0f.hypnod.v1.Hint\"n\n\x10ListHintsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r\x12\x14\n\x06prefix\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\"d\n\x11ListHintsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12\x1e\n\x05hints\x18\x03 \x03(\x0b\x32\x0f.hypnod.v1.Hint2\x9a\x01\n\x0bHintService\x12\x43\n\x08PostHint\x12\x1a.hypnod.v1.PostHintRequest\x1a\x1b.hypnod.v1.PostHintResponse\x12\x46\n\tListHints\x12\x1b.hypnod.v1.ListHintsRequest\x1a\x1c.hypnod.v1.ListHintsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.hints_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_HINT']._serialized_start=102
-  _globals['_HINT']._serialized_end=275
-  _globals['_POSTHINTREQUEST']._serialized_start=278
-  _globals['_POSTHINTREQUEST']._serialized_end=422
-  _globals['_POSTHINTRESPONSE']._serialized_start=424
-  _globals['_POSTHINTRESPONSE']._serialized_end=491
-  _globals['_LISTHINTSREQUEST']._serialized_start=493
-  _globals['_LISTHINTSREQUEST']._serialized_end=585
-  _globals['_LISTHINTSRESPONSE']._serialized_start=587
-  _globals['_LISTHINTSRESPONSE']._serialized_end=681
-  _globals['_HINTSERVICE']._serialized_start=684
-  _globals['_HINTSERVICE']._serialized_end=838
+  _globals['_HINT'].fields_by_name['id']._options = None
+  _globals['_HINT'].fields_by_name['id']._serialized_options = b'\310\363\030\001'
+  _globals['_HINT'].fields_by_name['namespace']._options = None
+  _globals['_HINT'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_HINT'].fields_by_name['key']._options = None
+  _globals['_HINT'].fields_by_name['key']._serialized_options = b'\310\363\030\003'
+  _globals['_HINT'].fields_by_name['value_json']._options = None
+  _globals['_HINT'].fields_by_name['value_json']._serialized_options = b'\310\363\030\n'
+  _globals['_HINT'].fields_by_name['agent']._options = None
+  _globals['_HINT'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_POSTHINTREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_POSTHINTREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_POSTHINTREQUEST'].fields_by_name['agent']._options = None
+  _globals['_POSTHINTREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_POSTHINTREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_POSTHINTREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_POSTHINTREQUEST'].fields_by_name['key']._options = None
+  _globals['_POSTHINTREQUEST'].fields_by_name['key']._serialized_options = b'\310\363\030\003\330\363\030\001'
+  _globals['_POSTHINTREQUEST'].fields_by_name['value_json']._options = None
+  _globals['_POSTHINTREQUEST'].fields_by_name['value_json']._serialized_options = b'\310\363\030\n\330\363\030\001'
+  _globals['_LISTHINTSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_LISTHINTSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_LISTHINTSREQUEST'].fields_by_name['page_token']._options = None
+  _globals['_LISTHINTSREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_LISTHINTSREQUEST'].fields_by_name['prefix']._options = None
+  _globals['_LISTHINTSREQUEST'].fields_by_name['prefix']._serialized_options = b'\310\363\030\003'
+  _globals['_LISTHINTSRESPONSE'].fields_by_name['next_page_token']._options = None
+  _globals['_LISTHINTSRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_HINT']._serialized_start=127
+  _globals['_HINT']._serialized_end=330
+  _globals['_POSTHINTREQUEST']._serialized_start=333
+  _globals['_POSTHINTREQUEST']._serialized_end=515
+  _globals['_POSTHINTRESPONSE']._serialized_start=517
+  _globals['_POSTHINTRESPONSE']._serialized_end=584
+  _globals['_LISTHINTSREQUEST']._serialized_start=586
+  _globals['_LISTHINTSREQUEST']._serialized_end=696
+  _globals['_LISTHINTSRESPONSE']._serialized_start=698
+  _globals['_LISTHINTSRESPONSE']._serialized_end=798
+  _globals['_HINTSERVICE']._serialized_start=801
+  _globals['_HINTSERVICE']._serialized_end=955
 # @@protoc_insertion_point(module_scope)

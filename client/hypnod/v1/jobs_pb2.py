@@ -14,39 +14,54 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/jobs.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xad\x01\n\x03Job\x12\x0c\n\x04name\x18\x01 \x01(\t\x12(\n\x05\x65very\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0e\n\x06paused\x18\x03 \x01(\x08\x12\x0c\n\x04runs\x18\x04 \x01(\x03\x12\x10\n\x08\x66\x61ilures\x18\x05 \x01(\x03\x12/\n\x0blast_run_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x65rror\x18\x07 \x01(\t\"U\n\x04Hook\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x65nabled\x18\x02 \x01(\x08\x12\x0f\n\x07strikes\x18\x03 \x01(\x05\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\x03\x12\r\n\x05\x65rror\x18\x05 \x01(\t\"\x11\n\x0fListJobsRequest\"B\n\x10ListJobsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1c\n\x04jobs\x18\x02 \x03(\x0b\x32\x0e.hypnod.v1.Job\"\x1d\n\rRunJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"?\n\x0eRunJobResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1b\n\x03job\x18\x02 \x01(\x0b\x32\x0e.hypnod.v1.Job\"?\n\x0fPauseJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x06paused\x18\x02 \x01(\x08H\x00\x88\x01\x01\x42\t\n\x07_paused\"A\n\x10PauseJobResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1b\n\x03job\x18\x02 \x01(\x0b\x32\x0e.hypnod.v1.Job\"\x12\n\x10ListHooksRequest\"E\n\x11ListHooksResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1e\n\x05hooks\x18\x02 \x03(\x0b\x32\x0f.hypnod.v1.Hook\"!\n\x11\x45nableHookRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"E\n\x12\x45nableHookResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x04hook\x18\x02 \x01(\x0b\x32\x0f.hypnod.v1.Hook2\xe8\x02\n\nJobService\x12\x43\n\x08ListJobs\x12\x1a.hypnod.v1.ListJobsRequest\x1a\x1b.hypnod.v1.ListJobsResponse\x12=\n\x06RunJob\x12\x18.hypnod.v1.RunJobRequest\x1a\x19.hypnod.v1.RunJobResponse\x12\x43\n\x08PauseJob\x12\x1a.hypnod.v1.PauseJobRequest\x1a\x1b.hypnod.v1.PauseJobResponse\x12\x46\n\tListHooks\x12\x1b.hypnod.v1.ListHooksRequest\x1a\x1c.hypnod.v1.ListHooksResponse\x12I\n\nEnableHook\x12\x1c.hypnod.v1.EnableHookRequest\x1a\x1d.hypnod.v1.EnableHookResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/jobs.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"\xb9\x01\n\x03Job\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12(\n\x05\x65very\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0e\n\x06paused\x18\x03 \x01(\x08\x12\x0c\n\x04runs\x18\x04 \x01(\x03\x12\x10\n\x08\x66\x61ilures\x18\x05 \x01(\x03\x12/\n\x0blast_run_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x05\x65rror\x18\x07 \x01(\tB\x04\xc8\xf3\x18\x08\"a\n\x04Hook\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x0f\n\x07\x65nabled\x18\x02 \x01(\x08\x12\x0f\n\x07strikes\x18\x03 \x01(\x05\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\x03\x12\x13\n\x05\x65rror\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x08\"\x11\n\x0fListJobsRequest\"B\n\x10ListJobsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1c\n\x04jobs\x18\x02 \x03(\x0b\x32\x0e.hypnod.v1.Job\"#\n\rRunJobRequest\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\"?\n\x0eRunJobResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1b\n\x03job\x18\x02 \x01(\x0b\x32\x0e.hypnod.v1.Job\"E\n\x0fPauseJobRequest\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x13\n\x06paused\x18\x02 \x01(\x08H\x00\x88\x01\x01\x42\t\n\x07_paused\"A\n\x10PauseJobResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1b\n\x03job\x18\x02 \x01(\x0b\x32\x0e.hypnod.v1.Job\"\x12\n\x10ListHooksRequest\"E\n\x11ListHooksResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1e\n\x05hooks\x18\x02 \x03(\x0b\x32\x0f.hypnod.v1.Hook\"\'\n\x11\x45nableHookRequest\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\"E\n\x12\x45nableHookResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x04hook\x18\x02 \x01(\x0b\x32\x0f.hypnod.v1.Hook2\xe8\x02\n\nJobService\x12\x43\n\x08ListJobs\x12\x1a.hypnod.v1.ListJobsRequest\x1a\x1b.hypnod.v1.ListJobsResponse\x12=\n\x06RunJob\x12\x18.hypnod.v1.RunJobRequest\x1a\x19.hypnod.v1.RunJobResponse\x12\x43\n\x08PauseJob\x12\x1a.hypnod.v1.PauseJobRequest\x1a\x1b.hypnod.v1.PauseJobResponse\x12\x46\n\tListHooks\x12\x1b.hypnod.v1.ListHooksRequest\x1a\x1c.hypnod.v1.ListHooksResponse\x12I\n\nEnableHook\x12\x1c.hypnod.v1.EnableHookRequest\x1a\x1d.hypnod.v1.EnableHookResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.jobs_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_JOB']._serialized_start=101
-  _globals['_JOB']._serialized_end=274
-  _globals['_HOOK']._serialized_start=276
-  _globals['_HOOK']._serialized_end=361
-  _globals['_LISTJOBSREQUEST']._serialized_start=363
-  _globals['_LISTJOBSREQUEST']._serialized_end=380
-  _globals['_LISTJOBSRESPONSE']._serialized_start=382
-  _globals['_LISTJOBSRESPONSE']._serialized_end=448
-  _globals['_RUNJOBREQUEST']._serialized_start=450
-  _globals['_RUNJOBREQUEST']._serialized_end=479
-  _globals['_RUNJOBRESPONSE']._serialized_start=481
-  _globals['_RUNJOBRESPONSE']._serialized_end=544
-  _globals['_PAUSEJOBREQUEST']._serialized_start=546
-  _globals['_PAUSEJOBREQUEST']._serialized_end=609
-  _globals['_PAUSEJOBRESPONSE']._serialized_start=611
-  _globals['_PAUSEJOBRESPONSE']._serialized_end=676
-  _globals['_LISTHOOKSREQUEST']._serialized_start=678
-  _globals['_LISTHOOKSREQUEST']._serialized_end=696
-  _globals['_LISTHOOKSRESPONSE']._serialized_start=698
-  _globals['_LISTHOOKSRESPONSE']._serialized_end=767
-  _globals['_ENABLEHOOKREQUEST']._serialized_start=769
-  _globals['_ENABLEHOOKREQUEST']._serialized_end=802
-  _globals['_ENABLEHOOKRESPONSE']._serialized_start=804
-  _globals['_ENABLEHOOKRESPONSE']._serialized_end=873
-  _globals['_JOBSERVICE']._serialized_start=876
-  _globals['_JOBSERVICE']._serialized_end=1236
+  _globals['_JOB'].fields_by_name['name']._options = None
+  _globals['_JOB'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_JOB'].fields_by_name['error']._options = None
+  _globals['_JOB'].fields_by_name['error']._serialized_options = b'\310\363\030\010'
+  _globals['_HOOK'].fields_by_name['name']._options = None
+  _globals['_HOOK'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_HOOK'].fields_by_name['error']._options = None
+  _globals['_HOOK'].fields_by_name['error']._serialized_options = b'\310\363\030\010'
+  _globals['_RUNJOBREQUEST'].fields_by_name['name']._options = None
+  _globals['_RUNJOBREQUEST'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_PAUSEJOBREQUEST'].fields_by_name['name']._options = None
+  _globals['_PAUSEJOBREQUEST'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_ENABLEHOOKREQUEST'].fields_by_name['name']._options = None
+  _globals['_ENABLEHOOKREQUEST'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
+  _globals['_JOB']._serialized_start=126
+  _globals['_JOB']._serialized_end=311
+  _globals['_HOOK']._serialized_start=313
+  _globals['_HOOK']._serialized_end=410
+  _globals['_LISTJOBSREQUEST']._serialized_start=412
+  _globals['_LISTJOBSREQUEST']._serialized_end=429
+  _globals['_LISTJOBSRESPONSE']._serialized_start=431
+  _globals['_LISTJOBSRESPONSE']._serialized_end=497
+  _globals['_RUNJOBREQUEST']._serialized_start=499
+  _globals['_RUNJOBREQUEST']._serialized_end=534
+  _globals['_RUNJOBRESPONSE']._serialized_start=536
+  _globals['_RUNJOBRESPONSE']._serialized_end=599
+  _globals['_PAUSEJOBREQUEST']._serialized_start=601
+  _globals['_PAUSEJOBREQUEST']._serialized_end=670
+  _globals['_PAUSEJOBRESPONSE']._serialized_start=672
+  _globals['_PAUSEJOBRESPONSE']._serialized_end=737
+  _globals['_LISTHOOKSREQUEST']._serialized_start=739
+  _globals['_LISTHOOKSREQUEST']._serialized_end=757
+  _globals['_LISTHOOKSRESPONSE']._serialized_start=759
+  _globals['_LISTHOOKSRESPONSE']._serialized_end=828
+  _globals['_ENABLEHOOKREQUEST']._serialized_start=830
+  _globals['_ENABLEHOOKREQUEST']._serialized_end=869
+  _globals['_ENABLEHOOKRESPONSE']._serialized_start=871
+  _globals['_ENABLEHOOKRESPONSE']._serialized_end=940
+  _globals['_JOBSERVICE']._serialized_start=943
+  _globals['_JOBSERVICE']._serialized_end=1303
 # @@protoc_insertion_point(module_scope)

@@ -12,33 +12,84 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hypnod/v1/patterns.proto\x12\thypnod.v1\"\x8a\x02\n\x07Pattern\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06\x64omain\x18\x04 \x01(\t\x12\x12\n\nconditions\x18\x05 \x03(\t\x12\x0f\n\x07\x61\x63tions\x18\x06 \x03(\t\x12\r\n\x05\x61void\x18\x07 \x01(\x08\x12\x12\n\nconfidence\x18\x08 \x01(\x01\x12\x0c\n\x04uses\x18\t \x01(\x03\x12\x11\n\tsuccesses\x18\n \x01(\x03\x12\x14\n\x0csuccess_rate\x18\x0b \x01(\x01\x12\x0f\n\x07quality\x18\x0c \x01(\x01\x12\x11\n\tlong_term\x18\r \x01(\x08\x12\x10\n\x08\x65vidence\x18\x0e \x03(\t\x12\r\n\x05\x61gent\x18\x0f \x01(\t\"\xc3\x01\n\x11\x41\x64\x64PatternRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x0e\n\x06\x64omain\x18\x05 \x01(\t\x12\x12\n\nconditions\x18\x06 \x03(\t\x12\x0f\n\x07\x61\x63tions\x18\x07 \x03(\t\x12\r\n\x05\x61void\x18\x08 \x01(\x08\x12\x17\n\nconfidence\x18\t \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence\"K\n\x12\x41\x64\x64PatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"h\n\x11UsePatternRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x11\n\tsucceeded\x18\x05 \x01(\x08\"K\n\x12UsePatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"2\n\x11GetPatternRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"K\n\x12GetPatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"_\n\x13ListPatternsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06\x64omain\x18\x04 \x01(\t\"g\n\x14ListPatternsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12$\n\x08patterns\x18\x03 \x03(\x0b\x32\x12.hypnod.v1.Pattern2\xc2\x02\n\x0ePatternService\x12I\n\nAddPattern\x12\x1c.hypnod.v1.AddPatternRequest\x1a\x1d.hypnod.v1.AddPatternResponse\x12I\n\nUsePattern\x12\x1c.hypnod.v1.UsePatternRequest\x1a\x1d.hypnod.v1.UsePatternResponse\x12I\n\nGetPattern\x12\x1c.hypnod.v1.GetPatternRequest\x1a\x1d.hypnod.v1.GetPatternResponse\x12O\n\x0cListPatterns\x12\x1e.hypnod.v1.ListPatternsRequest\x1a\x1f.hypnod.v1.ListPatternsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hypnod/v1/patterns.proto\x12\thypnod.v1\x1a\x17hypnod/v1/options.proto\"\xba\x02\n\x07Pattern\x12\x10\n\x02id\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x17\n\tnamespace\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04text\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x07\x12\x14\n\x06\x64omain\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x18\n\nconditions\x18\x05 \x03(\tB\x04\xc8\xf3\x18\x06\x12\x15\n\x07\x61\x63tions\x18\x06 \x03(\tB\x04\xc8\xf3\x18\x06\x12\r\n\x05\x61void\x18\x07 \x01(\x08\x12\x12\n\nconfidence\x18\x08 \x01(\x01\x12\x0c\n\x04uses\x18\t \x01(\x03\x12\x11\n\tsuccesses\x18\n \x01(\x03\x12\x14\n\x0csuccess_rate\x18\x0b \x01(\x01\x12\x0f\n\x07quality\x18\x0c \x01(\x01\x12\x11\n\tlong_term\x18\r \x01(\x08\x12\x16\n\x08\x65vidence\x18\x0e \x03(\tB\x04\xc8\xf3\x18\x03\x12\x13\n\x05\x61gent\x18\x0f \x01(\tB\x04\xc8\xf3\x18\x02\"\xed\x01\n\x11\x41\x64\x64PatternRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04text\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x07\x12\x14\n\x06\x64omain\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x05\x12\x18\n\nconditions\x18\x06 \x03(\tB\x04\xc8\xf3\x18\x06\x12\x15\n\x07\x61\x63tions\x18\x07 \x03(\tB\x04\xc8\xf3\x18\x06\x12\r\n\x05\x61void\x18\x08 \x01(\x08\x12\x17\n\nconfidence\x18\t \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_confidence\"K\n\x12\x41\x64\x64PatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"\x80\x01\n\x11UsePatternRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x11\n\tsucceeded\x18\x05 \x01(\x08\"K\n\x12UsePatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\">\n\x11GetPatternRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\"K\n\x12GetPatternResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07pattern\x18\x02 \x01(\x0b\x32\x12.hypnod.v1.Pattern\"q\n\x13ListPatternsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r\x12\x14\n\x06\x64omain\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\"m\n\x14ListPatternsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12$\n\x08patterns\x18\x03 \x03(\x0b\x32\x12.hypnod.v1.Pattern2\xc2\x02\n\x0ePatternService\x12I\n\nAddPattern\x12\x1c.hypnod.v1.AddPatternRequest\x1a\x1d.hypnod.v1.AddPatternResponse\x12I\n\nUsePattern\x12\x1c.hypnod.v1.UsePatternRequest\x1a\x1d.hypnod.v1.UsePatternResponse\x12I\n\nGetPattern\x12\x1c.hypnod.v1.GetPatternRequest\x1a\x1d.hypnod.v1.GetPatternResponse\x12O\n\x0cListPatterns\x12\x1e.hypnod.v1.ListPatternsRequest\x1a\x1f.hypnod.v1.ListPatternsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.patterns_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_PATTERN']._serialized_start=40
-  _globals['_PATTERN']._serialized_end=306
-  _globals['_ADDPATTERNREQUEST']._serialized_start=309
-  _globals['_ADDPATTERNREQUEST']._serialized_end=504
-  _globals['_ADDPATTERNRESPONSE']._serialized_start=506
-  _globals['_ADDPATTERNRESPONSE']._serialized_end=581
-  _globals['_USEPATTERNREQUEST']._serialized_start=583
-  _globals['_USEPATTERNREQUEST']._serialized_end=687
-  _globals['_USEPATTERNRESPONSE']._serialized_start=689
-  _globals['_USEPATTERNRESPONSE']._serialized_end=764
-  _globals['_GETPATTERNREQUEST']._serialized_start=766
-  _globals['_GETPATTERNREQUEST']._serialized_end=816
-  _globals['_GETPATTERNRESPONSE']._serialized_start=818
-  _globals['_GETPATTERNRESPONSE']._serialized_end=893
-  _globals['_LISTPATTERNSREQUEST']._serialized_start=895
-  _globals['_LISTPATTERNSREQUEST']._serialized_end=990
-  _globals['_LISTPATTERNSRESPONSE']._serialized_start=992
-  _globals['_LISTPATTERNSRESPONSE']._serialized_end=1095
-  _globals['_PATTERNSERVICE']._serialized_start=1098
-  _globals['_PATTERNSERVICE']._serialized_end=1420
+  _globals['_PATTERN'].fields_by_name['id']._options = None
+  _globals['_PATTERN'].fields_by_name['id']._serialized_options = b'\310\363\030\001'
+  _globals['_PATTERN'].fields_by_name['namespace']._options = None
+  _globals['_PATTERN'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_PATTERN'].fields_by_name['text']._options = None
+  _globals['_PATTERN'].fields_by_name['text']._serialized_options = b'\310\363\030\007'
+  _globals['_PATTERN'].fields_by_name['domain']._options = None
+  _globals['_PATTERN'].fields_by_name['domain']._serialized_options = b'\310\363\030\003'
+  _globals['_PATTERN'].fields_by_name['conditions']._options = None
+  _globals['_PATTERN'].fields_by_name['conditions']._serialized_options = b'\310\363\030\006'
+  _globals['_PATTERN'].fields_by_name['actions']._options = None
+  _globals['_PATTERN'].fields_by_name['actions']._serialized_options = b'\310\363\030\006'
+  _globals['_PATTERN'].fields_by_name['evidence']._options = None
+  _globals['_PATTERN'].fields_by_name['evidence']._serialized_options = b'\310\363\030\003'
+  _globals['_PATTERN'].fields_by_name['agent']._options = None
+  _globals['_PATTERN'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['agent']._options = None
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['text']._options = None
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['text']._serialized_options = b'\310\363\030\007'
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['domain']._options = None
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['domain']._serialized_options = b'\310\363\030\005'
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['conditions']._options = None
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['conditions']._serialized_options = b'\310\363\030\006'
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['actions']._options = None
+  _globals['_ADDPATTERNREQUEST'].fields_by_name['actions']._serialized_options = b'\310\363\030\006'
+  _globals['_USEPATTERNREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_USEPATTERNREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_USEPATTERNREQUEST'].fields_by_name['agent']._options = None
+  _globals['_USEPATTERNREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_USEPATTERNREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_USEPATTERNREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_USEPATTERNREQUEST'].fields_by_name['id']._options = None
+  _globals['_USEPATTERNREQUEST'].fields_by_name['id']._serialized_options = b'\310\363\030\001'
+  _globals['_GETPATTERNREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_GETPATTERNREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_GETPATTERNREQUEST'].fields_by_name['id']._options = None
+  _globals['_GETPATTERNREQUEST'].fields_by_name['id']._serialized_options = b'\310\363\030\001'
+  _globals['_LISTPATTERNSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_LISTPATTERNSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_LISTPATTERNSREQUEST'].fields_by_name['page_token']._options = None
+  _globals['_LISTPATTERNSREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_LISTPATTERNSREQUEST'].fields_by_name['domain']._options = None
+  _globals['_LISTPATTERNSREQUEST'].fields_by_name['domain']._serialized_options = b'\310\363\030\003'
+  _globals['_LISTPATTERNSRESPONSE'].fields_by_name['next_page_token']._options = None
+  _globals['_LISTPATTERNSRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_PATTERN']._serialized_start=65
+  _globals['_PATTERN']._serialized_end=379
+  _globals['_ADDPATTERNREQUEST']._serialized_start=382
+  _globals['_ADDPATTERNREQUEST']._serialized_end=619
+  _globals['_ADDPATTERNRESPONSE']._serialized_start=621
+  _globals['_ADDPATTERNRESPONSE']._serialized_end=696
+  _globals['_USEPATTERNREQUEST']._serialized_start=699
+  _globals['_USEPATTERNREQUEST']._serialized_end=827
+  _globals['_USEPATTERNRESPONSE']._serialized_start=829
+  _globals['_USEPATTERNRESPONSE']._serialized_end=904
+  _globals['_GETPATTERNREQUEST']._serialized_start=906
+  _globals['_GETPATTERNREQUEST']._serialized_end=968
+  _globals['_GETPATTERNRESPONSE']._serialized_start=970
+  _globals['_GETPATTERNRESPONSE']._serialized_end=1045
+  _globals['_LISTPATTERNSREQUEST']._serialized_start=1047
+  _globals['_LISTPATTERNSREQUEST']._serialized_end=1160
+  _globals['_LISTPATTERNSRESPONSE']._serialized_start=1162
+  _globals['_LISTPATTERNSRESPONSE']._serialized_end=1271
+  _globals['_PATTERNSERVICE']._serialized_start=1274
+  _globals['_PATTERNSERVICE']._serialized_end=1596
 # @@protoc_insertion_point(module_scope)

@@ -13,37 +13,86 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hypnod/v1/proposals.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"$\n\x08\x45vidence\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\"f\n\x08\x44\x65\x63ision\x12#\n\x07verdict\x18\x01 \x01(\x0e\x32\x12.hypnod.v1.Verdict\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12&\n\x02\x61t\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"5\n\x05\x44raft\x12\x10\n\x08\x63\x61tegory\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\"\xab\x02\n\x08Proposal\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x12\n\nconfidence\x18\x05 \x01(\x01\x12\x0f\n\x07summary\x18\x06 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x07 \x01(\t\x12%\n\x08\x65vidence\x18\x08 \x03(\x0b\x32\x13.hypnod.v1.Evidence\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\tdecisions\x18\n \x03(\x0b\x32\x13.hypnod.v1.Decision\x12\r\n\x05model\x18\x0b \x01(\t\x12\x1f\n\x05\x64raft\x18\x0c \x01(\x0b\x32\x10.hypnod.v1.Draft\"n\n\x14ListProposalsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06status\x18\x04 \x01(\t\x12\x0c\n\x04kind\x18\x05 \x01(\t\"j\n\x15ListProposalsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12&\n\tproposals\x18\x03 \x03(\x0b\x32\x13.hypnod.v1.Proposal\"3\n\x12GetProposalRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"N\n\x13GetProposalResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12%\n\x08proposal\x18\x02 \x01(\x0b\x32\x13.hypnod.v1.Proposal\"~\n\x15\x44\x65\x63ideProposalRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12#\n\x07verdict\x18\x05 \x01(\x0e\x32\x12.hypnod.v1.Verdict\"Q\n\x16\x44\x65\x63ideProposalResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12%\n\x08proposal\x18\x02 \x01(\x0b\x32\x13.hypnod.v1.Proposal*_\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_APPROVE\x10\x01\x12\x12\n\x0eVERDICT_REJECT\x10\x02\x12\x12\n\x0eVERDICT_REVERT\x10\x03\x32\x8a\x02\n\x0fProposalService\x12R\n\rListProposals\x12\x1f.hypnod.v1.ListProposalsRequest\x1a .hypnod.v1.ListProposalsResponse\x12L\n\x0bGetProposal\x12\x1d.hypnod.v1.GetProposalRequest\x1a\x1e.hypnod.v1.GetProposalResponse\x12U\n\x0e\x44\x65\x63ideProposal\x12 .hypnod.v1.DecideProposalRequest\x1a!.hypnod.v1.DecideProposalResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hypnod/v1/proposals.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"0\n\x08\x45vidence\x12\x10\n\x02id\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x12\n\x04text\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\"l\n\x08\x44\x65\x63ision\x12#\n\x07verdict\x18\x01 \x01(\x0e\x32\x12.hypnod.v1.Verdict\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12&\n\x02\x61t\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"G\n\x05\x44raft\x12\x16\n\x08\x63\x61tegory\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04path\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12\x12\n\x04text\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x07\"\xd5\x02\n\x08Proposal\x12\x10\n\x02id\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x17\n\tnamespace\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04kind\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x14\n\x06status\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\nconfidence\x18\x05 \x01(\x01\x12\x15\n\x07summary\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x06\x12\x14\n\x06\x61\x63tion\x18\x07 \x01(\tB\x04\xc8\xf3\x18\x03\x12%\n\x08\x65vidence\x18\x08 \x03(\x0b\x32\x13.hypnod.v1.Evidence\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12&\n\tdecisions\x18\n \x03(\x0b\x32\x13.hypnod.v1.Decision\x12\x13\n\x05model\x18\x0b \x01(\tB\x04\xc8\xf3\x18\x03\x12\x1f\n\x05\x64raft\x18\x0c \x01(\x0b\x32\x10.hypnod.v1.Draft\"\x86\x01\n\x14ListProposalsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r\x12\x14\n\x06status\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x12\n\x04kind\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x02\"p\n\x15ListProposalsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12&\n\tproposals\x18\x03 \x03(\x0b\x32\x13.hypnod.v1.Proposal\"?\n\x12GetProposalRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\"N\n\x13GetProposalResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12%\n\x08proposal\x18\x02 \x01(\x0b\x32\x13.hypnod.v1.Proposal\"\x96\x01\n\x15\x44\x65\x63ideProposalRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x01\x12#\n\x07verdict\x18\x05 \x01(\x0e\x32\x12.hypnod.v1.Verdict\"Q\n\x16\x44\x65\x63ideProposalResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12%\n\x08proposal\x18\x02 \x01(\x0b\x32\x13.hypnod.v1.Proposal*_\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_APPROVE\x10\x01\x12\x12\n\x0eVERDICT_REJECT\x10\x02\x12\x12\n\x0eVERDICT_REVERT\x10\x03\x32\x8a\x02\n\x0fProposalService\x12R\n\rListProposals\x12\x1f.hypnod.v1.ListProposalsRequest\x1a .hypnod.v1.ListProposalsResponse\x12L\n\x0bGetProposal\x12\x1d.hypnod.v1.GetProposalRequest\x1a\x1e.hypnod.v1.GetProposalResponse\x12U\n\x0e\x44\x65\x63ideProposal\x12 .hypnod.v1.DecideProposalRequest\x1a!.hypnod.v1.DecideProposalResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.proposals_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_VERDICT']._serialized_start=1136
-  _globals['_VERDICT']._serialized_end=1231
-  _globals['_EVIDENCE']._serialized_start=73
-  _globals['_EVIDENCE']._serialized_end=109
-  _globals['_DECISION']._serialized_start=111
-  _globals['_DECISION']._serialized_end=213
-  _globals['_DRAFT']._serialized_start=215
-  _globals['_DRAFT']._serialized_end=268
-  _globals['_PROPOSAL']._serialized_start=271
-  _globals['_PROPOSAL']._serialized_end=570
-  _globals['_LISTPROPOSALSREQUEST']._serialized_start=572
-  _globals['_LISTPROPOSALSREQUEST']._serialized_end=682
-  _globals['_LISTPROPOSALSRESPONSE']._serialized_start=684
-  _globals['_LISTPROPOSALSRESPONSE']._serialized_end=790
-  _globals['_GETPROPOSALREQUEST']._serialized_start=792
-  _globals['_GETPROPOSALREQUEST']._serialized_end=843
-  _globals['_GETPROPOSALRESPONSE']._serialized_start=845
-  _globals['_GETPROPOSALRESPONSE']._serialized_end=923
-  _globals['_DECIDEPROPOSALREQUEST']._serialized_start=925
-  _globals['_DECIDEPROPOSALREQUEST']._serialized_end=1051
-  _globals['_DECIDEPROPOSALRESPONSE']._serialized_start=1053
-  _globals['_DECIDEPROPOSALRESPONSE']._serialized_end=1134
-  _globals['_PROPOSALSERVICE']._serialized_start=1234
-  _globals['_PROPOSALSERVICE']._serialized_end=1500
+  _globals['_EVIDENCE'].fields_by_name['id']._options = None
+  _globals['_EVIDENCE'].fields_by_name['id']._serialized_options = b'\310\363\030\001'
+  _globals['_EVIDENCE'].fields_by_name['text']._options = None
+  _globals['_EVIDENCE'].fields_by_name['text']._serialized_options = b'\310\363\030\007'
+  _globals['_DECISION'].fields_by_name['agent']._options = None
+  _globals['_DECISION'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_DRAFT'].fields_by_name['category']._options = None
+  _globals['_DRAFT'].fields_by_name['category']._serialized_options = b'\310\363\030\002'
+  _globals['_DRAFT'].fields_by_name['path']._options = None
+  _globals['_DRAFT'].fields_by_name['path']._serialized_options = b'\310\363\030\r'
+  _globals['_DRAFT'].fields_by_name['text']._options = None
+  _globals['_DRAFT'].fields_by_name['text']._serialized_options = b'\310\363\030\007'
+  _globals['_PROPOSAL'].fields_by_name['id']._options = None
+  _globals['_PROPOSAL'].fields_by_name['id']._serialized_options = b'\310\363\030\001'
+  _globals['_PROPOSAL'].fields_by_name['namespace']._options = None
+  _globals['_PROPOSAL'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_PROPOSAL'].fields_by_name['kind']._options = None
+  _globals['_PROPOSAL'].fields_by_name['kind']._serialized_options = b'\310\363\030\002'
+  _globals['_PROPOSAL'].fields_by_name['status']._options = None
+  _globals['_PROPOSAL'].fields_by_name['status']._serialized_options = b'\310\363\030\002'
+  _globals['_PROPOSAL'].fields_by_name['summary']._options = None
+  _globals['_PROPOSAL'].fields_by_name['summary']._serialized_options = b'\310\363\030\006'
+  _globals['_PROPOSAL'].fields_by_name['action']._options = None
+  _globals['_PROPOSAL'].fields_by_name['action']._serialized_options = b'\310\363\030\003'
+  _globals['_PROPOSAL'].fields_by_name['model']._options = None
+  _globals['_PROPOSAL'].fields_by_name['model']._serialized_options = b'\310\363\030\003'
+  _globals['_LISTPROPOSALSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_LISTPROPOSALSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_LISTPROPOSALSREQUEST'].fields_by_name['page_token']._options = None
+  _globals['_LISTPROPOSALSREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_LISTPROPOSALSREQUEST'].fields_by_name['status']._options = None
+  _globals['_LISTPROPOSALSREQUEST'].fields_by_name['status']._serialized_options = b'\310\363\030\002'
+  _globals['_LISTPROPOSALSREQUEST'].fields_by_name['kind']._options = None
+  _globals['_LISTPROPOSALSREQUEST'].fields_by_name['kind']._serialized_options = b'\310\363\030\002'
+  _globals['_LISTPROPOSALSRESPONSE'].fields_by_name['next_page_token']._options = None
+  _globals['_LISTPROPOSALSRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_GETPROPOSALREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_GETPROPOSALREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_GETPROPOSALREQUEST'].fields_by_name['id']._options = None
+  _globals['_GETPROPOSALREQUEST'].fields_by_name['id']._serialized_options = b'\310\363\030\001'
+  _globals['_DECIDEPROPOSALREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_DECIDEPROPOSALREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_DECIDEPROPOSALREQUEST'].fields_by_name['agent']._options = None
+  _globals['_DECIDEPROPOSALREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_DECIDEPROPOSALREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_DECIDEPROPOSALREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_DECIDEPROPOSALREQUEST'].fields_by_name['id']._options = None
+  _globals['_DECIDEPROPOSALREQUEST'].fields_by_name['id']._serialized_options = b'\310\363\030\001'
+  _globals['_VERDICT']._serialized_start=1307
+  _globals['_VERDICT']._serialized_end=1402
+  _globals['_EVIDENCE']._serialized_start=98
+  _globals['_EVIDENCE']._serialized_end=146
+  _globals['_DECISION']._serialized_start=148
+  _globals['_DECISION']._serialized_end=256
+  _globals['_DRAFT']._serialized_start=258
+  _globals['_DRAFT']._serialized_end=329
+  _globals['_PROPOSAL']._serialized_start=332
+  _globals['_PROPOSAL']._serialized_end=673
+  _globals['_LISTPROPOSALSREQUEST']._serialized_start=676
+  _globals['_LISTPROPOSALSREQUEST']._serialized_end=810
+  _globals['_LISTPROPOSALSRESPONSE']._serialized_start=812
+  _globals['_LISTPROPOSALSRESPONSE']._serialized_end=924
+  _globals['_GETPROPOSALREQUEST']._serialized_start=926
+  _globals['_GETPROPOSALREQUEST']._serialized_end=989
+  _globals['_GETPROPOSALRESPONSE']._serialized_start=991
+  _globals['_GETPROPOSALRESPONSE']._serialized_end=1069
+  _globals['_DECIDEPROPOSALREQUEST']._serialized_start=1072
+  _globals['_DECIDEPROPOSALREQUEST']._serialized_end=1222
+  _globals['_DECIDEPROPOSALRESPONSE']._serialized_start=1224
+  _globals['_DECIDEPROPOSALRESPONSE']._serialized_end=1305
+  _globals['_PROPOSALSERVICE']._serialized_start=1405
+  _globals['_PROPOSALSERVICE']._serialized_end=1671
 # @@protoc_insertion_point(module_scope)

@@ -13,29 +13,52 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/spool.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"@\n\x11\x41pplySpoolRequest\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x03\x12\r\n\x05lines\x18\x03 \x01(\x0c\"W\n\x12\x41pplySpoolResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0e\n\x06offset\x18\x02 \x01(\x03\x12\x0f\n\x07refused\x18\x03 \x01(\x03\x12\x0e\n\x06reason\x18\x04 \x01(\t\"T\n\x0cRefusedWrite\x12&\n\x02\x61t\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\t\"T\n\x18ListRefusedWritesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"o\n\x19ListRefusedWritesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\'\n\x06writes\x18\x03 \x03(\x0b\x32\x17.hypnod.v1.RefusedWrite\"Q\n\x19\x43learRefusedWritesRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"?\n\x1a\x43learRefusedWritesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07removed\x18\x02 \x01(\x03\x32\x9c\x02\n\x0cSpoolService\x12I\n\nApplySpool\x12\x1c.hypnod.v1.ApplySpoolRequest\x1a\x1d.hypnod.v1.ApplySpoolResponse\x12^\n\x11ListRefusedWrites\x12#.hypnod.v1.ListRefusedWritesRequest\x1a$.hypnod.v1.ListRefusedWritesResponse\x12\x61\n\x12\x43learRefusedWrites\x12$.hypnod.v1.ClearRefusedWritesRequest\x1a%.hypnod.v1.ClearRefusedWritesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/spool.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"W\n\x11\x41pplySpoolRequest\x12\x16\n\x04\x66ile\x18\x01 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\x12\x0e\n\x06offset\x18\x02 \x01(\x03\x12\x1a\n\x05lines\x18\x03 \x01(\x0c\x42\x0b\xc8\xf3\x18\r\xd0\xf3\x18\x80\x80\x80\x0f\"]\n\x12\x41pplySpoolResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0e\n\x06offset\x18\x02 \x01(\x03\x12\x0f\n\x07refused\x18\x03 \x01(\x03\x12\x14\n\x06reason\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x06\"`\n\x0cRefusedWrite\x12&\n\x02\x61t\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x06reason\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x06\x12\x12\n\x04line\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r\"`\n\x18ListRefusedWritesRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r\"u\n\x19ListRefusedWritesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12\'\n\x06writes\x18\x03 \x03(\x0b\x32\x17.hypnod.v1.RefusedWrite\"c\n\x19\x43learRefusedWritesRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\"?\n\x1a\x43learRefusedWritesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07removed\x18\x02 \x01(\x03\x32\x9c\x02\n\x0cSpoolService\x12I\n\nApplySpool\x12\x1c.hypnod.v1.ApplySpoolRequest\x1a\x1d.hypnod.v1.ApplySpoolResponse\x12^\n\x11ListRefusedWrites\x12#.hypnod.v1.ListRefusedWritesRequest\x1a$.hypnod.v1.ListRefusedWritesResponse\x12\x61\n\x12\x43learRefusedWrites\x12$.hypnod.v1.ClearRefusedWritesRequest\x1a%.hypnod.v1.ClearRefusedWritesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.spool_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_APPLYSPOOLREQUEST']._serialized_start=69
-  _globals['_APPLYSPOOLREQUEST']._serialized_end=133
-  _globals['_APPLYSPOOLRESPONSE']._serialized_start=135
-  _globals['_APPLYSPOOLRESPONSE']._serialized_end=222
-  _globals['_REFUSEDWRITE']._serialized_start=224
-  _globals['_REFUSEDWRITE']._serialized_end=308
-  _globals['_LISTREFUSEDWRITESREQUEST']._serialized_start=310
-  _globals['_LISTREFUSEDWRITESREQUEST']._serialized_end=394
-  _globals['_LISTREFUSEDWRITESRESPONSE']._serialized_start=396
-  _globals['_LISTREFUSEDWRITESRESPONSE']._serialized_end=507
-  _globals['_CLEARREFUSEDWRITESREQUEST']._serialized_start=509
-  _globals['_CLEARREFUSEDWRITESREQUEST']._serialized_end=590
-  _globals['_CLEARREFUSEDWRITESRESPONSE']._serialized_start=592
-  _globals['_CLEARREFUSEDWRITESRESPONSE']._serialized_end=655
-  _globals['_SPOOLSERVICE']._serialized_start=658
-  _globals['_SPOOLSERVICE']._serialized_end=942
+  _globals['_APPLYSPOOLREQUEST'].fields_by_name['file']._options = None
+  _globals['_APPLYSPOOLREQUEST'].fields_by_name['file']._serialized_options = b'\310\363\030\003\330\363\030\001'
+  _globals['_APPLYSPOOLREQUEST'].fields_by_name['lines']._options = None
+  _globals['_APPLYSPOOLREQUEST'].fields_by_name['lines']._serialized_options = b'\310\363\030\r\320\363\030\200\200\200\017'
+  _globals['_APPLYSPOOLRESPONSE'].fields_by_name['reason']._options = None
+  _globals['_APPLYSPOOLRESPONSE'].fields_by_name['reason']._serialized_options = b'\310\363\030\006'
+  _globals['_REFUSEDWRITE'].fields_by_name['reason']._options = None
+  _globals['_REFUSEDWRITE'].fields_by_name['reason']._serialized_options = b'\310\363\030\006'
+  _globals['_REFUSEDWRITE'].fields_by_name['line']._options = None
+  _globals['_REFUSEDWRITE'].fields_by_name['line']._serialized_options = b'\310\363\030\r'
+  _globals['_LISTREFUSEDWRITESREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_LISTREFUSEDWRITESREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_LISTREFUSEDWRITESREQUEST'].fields_by_name['page_token']._options = None
+  _globals['_LISTREFUSEDWRITESREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_LISTREFUSEDWRITESRESPONSE'].fields_by_name['next_page_token']._options = None
+  _globals['_LISTREFUSEDWRITESRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_CLEARREFUSEDWRITESREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_CLEARREFUSEDWRITESREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_CLEARREFUSEDWRITESREQUEST'].fields_by_name['agent']._options = None
+  _globals['_CLEARREFUSEDWRITESREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_CLEARREFUSEDWRITESREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_CLEARREFUSEDWRITESREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_APPLYSPOOLREQUEST']._serialized_start=94
+  _globals['_APPLYSPOOLREQUEST']._serialized_end=181
+  _globals['_APPLYSPOOLRESPONSE']._serialized_start=183
+  _globals['_APPLYSPOOLRESPONSE']._serialized_end=276
+  _globals['_REFUSEDWRITE']._serialized_start=278
+  _globals['_REFUSEDWRITE']._serialized_end=374
+  _globals['_LISTREFUSEDWRITESREQUEST']._serialized_start=376
+  _globals['_LISTREFUSEDWRITESREQUEST']._serialized_end=472
+  _globals['_LISTREFUSEDWRITESRESPONSE']._serialized_start=474
+  _globals['_LISTREFUSEDWRITESRESPONSE']._serialized_end=591
+  _globals['_CLEARREFUSEDWRITESREQUEST']._serialized_start=593
+  _globals['_CLEARREFUSEDWRITESREQUEST']._serialized_end=692
+  _globals['_CLEARREFUSEDWRITESRESPONSE']._serialized_start=694
+  _globals['_CLEARREFUSEDWRITESRESPONSE']._serialized_end=757
+  _globals['_SPOOLSERVICE']._serialized_start=760
+  _globals['_SPOOLSERVICE']._serialized_end=1044
 # @@protoc_insertion_point(module_scope)

@@ -12,25 +12,44 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hypnod/v1/transfer.proto\x12\thypnod.v1\"=\n\x14\x45xportRecordsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x12\n\npage_token\x18\x02 \x01(\t\"o\n\x15\x45xportRecordsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\r\n\x05lines\x18\x03 \x01(\x0c\x12\r\n\x05\x63ount\x18\x04 \x01(\x05\x12\r\n\x05total\x18\x05 \x01(\x03\"l\n\x14ImportRecordsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\r\n\x05lines\x18\x04 \x01(\x0c\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\".\n\rRecordOutcome\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x91\x01\n\x15ImportRecordsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07present\x18\x02 \x03(\x05\x12)\n\x07refused\x18\x03 \x03(\x0b\x32\x18.hypnod.v1.RecordOutcome\x12*\n\x08\x61\x64justed\x18\x04 \x03(\x0b\x32\x18.hypnod.v1.RecordOutcome2\xb9\x01\n\x0fTransferService\x12R\n\rExportRecords\x12\x1f.hypnod.v1.ExportRecordsRequest\x1a .hypnod.v1.ExportRecordsResponse\x12R\n\rImportRecords\x12\x1f.hypnod.v1.ImportRecordsRequest\x1a .hypnod.v1.ImportRecordsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hypnod/v1/transfer.proto\x12\thypnod.v1\x1a\x17hypnod/v1/options.proto\"I\n\x14\x45xportRecordsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\npage_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\"{\n\x15\x45xportRecordsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12\x13\n\x05lines\x18\x03 \x01(\x0c\x42\x04\xc8\xf3\x18\r\x12\r\n\x05\x63ount\x18\x04 \x01(\x05\x12\r\n\x05total\x18\x05 \x01(\x03\"\x8b\x01\n\x14ImportRecordsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x1a\n\x05lines\x18\x04 \x01(\x0c\x42\x0b\xc8\xf3\x18\r\xd0\xf3\x18\x80\x80\x80\x0f\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\"4\n\rRecordOutcome\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x14\n\x06reason\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x06\"\x91\x01\n\x15ImportRecordsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07present\x18\x02 \x03(\x05\x12)\n\x07refused\x18\x03 \x03(\x0b\x32\x18.hypnod.v1.RecordOutcome\x12*\n\x08\x61\x64justed\x18\x04 \x03(\x0b\x32\x18.hypnod.v1.RecordOutcome2\xb9\x01\n\x0fTransferService\x12R\n\rExportRecords\x12\x1f.hypnod.v1.ExportRecordsRequest\x1a .hypnod.v1.ExportRecordsResponse\x12R\n\rImportRecords\x12\x1f.hypnod.v1.ImportRecordsRequest\x1a .hypnod.v1.ImportRecordsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.transfer_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_EXPORTRECORDSREQUEST']._serialized_start=39
-  _globals['_EXPORTRECORDSREQUEST']._serialized_end=100
-  _globals['_EXPORTRECORDSRESPONSE']._serialized_start=102
-  _globals['_EXPORTRECORDSRESPONSE']._serialized_end=213
-  _globals['_IMPORTRECORDSREQUEST']._serialized_start=215
-  _globals['_IMPORTRECORDSREQUEST']._serialized_end=323
-  _globals['_RECORDOUTCOME']._serialized_start=325
-  _globals['_RECORDOUTCOME']._serialized_end=371
-  _globals['_IMPORTRECORDSRESPONSE']._serialized_start=374
-  _globals['_IMPORTRECORDSRESPONSE']._serialized_end=519
-  _globals['_TRANSFERSERVICE']._serialized_start=522
-  _globals['_TRANSFERSERVICE']._serialized_end=707
+  _globals['_EXPORTRECORDSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_EXPORTRECORDSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_EXPORTRECORDSREQUEST'].fields_by_name['page_token']._options = None
+  _globals['_EXPORTRECORDSREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_EXPORTRECORDSRESPONSE'].fields_by_name['next_page_token']._options = None
+  _globals['_EXPORTRECORDSRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_EXPORTRECORDSRESPONSE'].fields_by_name['lines']._options = None
+  _globals['_EXPORTRECORDSRESPONSE'].fields_by_name['lines']._serialized_options = b'\310\363\030\r'
+  _globals['_IMPORTRECORDSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_IMPORTRECORDSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_IMPORTRECORDSREQUEST'].fields_by_name['agent']._options = None
+  _globals['_IMPORTRECORDSREQUEST'].fields_by_name['agent']._serialized_options = b'\310\363\030\002'
+  _globals['_IMPORTRECORDSREQUEST'].fields_by_name['request_id']._options = None
+  _globals['_IMPORTRECORDSREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
+  _globals['_IMPORTRECORDSREQUEST'].fields_by_name['lines']._options = None
+  _globals['_IMPORTRECORDSREQUEST'].fields_by_name['lines']._serialized_options = b'\310\363\030\r\320\363\030\200\200\200\017'
+  _globals['_RECORDOUTCOME'].fields_by_name['reason']._options = None
+  _globals['_RECORDOUTCOME'].fields_by_name['reason']._serialized_options = b'\310\363\030\006'
+  _globals['_EXPORTRECORDSREQUEST']._serialized_start=64
+  _globals['_EXPORTRECORDSREQUEST']._serialized_end=137
+  _globals['_EXPORTRECORDSRESPONSE']._serialized_start=139
+  _globals['_EXPORTRECORDSRESPONSE']._serialized_end=262
+  _globals['_IMPORTRECORDSREQUEST']._serialized_start=265
+  _globals['_IMPORTRECORDSREQUEST']._serialized_end=404
+  _globals['_RECORDOUTCOME']._serialized_start=406
+  _globals['_RECORDOUTCOME']._serialized_end=458
+  _globals['_IMPORTRECORDSRESPONSE']._serialized_start=461
+  _globals['_IMPORTRECORDSRESPONSE']._serialized_end=606
+  _globals['_TRANSFERSERVICE']._serialized_start=609
+  _globals['_TRANSFERSERVICE']._serialized_end=794
 # @@protoc_insertion_point(module_scope)

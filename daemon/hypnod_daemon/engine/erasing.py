@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import structlog
 
 from hypnod._contract.errors import FailedPrecondition
 from hypnod._contract.paths import Paths
-from hypnod_daemon.engine.rpc.receipts import Receipts, Reply
 from hypnod_daemon.engine.store import backup, erasures, event_log, migrations, namespaces
-from hypnod_daemon.engine.store.erasures import Eraser, Erasure
+from hypnod_daemon.engine.store.erasures import Erasers, Erasure
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import DAEMON, Transaction
+from hypnod_daemon.engine.subject import NamespaceTask
 
 log = structlog.get_logger()
+
+T = TypeVar("T")
 
 # Large backups take longer than a caller will wait, and are then finished in the background.
 _BACKUP_SECONDS = 10
@@ -29,39 +31,28 @@ _GATHER_SECONDS = 2
 class Erasing:
     """Runs the writes that delete, and removes what they leave outside the tables."""
 
-    def __init__(self, store: Store, receipts: Receipts, paths: Paths) -> None:
+    def __init__(
+        self, store: Store, paths: Paths, erasers: Erasers, afterwards: Sequence[NamespaceTask]
+    ) -> None:
         self._store = store
-        self._receipts = receipts
         self._paths = paths
+        self._afterwards = afterwards
         self._is_due = asyncio.Event()
         self._is_due.set()  # A crash may have left some half done.
-        self.erasers: dict[str, Eraser] = {namespaces.ERASER.kind: namespaces.ERASER}
-        # Each brings the files that are generated from a namespace up to date.
-        self.afterwards: list[Callable[[str], Awaitable[object]]] = []
+        self.erasers = erasers
         # Held by whatever makes, changes or removes a backup.
         self.backups_lock = asyncio.Lock()
 
-    def add(self, *erasers: Eraser) -> None:
-        self.erasers |= {eraser.kind: eraser for eraser in erasers}
+    async def run(self, namespace: str, write: Callable[[], Awaitable[T]], *, wait: bool) -> T:
+        """Commit a deletion, also on a full disk. If `wait` is on, return when it is gone."""
 
-    async def write(
-        self,
-        request: Any,
-        work: Callable[[Transaction], Reply],
-        *,
-        namespace: str | None = None,
-        wait: bool = True,
-    ) -> Reply:
-        """Commit a deletion, also on a full disk. Unless `wait` is off, return when it is gone."""
-
-        async def erase() -> Reply:
-            write = partial(self._receipts.write, request, work, namespace=namespace)
-            reply = await self._store.with_reserve(write)
+        async def erase() -> T:
+            result = await self._store.with_reserve(write)
             if wait:
-                await self.remove_traces(namespace or request.namespace)
+                await self.remove_traces(namespace)
             else:
                 self._is_due.set()
-            return reply
+            return result
 
         return await asyncio.shield(erase())  # A caller that hangs up must not leave it half done.
 
@@ -73,7 +64,7 @@ class Erasing:
         if not cleaning.done() or cleaning.exception():
             self._is_due.set()  # The background finishes it, or reports why it cannot.
         await self._store.with_reserve(self._store.scrub)
-        for step in self.afterwards:
+        for step in self._afterwards:
             await self._store.with_reserve(partial(step, namespace))
 
     async def keep_finishing(self) -> None:

@@ -1,154 +1,131 @@
-"""What the engine offers a subject, and what a subject hands the engine."""
+"""Every way in which a subject extends the daemon.
+
+A subject is built from the `Engine` and from the subjects below it. It changes none of them: it
+returns a `Contribution`, and `app.py` gathers them all in `engine.contributed`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from random import Random
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from hypnod._contract.paths import Paths
-from hypnod.v1.admin_pb2 import GetStatusResponse
-from hypnod_daemon.engine.clock import HOUR, Clock, TestClock
-from hypnod_daemon.engine.config import Config
-from hypnod_daemon.engine.erasing import Erasing
-from hypnod_daemon.engine.health import Health
-from hypnod_daemon.engine.jobs.hooks import HookBus
-from hypnod_daemon.engine.jobs.housekeeping import Housekeeping
-from hypnod_daemon.engine.jobs.report_files import ReportFiles
-from hypnod_daemon.engine.jobs.scheduler import Job, JobSettings, Scheduler
-from hypnod_daemon.engine.logs import LogSettings
-from hypnod_daemon.engine.reports import Reports, ReportSettings
-from hypnod_daemon.engine.rpc.call_counts import CallCounts
-from hypnod_daemon.engine.rpc.intake import Intake, PrivacySettings
-from hypnod_daemon.engine.rpc.receipts import Receipts, RetentionSettings
-from hypnod_daemon.engine.rpc.server import Service
-from hypnod_daemon.engine.search.backlog import Backlog
-from hypnod_daemon.engine.search.cache import IndexCache, IndexSettings
-from hypnod_daemon.engine.search.corpora import Corpus
-from hypnod_daemon.engine.search.model import Model
-from hypnod_daemon.engine.search.model_files import ModelSettings
-from hypnod_daemon.engine.search.upgrade import Upgrade
-from hypnod_daemon.engine.sleep.schedule import Schedule
-from hypnod_daemon.engine.sleep.sleeper import Sleeper, SleepSettings
-from hypnod_daemon.engine.store.event_log import EventRow
-from hypnod_daemon.engine.store.migrations import Schema
-from hypnod_daemon.engine.store.store import Store
-from hypnod_daemon.engine.store.transaction import View
-from hypnod_daemon.engine.store.writer import WriterSettings
-from hypnod_daemon.engine.transfer import refusals
-from hypnod_daemon.engine.transfer.catalogue import Catalogue
-from hypnod_daemon.engine.transfer.sharing.sharing import PostgresSettings, Sharing
-from hypnod_daemon.engine.transfer.spool import Spool, SpoolSettings
+if TYPE_CHECKING:
+    from hypnod.v1.admin_pb2 import GetStatusResponse
+    from hypnod_daemon.engine.export.records import Records
+    from hypnod_daemon.engine.jobs.hooks import Hook
+    from hypnod_daemon.engine.jobs.scheduler import Job
+    from hypnod_daemon.engine.rpc.calls import Service
+    from hypnod_daemon.engine.search.corpora import Corpus
+    from hypnod_daemon.engine.sharing.sorts import Sort
+    from hypnod_daemon.engine.sleep.steps import Step
+    from hypnod_daemon.engine.store.erasures import Eraser
+    from hypnod_daemon.engine.store.migrations import Schema
+    from hypnod_daemon.engine.store.transaction import Transaction, View
+
+T = TypeVar("T")
+
+# Work on all namespaces, or on the one that is named.
+Task: TypeAlias = Callable[[], Awaitable[object]]
+NamespaceTask: TypeAlias = Callable[[str], Awaitable[object]]
 
 
-@dataclass(frozen=True)
-class RandomSettings:
-    seed: int | None = None
+@dataclass
+class Contribution:
+    """What a subject adds to the daemon. Every part is optional.
 
-
-class Engine:
-    """The shared parts, built from the settings. None has opened a file yet."""
-
-    def __init__(self, paths: Paths, *, test_clock: bool = False) -> None:
-        self.paths = paths
-        self.config = config = Config(paths.config)
-        self.log_settings = config.section("log", LogSettings())
-        self.retention = config.section("retention", RetentionSettings())
-        self.clock = TestClock(paths.test_clock) if test_clock else Clock()
-        self.random = Random(config.section("random", RandomSettings()).seed)
-        self.health = Health()
-        self.call_counts = CallCounts()
-        self.store = Store(
-            paths, self.clock, self.health, config.section("writer", WriterSettings())
-        )
-        self.intake = Intake(config.section("privacy", PrivacySettings()))
-        self.receipts = Receipts(self.store, self.retention)
-        self.model = Model(
-            self.store, self.health, config.section("model", ModelSettings()), paths.home
-        )
-        self.corpora: dict[str, Corpus] = {}
-        self.backlog = Backlog(self.store, self.model, self.corpora)
-        self.indexes = IndexCache(self.store, self.model, config.section("index", IndexSettings()))
-        self.upgrade = Upgrade(self.store, self.model, self.backlog, self.indexes, self.corpora)
-
-        self.records = Catalogue()
-        config.section("spool", SpoolSettings())
-        self.spool = Spool(self.store, paths.home, paths.spool)
-        folder = config.section("reports", ReportSettings()).folder
-        self.reports = Reports(paths.home / Path(folder).expanduser() if folder else paths.reports)
-        self.hooks = HookBus(self.store)
-        self.housekeeping = Housekeeping(self.store)
-        self.erasing = Erasing(self.store, self.receipts, paths)
-        self.erasing.add(refusals.ERASER)
-        self.erasing.afterwards.append(self.spool.scrub)
-        self.sharing = Sharing(
-            self.store, config.section("postgres", PostgresSettings()), self.erasing.remove_traces
-        )
-        self.receipts.in_turn = self.sharing.in_turn
-        self.housekeeping.add(self.sharing.scan)  # First, while all events are still there.
-        self.housekeeping.add_repeated(self.receipts.prune)
-        self.housekeeping.add(self.erasing.finish)
-        self.housekeeping.add_repeated(self.spool.prune)
-        sleep = config.section("sleep", SleepSettings())
-        self.sleeper = Sleeper(self.store, self.housekeeping, sleep)
-        self.sleep_schedule = Schedule(self.store, self.sleeper, sleep, test_clock=test_clock)
-        jobs = config.section("jobs", JobSettings())
-        self.scheduler = Scheduler(self.store, jobs)
-        self.scheduler.add(Job("prune", int(jobs.prune_hours * HOUR), self.housekeeping.run))
-        if self.sleep_schedule.is_on:
-            self.scheduler.add(Job("sleep", 0, self.sleep_schedule.run_due))
-        # Each sees every valid request, on the event loop, before it is answered.
-        self.on_call: list[Callable[[Any], None]] = []
-        # Each drops what is held in RAM for a namespace that is about to be erased.
-        self.before_erasing: list[Callable[[str], Awaitable[object]]] = []
-        # Each writes what is on its way to the file, before a backup, an export or a stop.
-        self.settlers: list[Callable[[], Awaitable[object]]] = []
-
-    def add_corpus(self, corpus: Corpus) -> None:
-        self.corpora[corpus.name] = corpus
-
-    def problems(self, view: View) -> list[str]:
-        """All that is degraded, each with its cause."""
-        found = [*self.health.problems, *self.scheduler.problems(view), *self.hooks.problems(view)]
-        if failures := self.backlog.totals(view)[1]:
-            found.append(
-                f"The model failed on {failures:,} text(s), which only keywords find. They are "
-                "tried again at the next start."
-            )
-        return found + refusals.problems(view) + self.sharing.problems(view)
-
-    async def settle(self) -> None:
-        for settle in self.settlers:
-            await settle()
-
-    def keep_reports(
-        self,
-        hook: str,
-        event_types: Sequence[str],
-        renderers: Mapping[str, Callable[[View], str]],
-        are_affected: Callable[[Sequence[EventRow], View], bool],
-    ) -> ReportFiles:
-        """Keep files up to date, given how to render each and which events bear on them."""
-        files = ReportFiles(self.store, self.reports, renderers, are_affected)
-        self.hooks.add(files.hook(hook, *event_types))
-        self.erasing.afterwards.append(files.refresh)
-        return files
-
-
-class Subject:
-    """Every member is optional. Sleep steps, sweeps, jobs and hooks are added to the engine.
-
-    There is no member for erasing a namespace: the engine empties every table that has a
+    Nothing is needed for erasing a namespace: the engine empties every table that has a
     `namespace` column, so a new subject cannot forget to.
     """
 
-    schema: Schema | None = None
-    services: Sequence[Service] = ()
+    # What it stores
 
-    def report(self, view: View, status: GetStatusResponse) -> None:
-        """Add this subject's figures for a namespace to `status`."""
+    schemas: list[Schema] = field(default_factory=list)
+    """Its tables, as migrations."""
+    corpora: list[Corpus] = field(default_factory=list)
+    """Its texts that get keywords and vectors."""
+    records: list[Records] = field(default_factory=list)
+    """Its types of record in an export, each after those that it refers to."""
+    unexported: dict[str, str] = field(default_factory=dict)
+    """Its tables that an export leaves out, each with why that loses nothing."""
+    shared: list[Sort] = field(default_factory=list)
+    """Its types of item that travel between machines."""
 
-    async def flush(self) -> None:
-        """Write what is held back in RAM, before the daemon reports, stops or moves its clock."""
+    # What it answers
+
+    services: list[Service] = field(default_factory=list)
+    """Its RPCs."""
+    observers: list[Callable[[Any], None]] = field(default_factory=list)
+    """Each sees every valid request, on the event loop, before it is answered."""
+    status: list[Callable[[View, GetStatusResponse], None]] = field(default_factory=list)
+    """Each adds figures about the view's namespace to a status."""
+
+    # What it does in the background
+
+    sleep_steps: list[Step] = field(default_factory=list)
+    """Its parts of a sleep cycle. `app.py` says in which order they run."""
+    pruners: list[Callable[[Transaction], int]] = field(default_factory=list)
+    """Each deletes a few aged rows of any namespace, and is repeated until it returns zero."""
+    sweeps: list[Task] = field(default_factory=list)
+    """Hourly upkeep that needs more than one kind of transaction."""
+    jobs: list[Job] = field(default_factory=list)
+    """Work on a schedule, which an operator can list, run and pause."""
+    hooks: list[Hook] = field(default_factory=list)
+    """Followers of the event log, each with a durable cursor."""
+
+    # What it holds outside the database
+
+    flushes: list[Task] = field(default_factory=list)
+    """Each writes bookkeeping that waits in RAM, before a status, a move of the clock or a stop."""
+    before_copying: list[Task] = field(default_factory=list)
+    """Each writes users' data that waits in RAM, before a backup, an export or a stop."""
+    before_sleep: list[NamespaceTask] = field(default_factory=list)
+    """Each writes what is on its way to a namespace that is about to sleep."""
+    before_erasing: list[NamespaceTask] = field(default_factory=list)
+    """Each drops what RAM holds of a namespace that is about to be erased."""
+    after_erasing: list[NamespaceTask] = field(default_factory=list)
+    """Each renews the files that are generated from a namespace, in which something was erased."""
+    erasers: list[Eraser] = field(default_factory=list)
+    """Each repeats one kind of erasure in a backup. See `store/erasures.py`."""
+
+    # What it offers to the subjects below it, whose types the engine does not know
+
+    memory_traces: list[Callable[[Transaction, str], bool]] = field(default_factory=list)
+    """Each erases what it keeps about the memory with an id, and says whether there was any."""
+    recall_guides: list[Callable[[View, Any], Iterable[Any]]] = field(default_factory=list)
+    """Each is given a recall's `Query`, and yields `Lead`s: further names that it points to."""
+    proposal_kinds: dict[str, Any] = field(default_factory=dict)
+    """The `ProposalKind`s that it files in the review queue, by their stored names."""
+    briefings: list[Callable[[View, Any], Iterable[str]]] = field(default_factory=list)
+    """Each is given a `Session` that starts, and yields lines for its first context."""
+
+    def add(self, other: Contribution) -> None:
+        """Take in another's parts. The lists stay the same objects, so that readers see them."""
+        for each in fields(self):
+            ours, theirs = getattr(self, each.name), getattr(other, each.name)
+            if isinstance(ours, dict):
+                ours.update(theirs)
+            else:
+                ours.extend(theirs)
+
+
+class ByName(Mapping[str, T]):
+    """A list of contributed things, looked up by their `name`."""
+
+    def __init__(self, items: list[T]) -> None:
+        self._items = items
+        self._known: dict[str, T] = {}
+
+    def _current(self) -> dict[str, T]:
+        if len(self._known) != len(self._items):
+            self._known = {getattr(each, "name"): each for each in self._items}  # noqa: B009
+        return self._known
+
+    def __getitem__(self, name: str) -> T:
+        return self._current()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._current())
+
+    def __len__(self) -> int:
+        return len(self._items)

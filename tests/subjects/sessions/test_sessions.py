@@ -93,7 +93,7 @@ def test_a_payload_outlasts_a_pruning_for_as_long_as_that_can_be_undone(start):
     h.admin.undo_sleep(h.consolidate().id)
     assert sorted(each.payload for each in s.messages()) == [1, 2]
     h.consolidate()
-    let_pass(daemon, 31)
+    let_pass(daemon, 32)
     assert query(daemon, "SELECT count(*) FROM message_payloads") == [(1,)]
 
 

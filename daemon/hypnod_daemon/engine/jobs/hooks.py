@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -51,14 +51,11 @@ class HookRow(NamedTuple):
 
 
 class HookBus:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, hooks: Mapping[str, Hook]) -> None:
         self._store = store
-        self.hooks: dict[str, Hook] = {}
+        self.hooks = hooks
         self._catching_up: set[asyncio.Task[bool]] = set()
         store.listen(self._notice)
-
-    def add(self, hook: Hook) -> None:
-        self.hooks[hook.name] = hook
 
     @property
     def background(self) -> list[tuple[str, Callable[[], Awaitable[None]]]]:

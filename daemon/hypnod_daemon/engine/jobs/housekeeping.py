@@ -3,36 +3,34 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Sequence
 
 from hypnod_daemon.engine.store import horizon
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.engine.subject import Task
 
 
 class Housekeeping:
-    def __init__(self, store: Store) -> None:
+    """Runs the contributed sweeps and then the pruners."""
+
+    def __init__(
+        self, store: Store, sweeps: Sequence[Task], pruners: Sequence[Callable[[Transaction], int]]
+    ) -> None:
         self._store = store
-        self._sweeps: list[Callable[[], Awaitable[None]]] = []
+        self._sweeps = sweeps
+        self._pruners = pruners
         self._lock = asyncio.Lock()
-
-    def add(self, sweep: Callable[[], Awaitable[None]]) -> None:
-        self._sweeps.append(sweep)
-
-    def add_repeated(self, bite: Callable[[Transaction], int]) -> None:
-        """Add a sweep made of small transactions. It ends when one removes nothing."""
-        self.add(lambda: self._repeat(bite))
 
     async def run(self) -> bool:
         async with self._lock:
             await self._store.write(EVERYWHERE, horizon.observe)
-            for sweep in self._sweeps:
+            for sweep in self._sweeps:  # First, since some read the events that are about to go.
                 await sweep()
+            for prune in self._pruners:
+                while await self._store.write(EVERYWHERE, prune):
+                    pass
             await self._store.release_free_pages()
             await self._store.checkpoint()  # If a reader is in the way, the next run has its turn.
             self._store.keep_reserve()
         return True
-
-    async def _repeat(self, bite: Callable[[Transaction], int]) -> None:
-        while await self._store.write(EVERYWHERE, bite):
-            pass

@@ -12,6 +12,7 @@ from hypnod_daemon.engine.store import namespaces
 from hypnod_daemon.engine.store.event_log import RESTORED, EventRow
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.engine.subject import Contribution
 
 
 class ReportFiles:
@@ -30,8 +31,10 @@ class ReportFiles:
         self._lock = asyncio.Lock()
         reports.names.update(renderers)
 
-    def hook(self, name: str, *types: str) -> Hook:
-        return Hook(name, (*types, "namespace"), self._follow, self._rebuild)
+    def contribution(self, hook: str, *event_types: str) -> Contribution:
+        """What keeps the files current, given a name for the hook and the events that matter."""
+        follower = Hook(hook, (*event_types, "namespace"), self._follow, self._rebuild)
+        return Contribution(hooks=[follower], after_erasing=[self.refresh])
 
     async def refresh(self, namespace: str) -> dict[str, str]:
         """Write the files that have changed, and return the text of each by its name."""

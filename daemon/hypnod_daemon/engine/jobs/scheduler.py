@@ -7,7 +7,7 @@ would drop a run that fell in a suspend or a restart.
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 
 log = structlog.get_logger()
 
-SCHEMA = Schema.beside(__file__)
+SCHEMA = Schema.beside("jobs", __file__)
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,14 @@ class JobRow(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, store: Store, settings: JobSettings) -> None:
+    def __init__(self, store: Store, settings: JobSettings, jobs: Mapping[str, Job]) -> None:
         self._store = store
         self._settings = settings
         self._running: dict[str, asyncio.Task[None]] = {}
         self._timer: Any = None
         # Failures that could not even be written down, as on a full disk.
         self._unrecorded: dict[str, str] = {}
-        self.jobs: dict[str, Job] = {}
-
-    def add(self, job: Job) -> None:
-        self.jobs[job.name] = job
+        self.jobs = jobs
 
     def start(self) -> None:
         from apscheduler.schedulers.asyncio import AsyncIOScheduler

@@ -11,8 +11,10 @@ from google.protobuf.message import Message
 
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.fields import is_repeated
 
 Item = TypeVar("Item", bound=Message | str)
+Reply = TypeVar("Reply", bound=Message)
 Position = TypeVar("Position", bound=tuple[int | str, ...])
 
 DEFAULT_ITEMS = 100
@@ -40,6 +42,16 @@ def token_for(position: Sequence[int | str]) -> str:
 
 def _is_bindable(part: int | str) -> bool:
     return abs(part) < 2**63 if isinstance(part, int) else len(part.encode()) <= limits.NAME_BYTES
+
+
+def reply(
+    reply_type: type[Reply], request: Any, entries: Iterable[tuple[Sequence[int | str], Any]]
+) -> Reply:
+    """A page as the reply of a listing, which has one list and a token."""
+    items, token = page(request, entries)
+    (name,) = (field.name for field in reply_type.DESCRIPTOR.fields if is_repeated(field))
+    filled: dict[str, Any] = {name: items, "next_page_token": token}
+    return reply_type(**filled)
 
 
 def page(

@@ -1,110 +1,127 @@
-"""Runs each write once, however often its request is sent."""
+"""Keeps the first reply to each request id, so that a repeat gets it and writes nothing.
+
+A receipt has the reply without its users' text, and beside it a list of those texts. Most are parts
+of the request, which a repeat brings along, so only their place in it is kept. The others are kept
+in full, until something that the reply names is erased.
+"""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
-from contextvars import ContextVar
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any, TypeVar
-
-from google.protobuf.message import Message
+from typing import Any, NamedTuple
 
 from hypnod._contract.errors import Conflict
-from hypnod._contract.wire import is_repeated, route
+from hypnod._contract.fields import texts_in
+from hypnod._contract.wire import route
+from hypnod.v1.options_pb2 import ID, PUBLIC
 from hypnod_daemon.engine.clock import DAY
-from hypnod_daemon.engine.store import event_log
+from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.horizon import trusted_now
-from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction, View
-
-Reply = TypeVar("Reply", bound=Message)
-
-# The only strings that a receipt keeps. All others may be a user's content, which `erase` would
-# otherwise have to hunt down here.
-_REFERENCES = frozenset(
-    {"id", "memory_id", "removed_ids", "parent", "subject", "namespace", "agent"}
-    | {"ids", "source_id", "target_id", "merged_ids"}
-    | {"kind", "tier", "hidden", "status"}
-)
-
-
-@dataclass(frozen=True)
-class Replay:
-    """Says that a write comes from the spool."""
-
-    # When the client made it.
-    at: int
-    # The same by this daemon's clock, which a test may have moved.
-    by_our_clock: int
-    # Records, in the write's own transaction, that it has been applied.
-    note: Callable[[Transaction], None]
-
-
-REPLAYING: ContextVar[Replay | None] = ContextVar("replaying", default=None)
 
 
 @dataclass(frozen=True)
 class RetentionSettings:
+    """The settings under [retention]."""
+
     request_id_days: float = 7
     event_days: float = 30
 
 
-class Receipts:
-    def __init__(self, store: Store, retention: RetentionSettings) -> None:
-        self._store = store
-        self._lifetime = int(retention.request_id_days * DAY)
-        self.in_turn: Any = None
+class Ticket(NamedTuple):
+    """What tells a request from any other."""
 
-    async def write(
-        self,
-        request: Any,
-        work: Callable[[Transaction], Reply],
-        refill: Callable[[View, Reply], None] | None = None,
-        *,
-        namespace: str | None = None,
-    ) -> Reply:
-        """Commit `work` together with the request's receipt, or give the first reply again.
+    # The namespace that keeps the receipt.
+    owner: str
+    key: bytes
+    fingerprint: bytes
 
-        Args:
-            refill: Puts the content back into a reply that comes from a receipt.
-            namespace: For a request that has no such field. Its receipt then does not name one.
-        """
-        owner = EVERYWHERE if namespace else request.namespace
-        agent, request_id = request.agent, request.request_id
+    @classmethod
+    def of(cls, request: Any) -> Ticket | None:
+        """For a request as it arrived, or None if it has no request id."""
+        if not getattr(request, "request_id", ""):
+            return None
+        owner, agent = getattr(request, "namespace", ""), request.agent
         # Another process may take over a retry, so who sends it is not part of the content.
         request.ClearField("agent")
         content = request.SerializeToString(deterministic=True)
         request.agent = agent
-        key = _digest(f"{owner}\0{request_id}".encode())
-        fingerprint = _digest(type(request).__name__.encode(), content)
+        key = _digest(f"{owner}\0{request.request_id}".encode())
+        return cls(owner, key, _digest(type(request).__name__.encode(), content))
 
-        replay = REPLAYING.get()
 
-        def once(transaction: Transaction) -> Reply:
-            reply: Any
-            if replay:
-                replay.note(transaction)
-            if request_id and (kept := self._find(transaction, key, fingerprint, request_id)):
-                reply = route(request.__class__)[1].FromString(kept[0])
-                if refill:
-                    refill(transaction, reply)
-                return reply  # type: ignore[no-any-return]
-            now = transaction.now
-            transaction.now = replay.at if replay else now
-            reply = work(transaction)
-            transaction.now = now
-            reply.revision = transaction.changes.revision or event_log.head(transaction)
-            if request_id:
-                transaction.connection.execute(
-                    "REPLACE INTO receipts VALUES (NULL, ?, ?, ?, ?, ?)",
-                    (key, owner, fingerprint, _references_of(reply), transaction.now),
+class Receipts:
+    """Stores and finds first replies, for as long as the settings say."""
+
+    def __init__(self, retention: RetentionSettings) -> None:
+        self._lifetime = int(retention.request_id_days * DAY)
+
+    def find(self, view: View, ticket: Ticket, request: Any) -> Any:
+        """The first reply to a request, or None if there was none."""
+        kept = view.row(
+            "SELECT reply, texts, fingerprint FROM receipts WHERE key = :key AND at > :oldest",
+            key=ticket.key,
+            oldest=view.now - self._lifetime,
+        )
+        if not kept:
+            return None
+        if kept[2] != ticket.fingerprint:
+            raise reused(request.request_id)
+        reply, given = route(request.__class__)[1].FromString(kept[0]), list(_strings(request))
+
+        def spelt(text: str | list[int]) -> str:
+            return text if isinstance(text, str) else given[text[0]][text[1] : text[2]]
+
+        for path, name, value in json.loads(kept[1]):
+            if isinstance(value, dict):
+                getattr(_part(reply, path), name).extend(map(spelt, value["each"]))
+            else:
+                setattr(_part(reply, path), name, spelt(value))
+        return reply
+
+    def keep(self, tx: Transaction, ticket: Ticket, request: Any, reply: Any) -> None:
+        """Store a reply, in the transaction of its write."""
+        bare, given = type(reply)(), list(_strings(request))
+        bare.CopyFrom(reply)
+        positions = {text: position for position, text in enumerate(given)}
+        longest = max(given, key=len)
+        texts: list[Any] = []
+        ids: set[str] = set()
+        has_own_text = False
+
+        def located(text: str) -> str | list[int]:
+            nonlocal has_own_text
+            if text in positions:
+                return [positions[text], 0, len(text)]
+            if (start := longest.find(text)) >= 0:
+                return [positions[longest], start, start + len(text)]
+            has_own_text = True
+            return text
+
+        for path, owner, field in list(texts_in(bare)):
+            value = getattr(owner, field.name)
+            if field.holds == ID:
+                ids.update(value if field.is_repeated else [value])
+            elif field.holds != PUBLIC:
+                stored = (
+                    {"each": list(map(located, value))} if field.is_repeated else located(value)
                 )
-            return reply  # type: ignore[no-any-return]
-
-        write = partial(self._store.write, namespace or owner, once, agent=agent, size=len(content))
-        return await (write() if replay else self.in_turn(owner, request, write))
+                texts.append((path, field.name, stored))
+                owner.ClearField(field.name)
+        if has_own_text and not ids.isdisjoint(tx.changes.erased_ids):
+            texts, has_own_text = [], False
+        tx.connection.execute(
+            "REPLACE INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            (
+                *(ticket.key, ticket.owner, ticket.fingerprint, bare.SerializeToString(), tx.now),
+                json.dumps(texts, ensure_ascii=False, separators=(",", ":")),
+            ),
+        )
+        if has_own_text:
+            erasures.tie_to_receipt(tx, ids, tx.connection.last_insert_rowid())
 
     def prune(self, tx: Transaction) -> int:
         """Remove some of the receipts that have lapsed, and return how many."""
@@ -114,29 +131,28 @@ class Receipts:
             before=trusted_now(tx) - self._lifetime,
         )
 
-    def _find(self, view: View, key: bytes, fingerprint: bytes, request_id: str) -> Any:
-        kept = view.row(
-            "SELECT reply, fingerprint FROM receipts WHERE key = :key AND at > :now - :lifetime",
-            key=key,
-            lifetime=self._lifetime,
-        )
-        if kept and kept[1] != fingerprint:
-            raise reused(request_id)
-        return kept
-
 
 def reused(request_id: str) -> Conflict:
+    """The error for a request id that comes again with other content."""
     return Conflict(
         f"The request id {request_id!r} was used for other content. Give each write its own.",
         "REQUEST_ID_REUSED",
     )
 
 
-def restore_content(kept: Any, current: Message) -> None:
-    """For a `refill`: put a record's texts back into its receipt, which has the figures."""
-    for name in _layout(kept.DESCRIPTOR)[0]:
-        value = getattr(current, name)
-        kept.MergeFrom(type(kept)(**{name: value}))
+def _strings(request: Any) -> Iterator[str]:
+    """A request's strings, in an order that its repeat has too."""
+    for path, owner, field in texts_in(request):
+        value = getattr(owner, field.name)
+        if not isinstance(value, bytes) and (path or field.name != "agent"):
+            yield from value if field.is_repeated else [value]
+
+
+def _part(message: Any, path: str) -> Any:
+    """The message at a path from `texts_in`, such as "memories[3]."."""
+    for step in path.replace("[", ".").replace("]", "").split(".")[:-1]:
+        message = message[int(step)] if step.isdigit() else getattr(message, step)
+    return message
 
 
 def _digest(*parts: bytes) -> bytes:
@@ -144,37 +160,3 @@ def _digest(*parts: bytes) -> bytes:
     for part in parts:
         digest.update(part)
     return digest.digest()[:16]
-
-
-def _references_of(reply: Message) -> bytes:
-    copy = type(reply)()
-    copy.CopyFrom(reply)
-    _strip(copy)
-    return copy.SerializeToString()
-
-
-def _strip(message: Any) -> None:
-    content, nested = _layout(message.DESCRIPTOR)
-    for name in content:
-        message.ClearField(name)
-    for name, repeated in nested:
-        if repeated:
-            for item in getattr(message, name):
-                _strip(item)
-        elif message.HasField(name):
-            _strip(getattr(message, name))
-
-
-@cache
-def _layout(descriptor: Any) -> tuple[list[str], list[tuple[str, bool]]]:
-    """The fields that may hold content, and the messages to look inside."""
-    content, nested = [], []
-    for field in descriptor.fields:
-        inner = field.message_type
-        if field.type in (field.TYPE_STRING, field.TYPE_BYTES):
-            content += [field.name] * (field.name not in _REFERENCES)
-        elif inner is not None and inner.GetOptions().map_entry:
-            content.append(field.name)
-        elif inner is not None and inner.file.package != "google.protobuf":
-            nested.append((field.name, is_repeated(field)))
-    return content, nested

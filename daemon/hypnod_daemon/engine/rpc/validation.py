@@ -1,8 +1,4 @@
-"""The limits that hold for every request, chosen by each field's type and name.
-
-A string is a name, of at most 512 bytes, unless `limits` lists it as free text. So a new field has
-a limit before anyone has thought about it.
-"""
+"""Checks a request against what the proto files declare of its fields."""
 
 from __future__ import annotations
 
@@ -12,16 +8,16 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
+from google.protobuf.message import Message
+
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.fields import NAMES, declared
 from hypnod._contract.limits import require_within
 from hypnod._contract.namespaces import DEFAULT_NAMESPACE
-from hypnod._contract.wire import is_repeated
 
 Check = Callable[[str, Any], None]
 
-_FREE_TEXT_BYTES = limits.FREE_TEXT_BYTES | dict.fromkeys(("page_token", "path"), 4 * limits.KIB)
-_MAY_BE_NEGATIVE = {"reward"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 # A day inside what Python's datetime can hold, so that any time zone can show it.
@@ -30,15 +26,10 @@ _LONGEST = 1000 * 365 * 86_400
 
 
 def validate(request: Any) -> None:
+    """Raise unless a request is within its limits. An empty namespace becomes the default."""
     _check_message("", request)
     if "namespace" in request.DESCRIPTOR.fields_by_name and not request.namespace:
         request.namespace = DEFAULT_NAMESPACE
-
-
-def require(request: Any, *fields: str) -> None:
-    for field in fields:
-        if not getattr(request, field):
-            raise InvalidArgument(f"{field.removesuffix('_json')} is empty.", "MISSING_FIELD")
 
 
 def require_among(field: str, value: str, choices: Collection[str]) -> None:
@@ -57,44 +48,50 @@ def is_name(value: object) -> bool:
 
 def _check_message(path: str, message: Any) -> None:
     prefix = f"{path}." if path else ""
-    for field, value in message.ListFields():
-        _check_for(field)(prefix + field.name, value)
+    for name in _required(message.DESCRIPTOR):
+        value = getattr(message, name)
+        is_set = message.HasField(name) if isinstance(value, Message) else bool(value)
+        if not is_set or (isinstance(value, str) and value.isspace()):
+            raise InvalidArgument(
+                f"{prefix}{name.removesuffix('_json')} is empty.", "MISSING_FIELD"
+            )
+    for descriptor, value in message.ListFields():
+        _check_for(descriptor)(prefix + descriptor.name, value)
 
 
 @cache
-def _check_for(field: Any) -> Check:
-    if field.name == "vector":
-        return lambda path, values: require_within(
-            path, len(values), limits.VECTOR_DIMENSIONS, "numbers"
-        )
-    check = _check_for_one(field)
-    if not is_repeated(field):
+def _required(descriptor: Any) -> list[str]:
+    return [each.name for each in descriptor.fields if declared(each).is_required]
+
+
+@cache
+def _check_for(descriptor: Any) -> Check:
+    field, check = declared(descriptor), _check_for_one(descriptor)
+    if not field.is_repeated:
         return check
 
     def check_each(path: str, values: Any) -> None:
-        require_within(path, len(values), limits.BATCH_ITEMS, "items")
-        for position, value in enumerate(values):
+        is_vector = descriptor.type == descriptor.TYPE_FLOAT  # The model checks its numbers.
+        require_within(path, len(values), field.max_items, "numbers" if is_vector else "items")
+        for position, value in enumerate(() if is_vector else values):
             check(f"{path}[{position}]", value)
 
     return check_each
 
 
-def _check_for_one(field: Any) -> Check:
-    if field.message_type is not None:
+def _check_for_one(descriptor: Any) -> Check:
+    field = declared(descriptor)
+    if descriptor.message_type is not None:
         known = {"Timestamp": _check_timestamp, "Duration": _check_duration}
-        return known.get(field.message_type.name, _check_message)
-    if field.type == field.TYPE_BYTES:
-        most = limits.LINES_BYTES if field.name == "lines" else limits.DATUM_BYTES
-        return lambda path, value: require_within(path, len(value), most)
-    if field.type != field.TYPE_STRING:
-        return _check_finite if field.name in _MAY_BE_NEGATIVE else _check_number
-    limit = limits.JSON_BYTES if field.name.endswith("_json") else _FREE_TEXT_BYTES.get(field.name)
-    if field.full_name == "hypnod.v1.SessionMessage.payload_json":
-        limit = limits.PAYLOAD_BYTES
-    if limit is None:
+        return known.get(descriptor.message_type.name, _check_message)
+    if field.holds is None:
+        return _check_finite if field.is_signed else _check_number
+    if field.holds in NAMES:
         return _check_name
     return lambda path, value: require_within(
-        path.removesuffix("_json"), len(value.encode()), limit
+        path.removesuffix("_json"),
+        len(value.encode() if isinstance(value, str) else value),
+        field.max_bytes,
     )
 
 

@@ -15,7 +15,7 @@ from hypnod_daemon.engine.search.vectors import quantize
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
-SCHEMA = Schema.beside(__file__)
+SCHEMA = Schema.beside("search", __file__)
 
 Cosine = TypeVar("Cosine", float, Floats)
 

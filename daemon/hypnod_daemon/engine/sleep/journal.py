@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from hypnod._contract.errors import NotFound
+from hypnod._contract.json_text import to_json
 from hypnod.v1 import sleep_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import stamp, to_json
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
-SCHEMA = Schema.beside(__file__)
+SCHEMA = Schema.beside("sleep", __file__)
 
 _SHOWN = 100
 _ROWS_AT_ONCE = 200

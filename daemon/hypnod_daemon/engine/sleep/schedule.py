@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
 from functools import partial
 
 from hypnod._contract.errors import NotFound
@@ -11,7 +10,7 @@ from hypnod_daemon.engine.clock import DAY, MINUTE
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.sleep.sleeper import SLEPT_AT, Sleeper, SleepSettings
-from hypnod_daemon.engine.store import namespaces
+from hypnod_daemon.engine.store import active_days, namespaces
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
@@ -27,8 +26,6 @@ class Schedule:
         self._sleeper = sleeper
         self._idle = int(settings.idle_minutes * MINUTE)
         self.is_on = not test_clock if settings.scheduled is None else settings.scheduled
-        # Says when a client was last active in each namespace. A subject supplies it.
-        self.activity: Callable[[View], dict[str, int]] = lambda view: {}
 
     def next_sleep(self, view: View) -> int | None:
         """For the view's namespace, if no more activity comes. None if it has nothing new."""
@@ -38,7 +35,7 @@ class Schedule:
         """When each namespace with new activity is due; and those that have only just woken."""
         slept, awake = journal.marks(view, SLEPT_AT), journal.marks(view, _AWAKE_SINCE)
         due, woken = {}, {}
-        for namespace, active_at in self.activity(view).items():
+        for namespace, active_at in active_days.latest(view).items():
             slept_at = slept.get(namespace, 0)
             # A sleep in the future means that the clock was set back, and says nothing.
             if active_at > slept_at or slept_at > view.now:

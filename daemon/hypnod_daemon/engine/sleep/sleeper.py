@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -17,12 +17,13 @@ from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.jobs.housekeeping import Housekeeping
 from hypnod_daemon.engine.sleep import journal
-from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.sleep.steps import Cycle
 from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.sandbox import Sandbox
 from hypnod_daemon.engine.store.slices import Workspace, in_slices
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.engine.subject import ByName, Contribution
 
 log = structlog.get_logger()
 
@@ -63,21 +64,28 @@ class _Run:
 
 
 class Sleeper:
-    def __init__(self, store: Store, housekeeping: Housekeeping, settings: SleepSettings) -> None:
+    def __init__(
+        self,
+        store: Store,
+        housekeeping: Housekeeping,
+        settings: SleepSettings,
+        order: Sequence[str],
+        contributed: Contribution,
+    ) -> None:
         self._store = store
         self._housekeeping = housekeeping
         self.undo_period = int(settings.undo_days * DAY)
-        self._steps: dict[str, Step] = {}
+        self._order = order
+        self._steps = ByName(contributed.sleep_steps)
+        self._preparations = contributed.before_sleep
         self._runs: dict[str, _Run] = {}
         self._turn = asyncio.Lock()
-        # Each brings a namespace's file up to date with what is still on its way there.
-        self.preparations: list[Callable[[str], Awaitable[None]]] = []
         # The namespace whose cycle is running. Only here, so a crash leaves nothing dreaming.
         self.asleep: set[str] = set()
-        housekeeping.add_repeated(lambda tx: journal.prune(tx, trusted_now(tx) - self.undo_period))
 
-    def add(self, *steps: Step) -> None:
-        self._steps |= {step.name: step for step in steps}
+    def prune(self, tx: Transaction) -> int:
+        """Remove a little of the journal that can no longer be undone."""
+        return journal.prune(tx, trusted_now(tx) - self.undo_period)
 
     async def start(self) -> None:
         await self._store.write(EVERYWHERE, journal.close_interrupted)
@@ -150,7 +158,7 @@ class Sleeper:
         seq = await store.write(namespace, lambda tx: journal.begin(tx, id, trigger))
 
         async def sleep() -> None:
-            await self._prepare(namespace)
+            await self.prepare(namespace)
             self.asleep.add(namespace)
             try:
                 await self._run_steps(store, namespace, seq)
@@ -184,7 +192,7 @@ class Sleeper:
         result.started_at.FromMicroseconds(self._store.clock.now())
 
         async def rehearse() -> None:
-            await self._prepare(namespace)
+            await self.prepare(namespace)
             async with Sandbox(self._store) as copy:
                 seq = await copy.write(namespace, lambda tx: journal.begin(tx, id, "request"))
                 await self._run_steps(copy, namespace, seq)
@@ -206,7 +214,7 @@ class Sleeper:
             journal.reverse(tx, seq, lambda step, record: self._steps[step].undo(tx, record))
 
         async def undo() -> None:
-            await self._prepare(namespace)
+            await self.prepare(namespace)
             changes = await store.read(
                 namespace, lambda view: journal.reversible(view, journal.require(view, id).seq)
             )
@@ -217,12 +225,13 @@ class Sleeper:
             raise _stopping()
         return await _report(store, namespace, id)
 
-    async def _prepare(self, namespace: str) -> None:
-        for preparation in self.preparations:
+    async def prepare(self, namespace: str) -> None:
+        """Write what is still on its way to a namespace."""
+        for preparation in self._preparations:
             await preparation(namespace)
 
     async def _run_steps(self, workspace: Workspace, namespace: str, seq: int) -> None:
-        for step in sorted(self._steps.values(), key=lambda step: step.phase):
+        for step in sorted(self._steps.values(), key=lambda step: self._order.index(step.name)):
             await step.run(Cycle(workspace, namespace, seq, step.name))
 
 

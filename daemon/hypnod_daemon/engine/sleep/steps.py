@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from enum import IntEnum, auto
 from typing import Any, TypeVar
 
 from hypnod_daemon.engine.sleep import journal
@@ -15,18 +14,6 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 T = TypeVar("T")
 
 
-class Phase(IntEnum):
-    DECAY = auto()
-    MERGE = auto()
-    STRENGTHEN = auto()
-    DEGRADE = auto()
-    # Where a subject's own step usually belongs.
-    DREAM = auto()
-    PRUNE = auto()
-    # For what refers to things that the other phases removed.
-    TIDY = auto()
-
-
 @dataclass(frozen=True)
 class Step:
     """A step reads and writes only through its `Cycle`, which is what makes a dry run true.
@@ -35,7 +22,6 @@ class Step:
     """
 
     name: str
-    phase: Phase
     run: Callable[[Cycle], Awaitable[None]]
     # Given a change's `undo`, reverses it and returns True, unless that would lose a later edit.
     undo: Callable[[Transaction, Any], bool]

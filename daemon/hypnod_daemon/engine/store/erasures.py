@@ -30,7 +30,7 @@ _LEDGER_BYTES, _ITEMS_KEPT = 64 * limits.MIB, 1_000_000
 class Eraser:
     """How one kind of thing is found and erased, in the database or in a copy of it."""
 
-    kind: str
+    name: str
     # Selects `namespace` and `id` for all that exist.
     sql: str
     erase: Callable[[Transaction, str], object]
@@ -54,6 +54,20 @@ def note(tx: Transaction, kind: str, id: str) -> None:
     tx.execute(
         "INSERT INTO erasures VALUES (:n, :namespace, :kind, :id)", n=number, kind=kind, id=id
     )
+    # A name of several parts starts with the id of the record that it belongs to.
+    for each in {id, id.partition(" ")[0]}:
+        tx.changes.erased_ids.add(each)
+        tx.execute(
+            "UPDATE receipts SET texts = '[]' WHERE seq IN "
+            "(SELECT receipt FROM receipt_ids WHERE namespace = :namespace AND id = :id)",
+            id=each,
+        )
+
+
+def tie_to_receipt(tx: Transaction, ids: Iterable[str], receipt: int) -> None:
+    """Have the erasure of any of these ids take the texts out of a receipt."""
+    rows = ((tx.namespace, id, receipt) for id in ids)
+    tx.connection.executemany("INSERT INTO receipt_ids VALUES (?, ?, ?)", rows)
 
 
 def count(view: View) -> int:
@@ -117,8 +131,8 @@ def in_ledger(view: View, home: Path, erasers: Erasers) -> Iterator[Erasure]:
     later = {hash: number for hash, number in _read(home).items() if number > seen}
     for eraser in erasers.values() if later else ():
         for namespace, id in view.rows(eraser.sql):
-            if number := later.get(_hash(namespace, eraser.kind, id)):
-                yield Erasure(number, namespace, eraser.kind, id)
+            if number := later.get(_hash(namespace, eraser.name, id)):
+                yield Erasure(number, namespace, eraser.name, id)
 
 
 def catch_up(tx: Transaction, home: Path, at_least: int = 0) -> None:

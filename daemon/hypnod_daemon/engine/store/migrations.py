@@ -35,17 +35,20 @@ class Migration:
 
 @dataclass(frozen=True)
 class Schema:
-    """The tables of one folder: its `schema/*.sql`, applied in order. Files are only ever added."""
+    """One owner's tables: a folder of SQL files, applied in order. Files are only ever added."""
 
+    # Stored with each migration, so it stays when the folder moves.
+    owner: str
     folder: Path
 
     @classmethod
-    def beside(cls, module_file: str) -> Schema:
-        return cls(Path(module_file).parent)
+    def beside(cls, owner: str, module_file: str) -> Schema:
+        """The one in the folder `schema` beside a module."""
+        return cls(owner, Path(module_file).with_name("schema"))
 
     def migrations(self) -> list[Migration]:
-        files = sorted((self.folder / "schema").glob("*.sql"))
-        return [Migration(self.folder.name, file.stem, file.read_text("utf-8")) for file in files]
+        files = sorted(self.folder.glob("*.sql"))
+        return [Migration(self.owner, file.stem, file.read_text("utf-8")) for file in files]
 
 
 def open_current(

@@ -24,7 +24,7 @@ from hypnod_daemon.engine.store.writer import Job, Writer, WriterSettings
 
 T = TypeVar("T")
 
-SCHEMA = Schema.beside(__file__)
+SCHEMA = Schema.beside("store", __file__)
 
 # For work that is about no one namespace.
 EVERYWHERE = ""

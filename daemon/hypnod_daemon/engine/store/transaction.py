@@ -71,6 +71,7 @@ class Changes:
     revision: int = 0
     # The search documents whose place in an index may have changed.
     documents: set[int] = field(default_factory=set)
+    erased_ids: set[str] = field(default_factory=set)
     erased_namespace: bool = False
     # Documents were changed in place, which an index cannot follow.
     rebuilt_documents: bool = False

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from hypnod.v1 import hints_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
-from hypnod_daemon.engine.rpc.intake import stamp
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.transaction import Transaction, View

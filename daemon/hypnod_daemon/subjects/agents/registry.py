@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hypnod.v1 import agents_pb2 as pb
 from hypnod_daemon.engine.clock import DAY, HOUR, MINUTE
-from hypnod_daemon.engine.rpc.intake import stamp
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.transaction import Transaction, View

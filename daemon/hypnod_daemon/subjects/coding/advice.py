@@ -13,15 +13,18 @@ from hypnod_daemon.engine.clock import SECOND
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.coding import injections
 from hypnod_daemon.subjects.coding.injections import LESSON, MEMORY, Shown
-from hypnod_daemon.subjects.memory import rows as memories
-from hypnod_daemon.subjects.memory.recall.context import framed, one_line
-from hypnod_daemon.subjects.memory.recall.quotes import ending, quote
-from hypnod_daemon.subjects.memory.recall.selection import Entry
-from hypnod_daemon.subjects.memory.rows import Row
-from hypnod_daemon.subjects.memory.sameness import plain_form
-from hypnod_daemon.subjects.memory.speakers import speaker_of
-from hypnod_daemon.subjects.sessions import rows as sessions
-from hypnod_daemon.subjects.sessions.lifecycle import ACTIVE, Lifecycle
+from hypnod_daemon.subjects.memory import (
+    Entry,
+    Row,
+    ending,
+    framed,
+    memories,
+    one_line,
+    plain_form,
+    quote,
+    speaker_of,
+)
+from hypnod_daemon.subjects.sessions import ACTIVE, Lifecycle, session_rows
 
 # Claude Code takes 10,000, and counts a character outside the basic plane as two.
 _ROOM = 9_500
@@ -59,7 +62,7 @@ def briefing(
     view: View, id: str, lifecycle: Lifecycle, insights: Callable[[View], str]
 ) -> list[Line]:
     """What is short comes first, so that many conventions cannot push it out."""
-    session = sessions.by_id(view, id)
+    session = session_rows.by_id(view, id)
     tasks = lifecycle.context(view, session).splitlines() if session else []
     found = [line for line in insights(view).splitlines()[1:] if line][:_INSIGHT_LINES]
     return [
@@ -98,7 +101,7 @@ def for_a_prompt(
         if row.session == session:
             return row.at < compacted_at
         # What another agent is still working out is not yet a fact.
-        other = sessions.by_id(View(view.connection, row.namespace, view.now), row.session)
+        other = session_rows.by_id(View(view.connection, row.namespace, view.now), row.session)
         return not other or lifecycle.status_of(other, view.now) != ACTIVE
 
     # The best are chosen first. Otherwise, asking again would bring ever worse ones.

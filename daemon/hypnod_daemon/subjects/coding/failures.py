@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import json
 
-from hypnod_daemon.engine.rpc.intake import to_json
+from hypnod._contract.json_text import to_json
 from hypnod_daemon.engine.store.transaction import Transaction
-from hypnod_daemon.subjects.lessons import rows as lessons
-from hypnod_daemon.subjects.lessons.recording import Recording, Report
-from hypnod_daemon.subjects.lessons.signature import Failure
+from hypnod_daemon.subjects.lessons import Failure, Recording, Report, lesson_rows
 
 _OPEN_IN_A_SESSION = 20
 # After more than this, what mended it can no longer be told from the rest of the work.
@@ -21,7 +19,7 @@ def note_failure(
     tx: Transaction, recording: Recording, session: str, command: str, failure: Failure
 ) -> None:
     """If it has failed like this before, what was done since was in vain."""
-    known = lessons.by_digest(tx, failure.digest)
+    known = lesson_rows.by_digest(tx, failure.digest)
     where = {"session": session, "command": command}
     same = f"{_OF_SESSION} AND command = :command AND lesson = :lesson"
     tried = tx.value(f"DELETE {same} RETURNING done", lesson=known and known.id, **where)
@@ -43,7 +41,7 @@ def note_success(
     for seq, failed, lesson_id, done in tx.rows(sql, session=session):
         if failed == command:
             tx.delete("open_failures", seq)
-            if (fix := _as_fix(done)) and (lesson := lessons.by_id(tx, lesson_id)):
+            if (fix := _as_fix(done)) and (lesson := lesson_rows.by_id(tx, lesson_id)):
                 failure = Failure(lesson.error, lesson.signature, lesson.digest, lesson.error_type)
                 recording.record(tx, Report(failure, succeeded=True, fix=fix))
         elif line and line not in (lines := json.loads(done)):

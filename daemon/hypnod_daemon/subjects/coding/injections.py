@@ -6,11 +6,12 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from hypnod._contract.json_text import to_json
 from hypnod.v1 import coding_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import stamp, to_json
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.lessons import rows as lessons
-from hypnod_daemon.subjects.memory import rows as memories
+from hypnod_daemon.subjects.lessons import lesson_rows
+from hypnod_daemon.subjects.memory import memories
 
 COMPACT = "compact"
 MEMORY, LESSON = "memory", "lesson"
@@ -70,7 +71,7 @@ def latest_first(
 def _quote(view: View, shown: Shown) -> str:
     there = View(view.connection, shown.namespace, view.now)
     if shown.record == LESSON:
-        lesson = lessons.by_id(there, shown.id)
+        lesson = lesson_rows.by_id(there, shown.id)
         return lesson.error[:_QUOTED] if lesson else ""
     row = memories.by_id(there, shown.id)
     return row.text[:_QUOTED] if row and not row.hidden_at(view.now) else ""

@@ -7,21 +7,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hypnod.v1 import coding_pb2 as pb
-from hypnod.v1 import lessons_pb2, memory_pb2, session_memory_pb2, sessions_pb2
+from hypnod.v1 import memory_pb2, session_memory_pb2, sessions_pb2
 from hypnod_daemon.engine.clock import DAY, FOREVER
-from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import prepare
-from hypnod_daemon.engine.rpc.server import Service
-from hypnod_daemon.engine.rpc.validation import require, require_among
+from hypnod_daemon.engine.engine import Engine
+from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.messages import prepare
+from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.coding import advice, failures, injections
-from hypnod_daemon.subjects.lessons.signature import Failure
-from hypnod_daemon.subjects.lessons.subject import Lessons
-from hypnod_daemon.subjects.memory.subject import Memory
-from hypnod_daemon.subjects.sessions import messages, rows
-from hypnod_daemon.subjects.sessions.lifecycle import Lifecycle
+from hypnod_daemon.subjects.lessons import Failure, Lessons
+from hypnod_daemon.subjects.memory import Memory
+from hypnod_daemon.subjects.sessions import Lifecycle, session_messages, session_rows
 
 _ROLES = {"prompt": "user", "reply": "assistant"}
 _STEPS = ("start", injections.COMPACT, *_ROLES, "failure", "success", "end")
@@ -57,28 +54,20 @@ class CodingService(Service):
         before = trusted_now(tx) - self._kept
         return injections.prune(tx, before) + failures.prune(tx, before)
 
-    async def record_step(self, request: pb.RecordStepRequest) -> pb.RecordStepResponse:
-        for name in ("session", "step"):
-            require(request, name)
+    async def record_step(self, call: Call, request: pb.RecordStepRequest) -> pb.RecordStepResponse:
         require_among("step", step := request.step, _STEPS)
-        redactor, id, recording = (
-            self._engine.intake.redactor(),
-            request.session,
-            self._lessons.recording,
-        )
+        id, recording = request.session, self._lessons.recording
 
-        def check() -> tuple[messages.New | None, Failure | None]:
+        def check() -> tuple[session_messages.New | None, Failure | None]:
             if step in _ROLES:
                 given = session_memory_pb2.SessionMessage(role=_ROLES[step], text=request.text)
-                return messages.checked(given, id, redactor), None
-            return None, Failure.of(redactor.text(request.error)) if step == "failure" else None
+                return session_messages.checked(given, id), None
+            return None, Failure.of(request.error) if step == "failure" else None
 
         message, failure = await prepare(request.ByteSize(), check)
-        description = redactor.text(request.description)
-        files = [redactor.text(file) for file in request.files]
 
         def record(tx: Transaction) -> pb.RecordStepResponse:
-            session = rows.by_id(tx, id)
+            session = session_rows.by_id(tx, id)
             if step == "end":
                 if session:
                     self._lifecycle.end(tx, id, None, exception="", fingerprint="")
@@ -88,33 +77,31 @@ class CodingService(Service):
                     id=id, branch=request.branch, model=request.model
                 )
                 self._lifecycle.start(tx, start)
-            session = rows.in_use(tx, id)
+            session = session_rows.in_use(tx, id)
             if message:
-                messages.add(tx, self._memory.writing, message)
+                session_messages.add(tx, self._memory.writing, message)
             elif failure:
                 failures.note_failure(tx, recording, id, request.command, failure)
             elif step == "success":
-                failures.note_success(tx, recording, id, request.command, description)
-                self._lifecycle.note_files(tx, session, files)
+                failures.note_success(tx, recording, id, request.command, request.description)
+                self._lifecycle.note_files(tx, session, request.files)
             elif step == injections.COMPACT:
                 injections.add(tx, id, step)
             return pb.RecordStepResponse()
 
-        return await self._engine.receipts.write(request, record)
+        return await call.write(record)
 
-    async def advise(self, request: pb.AdviseRequest) -> pb.AdviseResponse:
-        require(request, "session")
+    async def advise(self, call: Call, request: pb.AdviseRequest) -> pb.AdviseResponse:
         store, namespace, session = self._engine.store, request.namespace, request.session
         await self._engine.spool.catch_up(_SPOOL_SECONDS)
         step, prompt = "failure" if request.error else "prompt" if request.query else "start", ""
         if request.error:
-            asked = lessons_pb2.SuggestRequest(namespace=namespace, error=request.error)
             lines = advice.for_a_failure(
-                namespace, (await self._lessons.suggest(asked)).suggestions
+                namespace, await self._lessons.suggest(call, request.error)
             )
         elif request.query:
-            lines = await self._for_a_prompt(request)
-            last = store.peek(namespace, lambda view: messages.from_the_end(view, session))
+            lines = await self._for_a_prompt(call, request)
+            last = store.peek(namespace, lambda view: session_messages.from_the_end(view, session))
             prompt = last.id if last else ""
         else:
             lines = await store.read(
@@ -132,7 +119,7 @@ class CodingService(Service):
             )
         return pb.AdviseResponse(text=text)
 
-    async def _for_a_prompt(self, request: pb.AdviseRequest) -> list[advice.Line]:
+    async def _for_a_prompt(self, call: Call, request: pb.AdviseRequest) -> list[advice.Line]:
         recall = memory_pb2.RecallRequest(
             namespace=request.namespace,
             query=request.query,
@@ -140,18 +127,19 @@ class CodingService(Service):
             time_zone=request.time_zone,
         )
         entries = (await self._memory.recaller.select(recall, _CANDIDATES)).hits
-        return await self._engine.store.read(
-            request.namespace,
+        return await call.read(
             lambda view: advice.for_a_prompt(
                 view, request.session, request.query, entries, self._lifecycle
             ),
         )
 
-    async def list_injections(self, request: pb.ListInjectionsRequest) -> pb.ListInjectionsResponse:
-        def list_page(view: View) -> pb.ListInjectionsResponse:
-            (before,) = paging.resume(request, (FOREVER,))
-            entries = injections.latest_first(view, request.session, before, view.now - self._kept)
-            found, token = paging.page(request, entries)
-            return pb.ListInjectionsResponse(injections=found, next_page_token=token)
-
-        return await self._engine.store.read(request.namespace, list_page)
+    async def list_injections(
+        self, call: Call, request: pb.ListInjectionsRequest
+    ) -> pb.ListInjectionsResponse:
+        return await call.page(
+            pb.ListInjectionsResponse,
+            (FOREVER,),
+            lambda view, before: injections.latest_first(
+                view, request.session, before, view.now - self._kept
+            ),
+        )

@@ -1,16 +1,19 @@
+"""Puts the coding subject together."""
+
 from __future__ import annotations
 
+from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.store.migrations import Schema
-from hypnod_daemon.engine.subject import Engine, Subject
+from hypnod_daemon.engine.subject import Contribution
 from hypnod_daemon.subjects.coding.service import CodingService
-from hypnod_daemon.subjects.evolution.subject import Evolution
-from hypnod_daemon.subjects.lessons.subject import Lessons
-from hypnod_daemon.subjects.memory.subject import Memory
-from hypnod_daemon.subjects.sessions.subject import Sessions
+from hypnod_daemon.subjects.evolution import Evolution
+from hypnod_daemon.subjects.lessons import Lessons
+from hypnod_daemon.subjects.memory import Memory
+from hypnod_daemon.subjects.sessions import Sessions
 
 
-class Coding(Subject):
-    schema = Schema.beside(__file__)
+class Coding:
+    """What a coding agent did, and what it is told."""
 
     def __init__(
         self,
@@ -21,8 +24,11 @@ class Coding(Subject):
         evolution: Evolution,
     ) -> None:
         service = CodingService(engine, memory, lessons, sessions.lifecycle, evolution.insights)
-        self.services = [service]
-        engine.housekeeping.add_repeated(service.prune)
-        engine.records.left_out |= dict.fromkeys(
-            ("injections", "open_failures"), "about the contexts of this machine's agents"
+        self.contribution = Contribution(
+            schemas=[Schema.beside("coding", __file__)],
+            unexported=dict.fromkeys(
+                ("injections", "open_failures"), "about the contexts of this machine's agents"
+            ),
+            services=[service],
+            pruners=[service.prune],
         )

@@ -1,1 +1,5 @@
 """Bytes under an id."""
+
+from hypnod_daemon.subjects.data.subject import Data
+
+__all__ = ["Data"]

@@ -5,19 +5,11 @@ from __future__ import annotations
 import hashlib
 
 from hypnod._contract.kinds import Kind
-from hypnod._contract.redaction import Redactor
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import Adjusted, Records, Row, Statements, TableRecords
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
-    Adjusted,
-    Records,
-    Row,
-    Statements,
-    TableRecords,
-)
 from hypnod_daemon.subjects.data.writing import DataWriter
-from hypnod_daemon.subjects.memory.drafts import Draft
-from hypnod_daemon.subjects.memory.writing import Writing
+from hypnod_daemon.subjects.memory import Draft, Writing
 
 
 def _version(tx: Transaction, row: Row) -> Row:
@@ -84,7 +76,6 @@ def statements(memories: Writing, writer: DataWriter) -> Records:
         if row["text"].strip():
             draft = Draft.of(
                 row["text"],
-                Redactor(secrets=False),  # The fields have been redacted as configured.
                 at=row["created_at"],
                 ttl=row["expires_at"] and row["expires_at"] - tx.now,
                 **{name: row[name] for name in ("kind", "tags", "metadata", "session", "parent")},

@@ -7,9 +7,9 @@ from typing import Any
 
 from hypnod.v1 import data_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
-from hypnod_daemon.engine.rpc.intake import stamp
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store.transaction import View
-from hypnod_daemon.subjects.memory import rows as memories
+from hypnod_daemon.subjects.memory import memories
 
 SCRATCH, SPOOLED, DURABLE, SHARED = TIERS = ("scratch", "spooled", "durable", "shared")
 

@@ -14,7 +14,7 @@ from hypnod.v1 import data_pb2 as pb
 from hypnod_daemon.engine.clock import SECOND
 from hypnod_daemon.engine.health import Health, describe
 from hypnod_daemon.engine.ids import new_id
-from hypnod_daemon.engine.rpc.intake import stamp, time_of
+from hypnod_daemon.engine.rpc.messages import stamp, time_of
 from hypnod_daemon.engine.rpc.receipts import reused
 from hypnod_daemon.engine.store.store import Store
 from hypnod_daemon.engine.store.transaction import Transaction
@@ -210,9 +210,9 @@ def _entry(namespace: str, agent: str, put: Put, now: int) -> _Entry:
         expires_at=stamp(None if ttl is None else now + ttl),
         parent=new.parent,
         agent=agent,
-        metadata_json=put.metadata,
+        metadata_json=new.metadata_json,
         tier=SCRATCH,
-        redactions=put.redactor.count,
+        redactions=put.redactions,
     )
     return _Entry(replace(put, id=datum.id), datum, now)
 

@@ -10,12 +10,10 @@ from hypnod._contract.errors import InvalidArgument
 from hypnod.v1 import data_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import each, optional, prepare, time_of
-from hypnod_daemon.engine.rpc.receipts import Reply
-from hypnod_daemon.engine.rpc.server import Service
-from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.rpc.calls import Call, Reply, Service
+from hypnod_daemon.engine.rpc.messages import each, optional, prepare, time_of
+from hypnod_daemon.engine.sharing.sharing import Sharing
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.data import reading
 from hypnod_daemon.subjects.data.scratch import Scratch
 from hypnod_daemon.subjects.data.writing import DataWriter, Put, are_leases
@@ -27,53 +25,45 @@ _SHARING_ROUNDS, _SHARING_SECONDS = 3, 0.3
 class DataService(Service):
     proto = pb.DESCRIPTOR
 
-    def __init__(self, engine: Engine, writer: DataWriter, scratch: Scratch) -> None:
-        self._store = engine.store
-        self._receipts = engine.receipts
-        self._sharing = engine.sharing
-        self._erasing = engine.erasing
+    def __init__(self, sharing: Sharing, writer: DataWriter, scratch: Scratch) -> None:
+        self._sharing = sharing
         self._writer = writer
         self._scratch = scratch
 
-    async def put_datum(self, request: pb.PutDatumRequest) -> pb.PutDatumResponse:
-        if not request.HasField("datum"):
-            raise InvalidArgument("datum is missing.", "MISSING_FIELD")
-        put = await prepare(request.ByteSize(), lambda: self._writer.prepare(request.datum))
+    async def put_datum(self, call: Call, request: pb.PutDatumRequest) -> pb.PutDatumResponse:
+        put = await prepare(
+            request.ByteSize(), lambda: self._writer.prepare(call, request.datum, "datum")
+        )
         if held := await self._put_or_clear_the_way(request, [put]):
             return pb.PutDatumResponse(datum=held[0])
-        reply = await self._receipts.write(
-            request, lambda tx: pb.PutDatumResponse(datum=self._writer.put(tx, put))
-        )
-        reply.datum.metadata_json = put.metadata  # A reply from a receipt has none.
-        await self._await_sharing(request.namespace, [put], [reply.datum])
+        reply = await call.write(lambda tx: pb.PutDatumResponse(datum=self._writer.put(tx, put)))
+        await self._await_sharing(call, [put], [reply.datum])
         return reply
 
-    async def put_data(self, request: pb.PutDataRequest) -> pb.PutDataResponse:
-        puts = await prepare(request.ByteSize(), lambda: each(request.data, self._writer.prepare))
+    async def put_data(self, call: Call, request: pb.PutDataRequest) -> pb.PutDataResponse:
+        def check(number: int) -> Put:
+            return self._writer.prepare(call, request.data[number], f"data[{number}]")
 
+        puts = await prepare(request.ByteSize(), lambda: each(range(len(request.data)), check))
         if held := await self._put_or_clear_the_way(request, puts):
             return pb.PutDataResponse(data=held)
 
         def put_all(tx: Transaction) -> pb.PutDataResponse:
             return pb.PutDataResponse(data=each(puts, lambda put: self._writer.put(tx, put)))
 
-        reply = await self._receipts.write(request, put_all)
-        for datum, put in zip(reply.data, puts, strict=True):
-            datum.metadata_json = put.metadata
-        await self._await_sharing(request.namespace, puts, reply.data)
+        reply = await call.write(put_all)
+        await self._await_sharing(call, puts, reply.data)
         return reply
 
-    async def _await_sharing(
-        self, namespace: str, puts: list[Put], data: Iterable[pb.Datum]
-    ) -> None:
+    async def _await_sharing(self, call: Call, puts: list[Put], data: Iterable[pb.Datum]) -> None:
         """A receipt says `shared` only once that is so. In an outage it does not wait to see."""
         if self._sharing.problem:
             return
         if any(put.new.tier == reading.SHARED and not put.spooled_at for put in puts):
             for _ in range(_SHARING_ROUNDS):
                 await self._sharing.refresh(_SHARING_SECONDS)
-                placed = await self._store.read(
-                    namespace, lambda view: [self._placed(view, each).tier for each in data]
+                placed = await call.read(
+                    lambda view: [self._placed(view, each).tier for each in data]
                 )
                 if set(placed) == {reading.SHARED}:
                     return
@@ -99,49 +89,52 @@ class DataService(Service):
         await self._scratch.promote(request.namespace, (put.id for put in puts))
         return []
 
-    async def delete_datum(self, request: pb.DeleteDatumRequest) -> pb.DeleteDatumResponse:
-        require(request, "id")
+    async def delete_datum(
+        self, call: Call, request: pb.DeleteDatumRequest
+    ) -> pb.DeleteDatumResponse:
         await self._scratch.promote(request.namespace, [request.id])
 
         def delete(tx: Transaction) -> pb.DeleteDatumResponse:
             existed = self._writer.delete(tx, request.id, optional(request, "if_version"))
             return pb.DeleteDatumResponse(existed=existed)
 
-        return await self._erase(request, [request.id], delete)
+        return await self._erase(call, [request.id], delete)
 
-    async def delete_data(self, request: pb.DeleteDataRequest) -> pb.DeleteDataResponse:
+    async def delete_data(self, call: Call, request: pb.DeleteDataRequest) -> pb.DeleteDataResponse:
         await self._scratch.promote(request.namespace, request.ids)
 
         def delete_all(tx: Transaction) -> pb.DeleteDataResponse:
             existed = each(request.ids, lambda id: self._writer.delete(tx, id))
             return pb.DeleteDataResponse(existed=existed)
 
-        return await self._erase(request, request.ids, delete_all)
+        return await self._erase(call, request.ids, delete_all)
 
     async def _erase(
-        self, request: Any, ids: Iterable[str], work: Callable[[Transaction], Reply]
+        self, call: Call, ids: Iterable[str], work: Callable[[Transaction], Reply]
     ) -> Reply:
         """Whoever releases a lock does not wait until its traces have gone."""
-        is_release = self._store.peek(request.namespace, partial(are_leases, ids=ids))
-        return await self._erasing.write(request, work, wait=not is_release)
+        is_release = call.peek(partial(are_leases, ids=ids))
+        return await call.erase(work, wait=not is_release)
 
-    async def get_datum(self, request: pb.GetDatumRequest) -> pb.GetDatumResponse:
+    async def get_datum(self, call: Call, request: pb.GetDatumRequest) -> pb.GetDatumResponse:
         if self._scratch.holds(request.namespace, request.id):
             return pb.GetDatumResponse(
                 datum=await self._scratch.read(request.namespace, request.id)
             )
-        datum = self._store.peek(request.namespace, lambda view: self._get(view, request.id))
+        datum = call.peek(lambda view: self._get(view, request.id))
         return pb.GetDatumResponse(datum=datum)
 
-    async def datum_exists(self, request: pb.DatumExistsRequest) -> pb.DatumExistsResponse:
+    async def datum_exists(
+        self, call: Call, request: pb.DatumExistsRequest
+    ) -> pb.DatumExistsResponse:
         if self._scratch.holds(request.namespace, request.id):
             return pb.DatumExistsResponse(
                 exists=bool(self._scratch.peek(request.namespace, request.id))
             )
-        exists = self._store.peek(request.namespace, lambda view: reading.exists(view, request.id))
+        exists = call.peek(lambda view: reading.exists(view, request.id))
         return pb.DatumExistsResponse(exists=exists)
 
-    async def get_data(self, request: pb.GetDataRequest) -> pb.GetDataResponse:
+    async def get_data(self, call: Call, request: pb.GetDataRequest) -> pb.GetDataResponse:
         scratch, namespace = self._scratch, request.namespace
         held = {
             id: await scratch.read(namespace, id)
@@ -160,35 +153,34 @@ class DataService(Service):
                 reply.answered += 1
             return reply
 
-        return await self._store.read(request.namespace, get_all)
+        return await call.read(get_all)
 
-    async def list_data(self, request: pb.ListDataRequest) -> pb.ListDataResponse:
+    async def list_data(self, call: Call, request: pb.ListDataRequest) -> pb.ListDataResponse:
         def list_page(view: View) -> pb.ListDataResponse:
             (before,) = paging.resume(request, (FOREVER,))
             found = reading.newest_first(view, request.prefix, time_of(request, "after"), before)
-            data, token = paging.page(
-                request, (((datum.version,), self._placed(view, datum)) for datum in found)
+            return paging.reply(
+                pb.ListDataResponse,
+                request,
+                (((datum.version,), self._placed(view, datum)) for datum in found),
             )
-            return pb.ListDataResponse(data=data, next_page_token=token)
 
-        return await self._store.read(request.namespace, list_page)
+        return await call.read(list_page)
 
-    async def count_data(self, request: pb.CountDataRequest) -> pb.CountDataResponse:
-        count = await self._store.read(
-            request.namespace,
+    async def count_data(self, call: Call, request: pb.CountDataRequest) -> pb.CountDataResponse:
+        count = await call.read(
             lambda view: reading.count(view, request.prefix, time_of(request, "after")),
         )
         return pb.CountDataResponse(count=count)
 
     async def list_causal_chain(
-        self, request: pb.ListCausalChainRequest
+        self, call: Call, request: pb.ListCausalChainRequest
     ) -> pb.ListCausalChainResponse:
         def list_page(view: View) -> pb.ListCausalChainResponse:
             # Counted back from the item, which stays put if old ancestors go between pages.
             (remaining,) = paging.resume(request, (FOREVER,))
             ids = reading.ancestry(view, request.id)[-remaining:]
             links = (((len(ids) - n,), reading.link(view, id)) for n, id in enumerate(ids, 1))
-            data, token = paging.page(request, links)
-            return pb.ListCausalChainResponse(data=data, next_page_token=token)
+            return paging.reply(pb.ListCausalChainResponse, request, links)
 
-        return await self._store.read(request.namespace, list_page)
+        return await call.read(list_page)

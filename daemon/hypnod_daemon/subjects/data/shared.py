@@ -5,10 +5,10 @@ from __future__ import annotations
 import base64
 import json
 
+from hypnod_daemon.engine.export.fields import to_base64
+from hypnod_daemon.engine.sharing.sorts import Sort, State
 from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer.fields import to_base64
-from hypnod_daemon.engine.transfer.sharing.sorts import Sort, State
 from hypnod_daemon.subjects.data.reading import DURABLE, SHARED
 from hypnod_daemon.subjects.data.writing import DataWriter, emit_move
 

@@ -10,70 +10,54 @@ from operator import itemgetter
 
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.json_text import to_json
 from hypnod._contract.redaction import Redactor
 from hypnod.v1 import data_pb2 as pb
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.ids import new_id
-from hypnod_daemon.engine.rpc.intake import (
-    Intake,
-    metadata_of,
-    optional,
-    require_version,
-    stamp,
-    time_of,
-    to_json,
-)
-from hypnod_daemon.engine.rpc.receipts import REPLAYING
+from hypnod_daemon.engine.rpc.calls import Call
+from hypnod_daemon.engine.rpc.messages import optional, require_version, stamp, time_of
 from hypnod_daemon.engine.rpc.validation import require_among
+from hypnod_daemon.engine.sharing.sharing import Sharing
 from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.slices import in_slices
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer.sharing.sharing import Sharing
 from hypnod_daemon.subjects.data.reading import DURABLE, SCRATCH, SHARED, SPOOLED, TIERS
-from hypnod_daemon.subjects.memory import rows as memories
-from hypnod_daemon.subjects.memory.drafts import Draft
-from hypnod_daemon.subjects.memory.lifecycle import require_uncherished
-from hypnod_daemon.subjects.memory.subject import Memory
+from hypnod_daemon.subjects.memory import Draft, Memory, memories, require_uncherished
 
 
 @dataclass(frozen=True)
 class Put:
     new: pb.NewDatum
     id: str
-    metadata: str
     redactor: Redactor
+    redactions: int
     # The memory to keep, if the caller asked for one.
     draft: Draft | None
     spooled_at: int | None = None
 
 
 class DataWriter:
-    def __init__(self, intake: Intake, memory: Memory, sharing: Sharing) -> None:
+    def __init__(self, memory: Memory, sharing: Sharing) -> None:
         self._sharing = sharing
-        self._intake = intake
         self._memory = memory
 
-    def prepare(self, new: pb.NewDatum) -> Put:
+    def prepare(self, call: Call, new: pb.NewDatum, path: str) -> Put:
+        """Check the datum at a path of a call's request, and analyse its text."""
         require_among("tier", new.tier, (SCRATCH, DURABLE, SHARED))
         if new.tier == SHARED:
             self._sharing.require_on()
         id = hashlib.sha256(new.content).hexdigest() if new.content_addressed else new.id
         if new.id and new.id != id:
             raise InvalidArgument("Give an id or content_addressed, not both.", "BAD_VALUE")
-        redactor = self._intake.redactor()
-        metadata = metadata_of(new, redactor)
-        return Put(
-            new,
-            id,
-            metadata,
-            redactor,
-            _draft(new, metadata, redactor)
-            if new.text or (new.remember and not new.HasField("text"))
-            else None,
-            replay.by_our_clock if (replay := REPLAYING.get()) else None,
-        )
+        is_remembered = new.text or (new.remember and not new.HasField("text"))
+        before = call.redactor.count
+        draft = _draft(new, call.redactor) if is_remembered else None
+        redactions = call.redactions(path) + call.redactor.count - before
+        spooled_at = call.spooled.by_our_clock if call.spooled else None
+        return Put(new, id, call.redactor, redactions, draft, spooled_at)
 
     def put(self, tx: Transaction, put: Put) -> pb.Datum:
         new, id = put.new, put.id or new_id(tx.now)
@@ -99,7 +83,7 @@ class DataWriter:
             parent=new.parent,
             agent=tx.agent,
             memory_id=memory_id,
-            metadata=put.metadata,
+            metadata=put.new.metadata_json,
             content=new.content,
         )
         if new.tier == SHARED:
@@ -115,9 +99,9 @@ class DataWriter:
             parent=new.parent,
             agent=tx.agent,
             memory_id=memory_id,
-            metadata_json=put.metadata,
+            metadata_json=put.new.metadata_json,
             tier=DURABLE,
-            redactions=put.redactor.count,
+            redactions=put.redactions,
         )
 
     def delete(self, tx: Transaction, id: str, if_version: int | None = None) -> bool:
@@ -176,7 +160,7 @@ class DataWriter:
             self.let_go(tx, memory_id)
         elif draft is None and memory:
             try:
-                draft = _draft(put.new, put.metadata, put.redactor)
+                draft = _draft(put.new, put.redactor)
             except InvalidArgument:
                 # The caller asked only to store bytes, and the old text is no longer true.
                 self.let_go(tx, memory_id)
@@ -241,7 +225,12 @@ def _is_a_repeat(view: View, put: Put) -> bool:
         "SELECT content = :content AND metadata = :metadata FROM data WHERE namespace = :namespace"
     )
     return bool(
-        view.value(f"{sql} AND id = :id", id=put.id, content=put.new.content, metadata=put.metadata)
+        view.value(
+            f"{sql} AND id = :id",
+            id=put.id,
+            content=put.new.content,
+            metadata=put.new.metadata_json,
+        )
     )
 
 
@@ -255,13 +244,13 @@ def _remove(tx: Transaction, id: str) -> None:
     tx.execute("DELETE FROM data WHERE namespace = :namespace AND id = :id", id=id)
 
 
-def _draft(new: pb.NewDatum, metadata: str, redactor: Redactor) -> Draft:
+def _draft(new: pb.NewDatum, redactor: Redactor) -> Draft:
     if not new.text:
         limits.require_within("Content to remember", len(new.content), limits.TEXT_BYTES)
     try:
-        text = new.text or new.content.decode("utf-8-sig")
+        text = new.text or redactor.text(new.content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InvalidArgument(
             f"Content to remember must be UTF-8, and byte {error.start} is not.", "BAD_VALUE"
         ) from None
-    return Draft.of(text, redactor, metadata=metadata, parent=new.parent, ttl=time_of(new, "ttl"))
+    return Draft.of(text, metadata=new.metadata_json, parent=new.parent, ttl=time_of(new, "ttl"))

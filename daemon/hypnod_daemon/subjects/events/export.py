@@ -9,14 +9,10 @@ from typing import Any
 
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.redaction import Redactor
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import Position, Row, Statements
 from hypnod_daemon.engine.store import event_log
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
-    Position,
-    Row,
-    Statements,
-)
 from hypnod_daemon.subjects.events.own_types import OWN_TYPES
 
 _FIELDS = {

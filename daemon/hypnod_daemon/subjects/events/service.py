@@ -9,14 +9,14 @@ from typing import Any
 
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument, ResourceExhausted, Unavailable
+from hypnod._contract.json_text import parse_json
 from hypnod.v1 import events_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import optional, parse_json, stamp
-from hypnod_daemon.engine.rpc.server import Service
-from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.messages import optional, stamp
 from hypnod_daemon.engine.store import event_log
+from hypnod_daemon.engine.store.store import Store
 from hypnod_daemon.engine.store.transaction import Changes, Transaction, View
-from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.events.own_types import OWN_TYPES
 
 # A watcher that does not read leaves a few copies of one batch in the daemon.
@@ -27,15 +27,15 @@ _MOST_WATCHERS = 2000
 class EventService(Service):
     proto = pb.DESCRIPTOR
 
-    def __init__(self, engine: Engine) -> None:
-        self._store = engine.store
-        self._receipts = engine.receipts
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._watchers: dict[str, set[asyncio.Event]] = {}
         self._draining = False
-        engine.store.listen(self._wake_watchers)
+        store.listen(self._wake_watchers)
 
-    async def publish_event(self, request: pb.PublishEventRequest) -> pb.PublishEventResponse:
-        require(request, "type")
+    async def publish_event(
+        self, call: Call, request: pb.PublishEventRequest
+    ) -> pb.PublishEventResponse:
         if event_log.matches(request.type, OWN_TYPES):
             raise InvalidArgument(
                 f"Types under {request.type.partition('.')[0]!r} are the daemon's own. Choose "
@@ -60,11 +60,11 @@ class EventService(Service):
             )
             return pb.PublishEventResponse(event=event)
 
-        reply = await self._receipts.write(request, publish)
-        reply.event.type = request.type  # A receipt does not keep it.
-        return reply
+        return await call.write(publish)
 
-    async def replay_events(self, request: pb.ReplayEventsRequest) -> pb.ReplayEventsResponse:
+    async def replay_events(
+        self, call: Call, request: pb.ReplayEventsRequest
+    ) -> pb.ReplayEventsResponse:
         def replay(view: View) -> pb.ReplayEventsResponse:
             start = optional(request, "after", event_log.pruned_through(view))
             (after,) = paging.resume(request, (start,))
@@ -73,10 +73,10 @@ class EventService(Service):
                 events=events, next_page_token=token, revision=event_log.head(view)
             )
 
-        return await self._store.read(request.namespace, replay)
+        return await call.read(replay)
 
     async def watch_events(
-        self, request: pb.WatchEventsRequest
+        self, call: Call, request: pb.WatchEventsRequest
     ) -> AsyncIterator[pb.WatchEventsResponse]:
         cursor = optional(request, "after", self._store.revision)
         if sum(map(len, self._watchers.values())) >= _MOST_WATCHERS:
@@ -89,9 +89,7 @@ class EventService(Service):
         try:
             while not self._draining:
                 news.clear()
-                reply, more = await self._store.read(
-                    request.namespace, partial(_next_batch, request, cursor)
-                )
+                reply, more = await call.read(partial(_next_batch, request, cursor))
                 cursor = reply.revision
                 yield reply
                 if not more:

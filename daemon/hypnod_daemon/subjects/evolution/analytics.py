@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from hypnod.v1 import analytics_pb2 as pb
 from hypnod.v1.style_pb2 import Fingerprint
-from hypnod_daemon.subjects.sessions.rows import POSITIVE, Session
+from hypnod_daemon.subjects.sessions import POSITIVE, Session
 
 K = TypeVar("K", bound=Hashable)
 

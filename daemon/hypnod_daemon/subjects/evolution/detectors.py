@@ -13,10 +13,8 @@ from typing import NamedTuple
 from hypnod_daemon.subjects.evolution.analytics import by_model, grouped, known
 from hypnod_daemon.subjects.evolution.settings import EvolutionSettings
 from hypnod_daemon.subjects.evolution.significance import differ, is_more_frequent
-from hypnod_daemon.subjects.sessions import work
-from hypnod_daemon.subjects.sessions.rows import Session
-from hypnod_daemon.subjects.style.patterns import Pattern
-from hypnod_daemon.subjects.style.records import Sighting
+from hypnod_daemon.subjects.sessions import Session, session_work
+from hypnod_daemon.subjects.style import Pattern, Sighting
 
 RECOMMENDATION, CONVENTION, WORKFLOW = "model_recommendation", "new_convention", "compound_workflow"
 COMBINATION, EFFICIENCY, DRIFT, BAN = (
@@ -37,7 +35,7 @@ class History:
     # Oldest first.
     sessions: Sequence[Session]
     # By session id.
-    work: Mapping[str, Sequence[work.Entry]]
+    work: Mapping[str, Sequence[session_work.Entry]]
     sightings: Sequence[Sighting]
     patterns: Mapping[str, Pattern]
 
@@ -90,7 +88,7 @@ def model_recommendation(history: History, settings: EvolutionSettings) -> Itera
 
 
 def new_convention(history: History, settings: EvolutionSettings) -> Iterator[Detected]:
-    seen: defaultdict[bytes, dict[Session, work.Entry]] = defaultdict(dict)
+    seen: defaultdict[bytes, dict[Session, session_work.Entry]] = defaultdict(dict)
     for session in history.sessions:
         for entry in history.work[session.id]:
             if entry.digest:
@@ -115,7 +113,7 @@ def new_convention(history: History, settings: EvolutionSettings) -> Iterator[De
 def compound_workflow(history: History, settings: EvolutionSettings) -> Iterator[Detected]:
     users: defaultdict[str, set[str]] = defaultdict(set)
     for session in history.sessions:
-        for tool in work.texts(history.work[session.id], work.TOOLS):
+        for tool in session_work.texts(history.work[session.id], session_work.TOOLS):
             users[tool].add(session.id)
     most_used = sorted(users, key=lambda tool: (-len(users[tool]), tool))[:_MOST_TOOLS]
     for one, other in combinations(sorted(most_used), 2):
@@ -135,7 +133,8 @@ def compound_workflow(history: History, settings: EvolutionSettings) -> Iterator
 def skill_combination(history: History, settings: EvolutionSettings) -> Iterator[Detected]:
     judged = _judged(history.sessions)
     teams = grouped(
-        judged, lambda each: tuple(sorted(work.texts(history.work[each.id], work.AGENTS)))
+        judged,
+        lambda each: tuple(sorted(session_work.texts(history.work[each.id], session_work.AGENTS))),
     )
     for team, sessions in teams.items():
         if len(team) > 1 and (n := len(sessions)) >= settings.min_sessions:

@@ -17,20 +17,26 @@ from hypnod_daemon.engine.store.transaction import DAEMON, Transaction, View
 from hypnod_daemon.subjects.evolution import detectors, kinds, rules
 from hypnod_daemon.subjects.evolution.detectors import Detected, History
 from hypnod_daemon.subjects.evolution.settings import EvolutionSettings
-from hypnod_daemon.subjects.proposals import rows as proposals
-from hypnod_daemon.subjects.proposals.queue import Finding, Queue
-from hypnod_daemon.subjects.proposals.rows import APPROVED, PENDING, WITHDRAWN, Row
-from hypnod_daemon.subjects.sessions import rows, work
-from hypnod_daemon.subjects.style.subject import Style
+from hypnod_daemon.subjects.proposals import (
+    APPROVED,
+    PENDING,
+    WITHDRAWN,
+    Finding,
+    Queue,
+    Row,
+    proposal_rows,
+)
+from hypnod_daemon.subjects.sessions import session_rows, session_work
+from hypnod_daemon.subjects.style import Style
 
 _CITED = 10
 # The points that feedback on a session adds to a proposal about its model.
 _NUDGES = {
-    (rows.NEGATIVE, detectors.BAN): 15,
-    (rows.NEGATIVE, detectors.DRIFT): 10,
-    (rows.NEGATIVE, detectors.RECOMMENDATION): -10,
-    (rows.NEGATIVE, detectors.EFFICIENCY): -10,
-    (rows.POSITIVE, detectors.BAN): -5,
+    (session_rows.NEGATIVE, detectors.BAN): 15,
+    (session_rows.NEGATIVE, detectors.DRIFT): 10,
+    (session_rows.NEGATIVE, detectors.RECOMMENDATION): -10,
+    (session_rows.NEGATIVE, detectors.EFFICIENCY): -10,
+    (session_rows.POSITIVE, detectors.BAN): -5,
 }
 
 
@@ -44,7 +50,7 @@ class Evolver:
         self._settings = settings
 
     def hook(self) -> Hook:
-        return Hook("evolution", (rows.ENDED,), self._follow, self._rebuild)
+        return Hook("evolution", (session_rows.ENDED,), self._follow, self._rebuild)
 
     async def _follow(self, events: Sequence[EventRow]) -> None:
         due: dict[str, None] = {}
@@ -70,8 +76,8 @@ class Evolver:
 
     def detect(self, view: View) -> tuple[int, list[list[Detected]]]:
         """How many sessions there were to read, and what each detector found."""
-        sessions = rows.completed(view, self._settings.sessions)
-        done = {each.id: work.of(view, "session", each.seq) for each in sessions}
+        sessions = session_rows.completed(view, self._settings.sessions)
+        done = {each.id: session_work.of(view, "session", each.seq) for each in sessions}
         history = History(
             sessions, done, self._style.records.sightings(view), self._style.patterns.active(view)
         )
@@ -84,14 +90,14 @@ class Evolver:
             return fates
         tx.agent = DAEMON  # Whoever asked, the decisions are the daemon's.
         standing = {_signature(each) for group in found for each in group}
-        for row in list(proposals.ranked(tx, PENDING)):
+        for row in list(proposal_rows.ranked(tx, PENDING)):
             if row.kind in kinds.DETECTED and row.signature not in standing:
-                proposals.set_status(tx, row, WITHDRAWN)
+                proposal_rows.set_status(tx, row, WITHDRAWN)
                 fates["withdrawn"] += 1
         for group in found:
             room = self._settings.max_pending_per_kind
             for detected in group:
-                earlier = proposals.latest_for(tx, _signature(detected))
+                earlier = proposal_rows.latest_for(tx, _signature(detected))
                 if earlier and earlier.status == APPROVED and _was_displaced(tx, earlier):
                     earlier = None
                 if earlier and earlier.status not in (PENDING, WITHDRAWN):
@@ -102,7 +108,7 @@ class Evolver:
                     continue
                 fates["omitted"] += 1
                 if earlier and earlier.status == PENDING:
-                    proposals.set_status(tx, earlier, WITHDRAWN)
+                    proposal_rows.set_status(tx, earlier, WITHDRAWN)
         return fates
 
     def _offer(self, tx: Transaction, detected: Detected, earlier: Row | None) -> list[str]:
@@ -129,7 +135,7 @@ class Evolver:
             for change in list(self._queue.file(tx, finding, again=True))
         ):
             return ["omitted"]
-        filed = proposals.latest_for(tx, finding.signature)
+        filed = proposal_rows.latest_for(tx, finding.signature)
         assert filed
         return ["filed", *self._settle(tx, filed)]
 
@@ -143,7 +149,7 @@ class Evolver:
 
     def _settle(self, tx: Transaction, row: Row) -> list[str]:
         """Apply or drop a proposal, if its confidence calls for that."""
-        confidence, settings = row.confidence / proposals.CERTAIN, self._settings
+        confidence, settings = row.confidence / proposal_rows.CERTAIN, self._settings
         if (
             row.status == PENDING
             and confidence >= settings.apply_from
@@ -152,7 +158,7 @@ class Evolver:
             self._queue.approve(tx, row)
             return ["applied"]
         if row.status == PENDING and confidence <= settings.drop_at:
-            proposals.set_status(tx, row, WITHDRAWN)
+            proposal_rows.set_status(tx, row, WITHDRAWN)
             return ["withdrawn"]
         if (
             row.status == APPROVED
@@ -169,17 +175,17 @@ class Evolver:
         tx.execute(
             "REPLACE INTO feedback_cursors VALUES (:namespace, :revision)", revision=revision
         )
-        for row in [*proposals.ranked(tx, PENDING), *proposals.ranked(tx, APPROVED)]:
+        for row in [*proposal_rows.ranked(tx, PENDING), *proposal_rows.ranked(tx, APPROVED)]:
             if points := _NUDGES.get((news["feedback"], row.kind)):
                 plan = json.loads(row.plan)
                 # That a model has got better is no warning.
                 if plan["model"] == news["model"] and (
                     row.kind != detectors.DRIFT or plan["is_warning"]
                 ):
-                    moved = min(max(100 * row.confidence / proposals.CERTAIN + points, 0), 100)
+                    moved = min(max(100 * row.confidence / proposal_rows.CERTAIN + points, 0), 100)
                     plan["nudge"] = moved - plan["percent"]
                     finding = self._finding(
-                        row.kind, row.signature, row.summary, proposals.evidence(tx, row), plan
+                        row.kind, row.signature, row.summary, proposal_rows.evidence(tx, row), plan
                     )
                     self._settle(tx, self._queue.update(tx, row, finding))
 
@@ -195,5 +201,5 @@ def _was_displaced(view: View, row: Row) -> bool:
 
 def _is_the_daemons_own(view: View, row: Row) -> bool:
     """Whether the daemon applied it, and it is still in force. What a person approved stays."""
-    _, agent, _ = proposals.decisions(view, row)[-1]
+    _, agent, _ = proposal_rows.decisions(view, row)[-1]
     return agent == DAEMON and row.kind in kinds.RULE_OF and not _was_displaced(view, row)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
-    TableRecords,
-)
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import TableRecords
 from hypnod_daemon.subjects.evolution.rules import BAN, RECOMMENDATION
 
 RULE = TableRecords(

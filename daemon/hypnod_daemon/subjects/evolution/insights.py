@@ -11,10 +11,9 @@ from hypnod_daemon.engine.markdown import inline
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.evolution import analytics, kinds
 from hypnod_daemon.subjects.evolution.rules import BAN, Rules
-from hypnod_daemon.subjects.lessons import rows as lessons
-from hypnod_daemon.subjects.proposals import rows as proposals
-from hypnod_daemon.subjects.proposals.queue import Queue
-from hypnod_daemon.subjects.sessions import rows as sessions
+from hypnod_daemon.subjects.lessons import lesson_rows
+from hypnod_daemon.subjects.proposals import Queue, proposal_rows
+from hypnod_daemon.subjects.sessions import session_rows
 
 NAME = "insights.md"
 
@@ -43,11 +42,11 @@ class Insights:
         return "\n\n".join(["# Insights", *blocks]) + "\n" if blocks else ""
 
     def _failures(self, view: View) -> Iterator[str]:
-        for lesson in lessons.most_frequent_first(view):
+        for lesson in lesson_rows.most_frequent_first(view):
             if lesson.frequency < self._recurring_from:
                 return
             fix = (
-                f"Fix: {inline(lessons.fixes_of(view, lesson)[0].text)}"
+                f"Fix: {inline(lesson_rows.fixes_of(view, lesson)[0].text)}"
                 if lesson.successes
                 else "No fix is known."
             )
@@ -56,7 +55,9 @@ class Insights:
     def _models(self, view: View) -> Iterator[str]:
         yield from (inline(rule.text) for rule in self._rules.in_force(view) if rule.kind != BAN)
         judged = [
-            each for each in analytics.ranked(sessions.completed(view, _SESSIONS)) if each.outcomes
+            each
+            for each in analytics.ranked(session_rows.completed(view, _SESSIONS))
+            if each.outcomes
         ]
         for each in judged if len(judged) > 1 else ():
             figures = [
@@ -76,7 +77,7 @@ class Insights:
         """The best of each kind, so that one kind cannot fill the section."""
         waiting = [
             row
-            for row in proposals.ranked(view, proposals.PENDING)
+            for row in proposal_rows.ranked(view, proposal_rows.PENDING)
             if self._queue.is_open(view, row)
         ]
         best = {row.kind: row for row in reversed(waiting)}
@@ -85,12 +86,12 @@ class Insights:
             key=lambda row: (row.kind not in kinds.DETECTED, -row.confidence, row.seq),
         )
         for row in shown[: _LINES - 1]:
-            yield f"{inline(row.summary)} ({row.confidence / proposals.CERTAIN:.0%} sure)"
+            yield f"{inline(row.summary)} ({row.confidence / proposal_rows.CERTAIN:.0%} sure)"
         if waiting:
             yield f"{len(waiting)} in all. Decide with `hypnoctl review`."
 
 
 def _actions(view: View) -> Iterator[str]:
-    for _, _, summary, status, agent, at in proposals.latest_decisions(view, _LINES):
+    for _, _, summary, status, agent, at in proposal_rows.latest_decisions(view, _LINES):
         day = datetime.fromtimestamp(at // SECOND, UTC).date()
         yield f"{day}, {status} by {inline(agent, 40)}: {inline(summary)}"

@@ -10,7 +10,7 @@ from hypnod.v1 import proposals_pb2 as pb
 from hypnod_daemon.engine.markdown import inline
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.evolution import detectors, rules
-from hypnod_daemon.subjects.sessions import rows
+from hypnod_daemon.subjects.sessions import session_rows
 
 DRAFT, IMPORTED = "draft", "imported"
 FOLDERS = {"rule": "rules", "knowledge": "knowledge", "skill": "skills", "workflow": "workflows"}
@@ -55,7 +55,7 @@ class FromSessions:
         self.action = _ACTIONS.get(kind, "Accept it, and write its draft if it has one.")
 
     def quote(self, view: View, subject: str) -> str:
-        if not (session := rows.by_id(view, subject)):
+        if not (session := session_rows.by_id(view, subject)):
             return ""
         score = "" if session.compliance is None else f"compliance {session.compliance:.0f}"
         return ", ".join(

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hypnod.v1 import evolution_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import stamp
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.sessions.rows import Session
-from hypnod_daemon.subjects.style.patterns import Patterns
+from hypnod_daemon.subjects.sessions import Session
+from hypnod_daemon.subjects.style import Patterns
 
 BAN, RECOMMENDATION = "ban", "recommendation"
 

@@ -9,8 +9,8 @@ from datetime import timedelta
 from hypnod._contract.wire import EPOCH
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.evolution.rules import BAN, Rules
-from hypnod_daemon.subjects.proposals import rows as proposals
-from hypnod_daemon.subjects.sessions import permanent
+from hypnod_daemon.subjects.proposals import proposal_rows
+from hypnod_daemon.subjects.sessions import permanent_memories
 
 NAME = "state-dump.sql"
 
@@ -27,15 +27,15 @@ def render(rules: Rules, view: View) -> str:
                 row.id,
                 row.kind,
                 row.status,
-                row.confidence / proposals.CERTAIN,
+                row.confidence / proposal_rows.CERTAIN,
                 row.summary,
                 _time(row.created_at),
             )
-            for row in proposals.select(view, "status != 'withdrawn' ORDER BY seq")
+            for row in proposal_rows.select(view, "status != 'withdrawn' ORDER BY seq")
         ),
         "permanent_memory (id, kind, text, fields, session, at)": (
             (row.id, row.kind, row.text, row.metadata or "{}", row.session, _time(row.at))
-            for row in permanent.oldest_first(view)
+            for row in permanent_memories.oldest_first(view)
         ),
         "active_bans (model, pattern, advice, since)": (
             (rule.model, rule.topic, rule.text, _time(rule.since.ToMicroseconds()))
@@ -44,7 +44,7 @@ def render(rules: Rules, view: View) -> str:
         ),
         "decision_log (proposal, status, agent, at)": (
             (id, status, agent, _time(at))
-            for id, _, _, status, agent, at in reversed(proposals.latest_decisions(view, _ALL))
+            for id, _, _, status, agent, at in reversed(proposal_rows.latest_decisions(view, _ALL))
         ),
     }
     lines = []

@@ -1,24 +1,27 @@
+"""Puts the evolution subject together."""
+
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from hypnod_daemon.engine.engine import Engine
+from hypnod_daemon.engine.jobs.report_files import ReportFiles
 from hypnod_daemon.engine.store.event_log import EventRow
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
-from hypnod_daemon.engine.subject import Engine, Subject
+from hypnod_daemon.engine.subject import Contribution
 from hypnod_daemon.subjects.evolution import export, insights, kinds, state_dump
 from hypnod_daemon.subjects.evolution.analytics_service import AnalyticsService
 from hypnod_daemon.subjects.evolution.evolver import Evolver
 from hypnod_daemon.subjects.evolution.rules import Rules
 from hypnod_daemon.subjects.evolution.service import EvolutionService
 from hypnod_daemon.subjects.evolution.settings import EvolutionSettings
-from hypnod_daemon.subjects.lessons.subject import Lessons
-from hypnod_daemon.subjects.memory.rows import GONE_EVENTS
-from hypnod_daemon.subjects.proposals.subject import Proposals
-from hypnod_daemon.subjects.sessions import permanent
-from hypnod_daemon.subjects.sessions.subject import Sessions
-from hypnod_daemon.subjects.style.subject import Style
+from hypnod_daemon.subjects.lessons import Lessons
+from hypnod_daemon.subjects.memory import GONE_EVENTS
+from hypnod_daemon.subjects.proposals import Proposals
+from hypnod_daemon.subjects.sessions import Sessions, permanent_memories
+from hypnod_daemon.subjects.style import Style
 
 _REPORTED = (
     "lesson",
@@ -32,8 +35,8 @@ _REPORTED = (
 )
 
 
-class Evolution(Subject):
-    schema = Schema.beside(__file__)
+class Evolution:
+    """What sessions teach. `insights` renders it for the subjects above."""
 
     def __init__(
         self,
@@ -44,30 +47,33 @@ class Evolution(Subject):
         sessions: Sessions,
     ) -> None:
         queue, rules = proposals.queue, Rules(style.patterns)
-        evolver = Evolver(
-            engine.store, queue, style, engine.config.section("evolution", EvolutionSettings())
-        )
-        engine.hooks.add(evolver.hook())
-        engine.records.add(export.RULE)
-        engine.records.left_out["feedback_cursors"] = "about this daemon's events"
-        queue.kinds |= {
-            kind: kinds.FromSessions(kind)
-            for kind in (*kinds.DETECTED, kinds.DRAFT, kinds.IMPORTED)
-        }
-        sessions.lifecycle.briefings.insert(0, rules.briefing)
+        settings = engine.config.section("evolution", EvolutionSettings())
+        evolver = Evolver(engine.store, queue, style, settings)
         self.insights = insights.Insights(rules, queue, lessons.settings.recurring_from).render
         renderers: dict[str, Callable[[View], str]] = {
             insights.NAME: self.insights,
             state_dump.NAME: partial(state_dump.render, rules),
         }
-        files = engine.keep_reports("reports", _REPORTED, renderers, _concerns_reports)
-        self.services = [
-            EvolutionService(engine, evolver, rules, queue, files),
-            AnalyticsService(engine.store, sessions.settings.health_sessions),
-        ]
+        files = ReportFiles(engine.store, engine.reports, renderers, _concerns_reports)
+        self.contribution = Contribution(
+            schemas=[Schema.beside("evolution", __file__)],
+            records=[export.RULE],
+            unexported={"feedback_cursors": "about this daemon's events"},
+            services=[
+                EvolutionService(engine.reports, evolver, rules, queue, files),
+                AnalyticsService(engine.store, sessions.settings.health_sessions),
+            ],
+            hooks=[evolver.hook()],
+            proposal_kinds={
+                kind: kinds.FromSessions(kind)
+                for kind in (*kinds.DETECTED, kinds.DRAFT, kinds.IMPORTED)
+            },
+            briefings=[rules.briefing],
+        )
+        self.contribution.add(files.contribution("reports", *_REPORTED))
 
 
 def _concerns_reports(events: Sequence[EventRow], view: View) -> bool:
     if any(event.type in GONE_EVENTS or not event.type.startswith("memory.") for event in events):
         return True
-    return permanent.any_among(view, [event.subject for event in events])
+    return permanent_memories.any_among(view, [event.subject for event in events])

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from hypnod._contract.errors import InvalidArgument, NotFound
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.search import documents, terms
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.graph import names
-from hypnod_daemon.subjects.memory import activity
 
 CORPUS = "entity"
 
@@ -142,7 +142,7 @@ def create(tx: Transaction, name: str, type: str, *, derived: bool = False) -> E
         "lent": "",
         "document": None,
         "changed": tx.emit("entity.added", id),
-        "linked_day": activity.today(tx),
+        "linked_day": active_days.today(tx),
         "mentioned": False,
         "agent": tx.agent,
         "created_at": tx.now,
@@ -182,7 +182,7 @@ def note_linked(tx: Transaction, one: int, other: int) -> None:
     tx.execute(
         "UPDATE entities SET changed = :revision, linked_day = :today WHERE seq IN (:one, :other)",
         revision=tx.changes.revision,
-        today=activity.today(tx),
+        today=active_days.today(tx),
         one=one,
         other=other,
     )

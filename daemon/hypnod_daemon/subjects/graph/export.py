@@ -8,11 +8,8 @@ from typing import Any
 from hypnod._contract.redaction import Redactor
 from hypnod.v1 import graph_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
-from hypnod_daemon.engine.search import terms
-from hypnod_daemon.engine.search.corpora import Corpus
-from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import (
     Position,
     Records,
     Reference,
@@ -20,6 +17,9 @@ from hypnod_daemon.engine.transfer.records import (
     Statements,
     TableRecords,
 )
+from hypnod_daemon.engine.search import terms
+from hypnod_daemon.engine.search.corpora import Corpus
+from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.graph import entities, merging, writing
 from hypnod_daemon.subjects.graph.concepts import Concept, Concepts, Sort, short_name
 from hypnod_daemon.subjects.graph.entities import Named
@@ -170,7 +170,6 @@ CORPUS = Corpus(
 
 def statements(writer: Writing, concepts: Concepts) -> tuple[Records, ...]:
     """They go by name, so they join what is there as the calls of the same sense would."""
-    redactor = Redactor(secrets=False)  # The fields have been redacted as configured.
 
     def entity(tx: Transaction, name: str, type: str, is_concept: bool, **more: Any) -> Named:
         if (
@@ -179,9 +178,7 @@ def statements(writer: Writing, concepts: Concepts) -> tuple[Records, ...]:
             and (named := concepts.node(tx, Concept(Sort(type), name)))
         ):
             return named
-        new = writing.checked_entity(
-            pb.NewEntity(name=short_name(name), type=type, **more), redactor
-        )
+        new = writing.checked_entity(pb.NewEntity(name=short_name(name), type=type, **more))
         added = writer.add_entity(tx, new)
         return Named(added, added.seq)
 

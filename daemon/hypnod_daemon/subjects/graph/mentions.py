@@ -19,11 +19,7 @@ from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.graph import entities, names, relations
 from hypnod_daemon.subjects.graph.relations import Relation
-from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
-from hypnod_daemon.subjects.memory.recall.leads import Lead
-from hypnod_daemon.subjects.memory.recall.query import Query
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory import Lead, MemoryIndex, Query, Row, memories
 
 _QUERY_WORDS = 64
 _MOST_NAMED = 4
@@ -104,7 +100,7 @@ def memories_of(view: View, index: MemoryIndex, entity: int, before: int) -> Ite
     documents = np.flip(documents[documents < before]).tolist()
     phrases = [phrase for name in entities.names_of(view, entity) if (phrase := names.phrase(name))]
     for first in range(0, len(documents), _ROWS_AT_ONCE):
-        found = rows.by_documents(view, documents[first : first + _ROWS_AT_ONCE])
+        found = memories.by_documents(view, documents[first : first + _ROWS_AT_ONCE])
         for _, row in sorted(found.items(), reverse=True):
-            if names.mentions(rows.with_author(row.author, row.text), phrases):
+            if names.mentions(memories.with_author(row.author, row.text), phrases):
                 yield row

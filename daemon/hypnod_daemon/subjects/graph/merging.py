@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 
 from hypnod._contract.errors import FailedPrecondition
-from hypnod_daemon.engine.rpc.intake import to_json
+from hypnod._contract.json_text import to_json
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.graph import entities, timeline
 from hypnod_daemon.subjects.graph.entities import Entity
-from hypnod_daemon.subjects.memory import activity
 
 _LENDABLE = ("type", "description")
 
@@ -53,7 +53,7 @@ def split(tx: Transaction, merged: Entity) -> Entity:
     """Take one that was merged away out again, with all that had been merged into it."""
     root = entities.root_of(tx, merged)
     revived = {"changed": tx.emit("entity.split", merged.id, parent=root.id)}
-    revived["linked_day"] = activity.today(tx)
+    revived["linked_day"] = active_days.today(tx)
     _move(tx, merged, root.seq, merged.seq)
     _take_back_loans(tx, merged)
     entities.update(tx, entities.at(tx, root.seq), **revived)

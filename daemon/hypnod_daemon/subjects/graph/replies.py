@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from hypnod.v1 import graph_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
-from hypnod_daemon.engine.rpc.intake import stamp
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.graph import entities
 from hypnod_daemon.subjects.graph.entities import Entity
@@ -51,10 +49,3 @@ def relation(view: View, row: Relation) -> pb.Relation:
         derived=bool(row.derived),
         agent=row.agent,
     )
-
-
-def refill_entities(view: View, kept: Iterable[pb.Entity]) -> None:
-    """Put the content back into entities from a receipt."""
-    for each in kept:
-        if row := entities.by_id(view, each.id):
-            each.CopyFrom(entity(view, row))

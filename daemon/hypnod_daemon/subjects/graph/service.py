@@ -6,12 +6,12 @@ from hypnod._contract.errors import FailedPrecondition, InvalidArgument
 from hypnod._contract.limits import require_within
 from hypnod.v1 import graph_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import each, limit_of, prepare, time_of
-from hypnod_daemon.engine.rpc.server import Service
-from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.messages import each, limit_of, prepare, time_of
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.graph import (
     entities,
     mentions,
@@ -25,9 +25,7 @@ from hypnod_daemon.subjects.graph import (
 from hypnod_daemon.subjects.graph.search import EntityIndex, search
 from hypnod_daemon.subjects.graph.sleep import dreaming
 from hypnod_daemon.subjects.graph.writing import Writing
-from hypnod_daemon.subjects.memory import activity
-from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
-from hypnod_daemon.subjects.memory.replies import Presenter
+from hypnod_daemon.subjects.memory import MemoryIndex, Presenter
 
 _HITS, _NEIGHBOURS = 10, 20
 # Even the largest entities then fit in one reply.
@@ -40,52 +38,36 @@ class GraphService(Service):
 
     def __init__(self, engine: Engine, writer: Writing, presenter: Presenter) -> None:
         self._engine = engine
-        self._read = engine.store.read
-        self._write = engine.receipts.write
         self._writer = writer
         self._presenter = presenter
 
-    async def add_entities(self, request: pb.AddEntitiesRequest) -> pb.AddEntitiesResponse:
-        require(request, "entities")
-        redactor = self._engine.intake.redactor()
+    async def add_entities(
+        self, call: Call, request: pb.AddEntitiesRequest
+    ) -> pb.AddEntitiesResponse:
         checked = await prepare(
-            request.ByteSize(),
-            lambda: each(request.entities, lambda new: writing.checked_entity(new, redactor)),
+            request.ByteSize(), lambda: each(request.entities, writing.checked_entity)
         )
 
         def add(tx: Transaction) -> pb.AddEntitiesResponse:
-            activity.start(tx)
+            active_days.start(tx)
             added = each(checked, lambda new: replies.entity(tx, self._writer.add_entity(tx, new)))
             return pb.AddEntitiesResponse(entities=added)
 
-        return await self._write(
-            request, add, lambda view, reply: replies.refill_entities(view, reply.entities)
-        )
+        return await call.write(add)
 
-    async def relate(self, request: pb.RelateRequest) -> pb.RelateResponse:
-        require(request, "relations")
-        redactor = self._engine.intake.redactor()
+    async def relate(self, call: Call, request: pb.RelateRequest) -> pb.RelateResponse:
         checked = await prepare(
-            request.ByteSize(),
-            lambda: each(request.relations, lambda new: writing.checked_relation(new, redactor)),
+            request.ByteSize(), lambda: each(request.relations, writing.checked_relation)
         )
 
         def relate(tx: Transaction) -> pb.RelateResponse:
-            activity.start(tx)
+            active_days.start(tx)
             stated = each(checked, lambda new: replies.relation(tx, self._writer.relate(tx, new)))
             return pb.RelateResponse(relations=stated)
 
-        def refill(view: View, reply: pb.RelateResponse) -> None:
-            for kept, new in zip(reply.relations, checked, strict=True):
-                ends = (entities.by_id(view, id) for id in (kept.source_id, kept.target_id))
-                kept.source, kept.target = (end.name if end else "" for end in ends)
-                kept.type = new.type
+        return await call.write(relate)
 
-        return await self._write(request, relate, refill)
-
-    async def unrelate(self, request: pb.UnrelateRequest) -> pb.UnrelateResponse:
-        require(request, "source", "type", "target")
-
+    async def unrelate(self, call: Call, request: pb.UnrelateRequest) -> pb.UnrelateResponse:
         def unrelate(tx: Transaction) -> pb.UnrelateResponse:
             source, target = entities.find(tx, request.source), entities.find(tx, request.target)
             if not source or not target:
@@ -93,21 +75,21 @@ class GraphService(Service):
             name = f"{source.entity.id} {target.entity.id} {names.tidy(request.type)}"
             return pb.UnrelateResponse(existed=writing.erase_relation(tx, name))
 
-        return await self._engine.erasing.write(request, unrelate)
+        return await call.erase(unrelate)
 
-    async def delete_entity(self, request: pb.DeleteEntityRequest) -> pb.DeleteEntityResponse:
-        require(request, "entity")
-
+    async def delete_entity(
+        self, call: Call, request: pb.DeleteEntityRequest
+    ) -> pb.DeleteEntityResponse:
         def delete(tx: Transaction) -> pb.DeleteEntityResponse:
             named = entities.find(tx, request.entity)
             existed = writing.erase_entity(tx, named.entity.id if named else request.entity)
             return pb.DeleteEntityResponse(existed=existed)
 
-        return await self._engine.erasing.write(request, delete)
+        return await call.erase(delete)
 
-    async def merge_entities(self, request: pb.MergeEntitiesRequest) -> pb.MergeEntitiesResponse:
-        require(request, "entity", "into")
-
+    async def merge_entities(
+        self, call: Call, request: pb.MergeEntitiesRequest
+    ) -> pb.MergeEntitiesResponse:
         def merge(tx: Transaction) -> pb.MergeEntitiesResponse:
             drop, keep = (
                 entities.require(tx, name).entity for name in (request.entity, request.into)
@@ -116,13 +98,11 @@ class GraphService(Service):
                 entity=replies.entity(tx, merging.merge(tx, drop, keep))
             )
 
-        return await self._write(
-            request, merge, lambda view, reply: replies.refill_entities(view, [reply.entity])
-        )
+        return await call.write(merge)
 
-    async def split_entity(self, request: pb.SplitEntityRequest) -> pb.SplitEntityResponse:
-        require(request, "entity")
-
+    async def split_entity(
+        self, call: Call, request: pb.SplitEntityRequest
+    ) -> pb.SplitEntityResponse:
         def split(tx: Transaction) -> pb.SplitEntityResponse:
             root, owner = entities.require(tx, request.entity)
             leaving = (
@@ -134,34 +114,32 @@ class GraphService(Service):
             everyone = [entities.at(tx, root.seq), *parted]
             return pb.SplitEntityResponse(entities=[replies.entity(tx, row) for row in everyone])
 
-        return await self._write(
-            request, split, lambda view, reply: replies.refill_entities(view, reply.entities)
-        )
+        return await call.write(split)
 
-    async def get_entity(self, request: pb.GetEntityRequest) -> pb.GetEntityResponse:
-        require(request, "entity")
-
+    async def get_entity(self, call: Call, request: pb.GetEntityRequest) -> pb.GetEntityResponse:
         def get(view: View) -> pb.GetEntityResponse:
             named = entities.find(view, request.entity, request.type)
             return pb.GetEntityResponse(
                 entity=replies.entity(view, named.entity) if named else None
             )
 
-        return await self._read(request.namespace, get)
+        return await call.read(get)
 
-    async def list_entities(self, request: pb.ListEntitiesRequest) -> pb.ListEntitiesResponse:
-        def list_page(view: View) -> pb.ListEntitiesResponse:
-            (before,) = paging.resume(request, (FOREVER,))
-            entries = (
+    async def list_entities(
+        self, call: Call, request: pb.ListEntitiesRequest
+    ) -> pb.ListEntitiesResponse:
+        return await call.page(
+            pb.ListEntitiesResponse,
+            (FOREVER,),
+            lambda view, before: (
                 ((row.seq,), replies.entity(view, row))
                 for row in entities.newest_first(view, request.type, before)
-            )
-            found, token = paging.page(request, entries)
-            return pb.ListEntitiesResponse(entities=found, next_page_token=token)
+            ),
+        )
 
-        return await self._read(request.namespace, list_page)
-
-    async def search_entities(self, request: pb.SearchEntitiesRequest) -> pb.SearchEntitiesResponse:
+    async def search_entities(
+        self, call: Call, request: pb.SearchEntitiesRequest
+    ) -> pb.SearchEntitiesResponse:
         if not request.query.strip():
             raise InvalidArgument(
                 "The query is empty. To see entities, list them.", "MISSING_FIELD"
@@ -180,7 +158,9 @@ class GraphService(Service):
 
         return await engine.indexes.search(request.namespace, EntityIndex, find)
 
-    async def list_mentions(self, request: pb.ListMentionsRequest) -> pb.ListMentionsResponse:
+    async def list_mentions(
+        self, call: Call, request: pb.ListMentionsRequest
+    ) -> pb.ListMentionsResponse:
         def list_page(view: View, index: MemoryIndex) -> pb.ListMentionsResponse:
             (before,) = paging.resume(request, (FOREVER,))
             entity = entities.require(view, request.entity).entity
@@ -193,7 +173,9 @@ class GraphService(Service):
 
         return await self._engine.indexes.search(request.namespace, MemoryIndex, list_page)
 
-    async def list_relations(self, request: pb.ListRelationsRequest) -> pb.ListRelationsResponse:
+    async def list_relations(
+        self, call: Call, request: pb.ListRelationsRequest
+    ) -> pb.ListRelationsResponse:
         if request.history and request.HasField("as_of"):
             raise InvalidArgument("Give either as_of or history.", "BAD_VALUE")
 
@@ -212,12 +194,13 @@ class GraphService(Service):
                     view, ends[0], names.tidy(request.type), ends[1], at, after
                 )
             )
-            found, token = paging.page(request, entries)
-            return pb.ListRelationsResponse(relations=found, next_page_token=token)
+            return paging.reply(pb.ListRelationsResponse, request, entries)
 
-        return await self._read(request.namespace, list_page)
+        return await call.read(list_page)
 
-    async def find_neighbours(self, request: pb.FindNeighboursRequest) -> pb.FindNeighboursResponse:
+    async def find_neighbours(
+        self, call: Call, request: pb.FindNeighboursRequest
+    ) -> pb.FindNeighboursResponse:
         limit, depth = limit_of(request, _NEIGHBOURS, _MOST_ENTITIES), request.depth or _DEPTH
         require_within("depth", depth, _GREATEST_DEPTH, "steps")
 
@@ -232,9 +215,9 @@ class GraphService(Service):
                 )
             return reply
 
-        return await self._read(request.namespace, find)
+        return await call.read(find)
 
-    async def find_path(self, request: pb.FindPathRequest) -> pb.FindPathResponse:
+    async def find_path(self, call: Call, request: pb.FindPathRequest) -> pb.FindPathResponse:
         def find(view: View) -> pb.FindPathResponse:
             source, target = (
                 entities.require(view, end).entity.seq for end in (request.source, request.target)
@@ -244,15 +227,12 @@ class GraphService(Service):
             steps = [replies.relation(view, step) for step in path or ()]
             return pb.FindPathResponse(found=path is not None, relations=steps)
 
-        return await self._read(request.namespace, find)
+        return await call.read(find)
 
-    async def list_dreams(self, request: pb.ListDreamsRequest) -> pb.ListDreamsResponse:
-        def list_page(view: View) -> pb.ListDreamsResponse:
-            (before,) = paging.resume(request, (FOREVER,))
-            dreams, token = paging.page(request, dreaming.log(view, before))
-            return pb.ListDreamsResponse(dreams=dreams, next_page_token=token)
-
-        return await self._read(request.namespace, list_page)
+    async def list_dreams(self, call: Call, request: pb.ListDreamsRequest) -> pb.ListDreamsResponse:
+        return await call.page(
+            pb.ListDreamsResponse, (FOREVER,), lambda view, before: dreaming.log(view, before)
+        )
 
 
 def _moment(

@@ -8,10 +8,10 @@ from typing import Any
 
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument, NotFound
-from hypnod._contract.redaction import Redactor
+from hypnod._contract.json_text import to_json
 from hypnod.v1 import graph_pb2 as pb
 from hypnod_daemon.engine.ids import is_id
-from hypnod_daemon.engine.rpc.intake import metadata_of, optional, time_of, to_json
+from hypnod_daemon.engine.rpc.messages import optional, time_of
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store import erasures, tallies
 from hypnod_daemon.engine.store.transaction import Transaction
@@ -20,44 +20,41 @@ from hypnod_daemon.subjects.graph.entities import Entity, Named
 from hypnod_daemon.subjects.graph.relations import Relation
 from hypnod_daemon.subjects.graph.settings import GraphSettings
 from hypnod_daemon.subjects.graph.timeline import Statement
-from hypnod_daemon.subjects.proposals.rows import erase_citing
+from hypnod_daemon.subjects.proposals import erase_citing
 
 _MOST_ALIASES = 100
 
 
-def checked_entity(given: pb.NewEntity, redactor: Redactor) -> pb.NewEntity:
+def checked_entity(given: pb.NewEntity) -> pb.NewEntity:
     return pb.NewEntity(
-        name=_name("name", given.name, redactor),
-        type=_type(given.type, redactor),
-        description=redactor.text(given.description),
-        properties_json=metadata_of(given, redactor, "properties"),
-        aliases=[_name("An alias", alias, redactor) for alias in given.aliases],
+        name=_name("name", given.name),
+        type=_type(given.type),
+        description=given.description,
+        properties_json=given.properties_json,
+        aliases=[_name("An alias", alias) for alias in given.aliases],
     )
 
 
-def checked_relation(given: pb.NewRelation, redactor: Redactor) -> pb.NewRelation:
+def checked_relation(given: pb.NewRelation) -> pb.NewRelation:
     if not 0 < optional(given, "weight", 1) <= 1:
         raise InvalidArgument("weight must be above 0 and at most 1.", "BAD_VALUE")
     new = pb.NewRelation()
     new.CopyFrom(given)
-    new.source = _name("source", given.source, redactor)
-    new.type = _name("type", given.type, redactor)
-    new.target = _name("target", given.target, redactor)
-    new.source_type = _type(given.source_type, redactor)
-    new.target_type = _type(given.target_type, redactor)
+    new.source = _name("source", given.source)
+    new.type = _name("type", given.type)
+    new.target = _name("target", given.target)
+    new.source_type = _type(given.source_type)
+    new.target_type = _type(given.target_type)
     return new
 
 
-def _type(given: str, redactor: Redactor) -> str:
-    return given.strip() and _name("type", given, redactor)
+def _type(given: str) -> str:
+    return given.strip() and _name("type", given)
 
 
-def _name(what: str, given: str, redactor: Redactor) -> str:
+def _name(what: str, given: str) -> str:
     if not (name := names.tidy(given)):
         raise InvalidArgument(f"{what} is empty.", "MISSING_FIELD")
-    if redactor.text(name) != name:
-        # Redacting it would make one entity of all that have such a name.
-        raise InvalidArgument(f"{what} holds private text or a secret; names cannot.", "BAD_VALUE")
     return name
 
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hypnod_daemon.engine.rpc.intake import to_json
+from hypnod._contract.json_text import to_json
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.learning.keys import key_of

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument
-from hypnod._contract.redaction import Redactor
+from hypnod._contract.json_text import to_json
 from hypnod.v1 import learning_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import metadata_of, optional, stamp, time_of, to_json
+from hypnod_daemon.engine.rpc.messages import optional, stamp, time_of
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.learning.keys import Keyed
@@ -44,26 +44,24 @@ class Step:
     at: int | None
 
     @classmethod
-    def of(cls, request: pb.RecordExperienceRequest, redactor: Redactor) -> Step:
+    def of(cls, request: pb.RecordExperienceRequest) -> Step:
         if abs(request.reward) > _LARGEST_REWARD:
             raise InvalidArgument(
                 f"reward must be within {_LARGEST_REWARD:g} of zero.", "BAD_VALUE"
             )
         if request.quality > 1:
             raise InvalidArgument("quality must be from 0 to 1.", "BAD_VALUE")
-        state = Keyed.of("state", request.state_json, redactor)
+        state = Keyed.of(request.state_json)
         leads_on = bool(request.next_state_json)
         is_on_the_way = request.episode and leads_on and not request.done
-        task_type = redactor.text(request.task_type)
+        task_type = request.task_type
         if not task_type and not leads_on and isinstance(state.value, str):
             task_type = " ".join(state.value.split())[:120]
         return cls(
             state=state,
-            action=Keyed.of("action", request.action_json, redactor),
+            action=Keyed.of(request.action_json),
             reward=request.reward,
-            next_state=Keyed.of("next_state", request.next_state_json, redactor)
-            if leads_on
-            else None,
+            next_state=Keyed.of(request.next_state_json) if leads_on else None,
             done=request.done or not leads_on,
             succeeded=optional(
                 request,
@@ -72,11 +70,11 @@ class Step:
             ),
             task_type=task_type or (_ANY_TASK if request.decisions or request.errors else ""),
             episode=request.episode,
-            decisions=_texts("decisions", request.decisions, redactor),
-            patterns=_texts("patterns", request.patterns, redactor),
-            errors=_texts("errors", request.errors, redactor),
+            decisions=_texts("decisions", request.decisions),
+            patterns=_texts("patterns", request.patterns),
+            errors=_texts("errors", request.errors),
             quality=optional(request, "quality"),
-            metadata=metadata_of(request, redactor),
+            metadata=request.metadata_json,
             at=time_of(request, "at"),
         )
 
@@ -96,10 +94,10 @@ def _choices(task_type: str, decisions: list[str], action: object) -> list[str]:
     return decisions
 
 
-def _texts(what: str, given: Sequence[str], redactor: Redactor) -> list[str]:
+def _texts(what: str, given: Sequence[str]) -> list[str]:
     limits.require_within(what, len(given), _MOST_LISTED, "items")
     limits.require_within(what, sum(len(text.encode()) for text in given), limits.JSON_BYTES)
-    return list(dict.fromkeys(redactor.text(text).strip() for text in given if text.strip()))
+    return list(dict.fromkeys(text.strip() for text in given if text.strip()))
 
 
 def add(tx: Transaction, id: str, table: Table, step: Step, most: int) -> None:

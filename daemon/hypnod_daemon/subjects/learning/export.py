@@ -6,14 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from hypnod._contract.redaction import Redactor
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import Position, Reference, Row, TableRecords
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
-    Position,
-    Reference,
-    Row,
-    TableRecords,
-)
 from hypnod_daemon.subjects.learning import decisions
 from hypnod_daemon.subjects.learning.keys import canonical, key_of
 

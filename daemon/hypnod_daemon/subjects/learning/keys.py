@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from typing import Any, NamedTuple
 
-from hypnod._contract.errors import InvalidArgument
-from hypnod._contract.redaction import Redactor
-from hypnod_daemon.engine.rpc.intake import parse_json, to_json
+from hypnod._contract.json_text import to_json
 
 
 class Keyed(NamedTuple):
@@ -16,11 +15,8 @@ class Keyed(NamedTuple):
     key: bytes
 
     @classmethod
-    def of(cls, what: str, given: str, redactor: Redactor) -> Keyed:
-        if not given:
-            raise InvalidArgument(f"{what} is missing. Give a string or any JSON.", "MISSING_FIELD")
-        # Not by field: states that differ only in "has_token" must stay two.
-        value = canonical(redactor.value(parse_json(what, given), by_field=False))
+    def of(cls, given: str) -> Keyed:
+        value = canonical(json.loads(given))
         spelling = to_json(value)
         return cls(value, spelling, key_of(spelling))
 

@@ -7,17 +7,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.json_text import to_json
 from hypnod._contract.kinds import Kind
-from hypnod._contract.redaction import Redactor
 from hypnod.v1 import patterns_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.learning import decisions
 from hypnod_daemon.subjects.learning.settings import PatternSettings
-from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.drafts import Draft
-from hypnod_daemon.subjects.memory.lifecycle import Lifecycle, require_visible
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory import Draft, Lifecycle, Row, memories, require_visible
 
 LOWEST_CONFIDENCE = 0.1
 _USES_FOR_FULL_CREDIT = 100
@@ -54,7 +50,6 @@ class Use(NamedTuple):
 
 def draft_of(
     text: str,
-    redactor: Redactor,
     domain: str,
     conditions: Sequence[str],
     actions: Sequence[str],
@@ -67,10 +62,8 @@ def draft_of(
         "actions": list(actions),
         "avoid": avoid,
     }
-    metadata = redactor.value({name: value for name, value in described.items() if value})
-    return Draft.of(
-        text, redactor, kind=Kind.PATTERN.value, metadata=to_json(metadata) if metadata else ""
-    )
+    metadata = {name: value for name, value in described.items() if value}
+    return Draft.of(text, kind=Kind.PATTERN.value, metadata=to_json(metadata) if metadata else "")
 
 
 def use_of(view: View, id: str) -> Use | None:
@@ -87,7 +80,7 @@ def save(tx: Transaction, id: str, use: Use) -> None:
 def record_use(
     tx: Transaction, id: str, lifecycle: Lifecycle, settings: PatternSettings, *, succeeded: bool
 ) -> Row:
-    row = rows.require(tx, id)
+    row = memories.require(tx, id)
     if row.kind != Kind.PATTERN:
         raise FailedPrecondition(f"Memory {id} is a {row.kind}, not a pattern.", "WRONG_KIND")
     require_visible(tx, row)
@@ -103,7 +96,7 @@ def record_use(
 
 
 def get(view: View, id: str) -> pb.Pattern | None:
-    row = rows.by_id(view, id)
+    row = memories.by_id(view, id)
     is_there = row and row.kind == Kind.PATTERN and not row.hidden_at(view.now)
     return present(view, row) if row and is_there else None
 
@@ -111,17 +104,14 @@ def get(view: View, id: str) -> pb.Pattern | None:
 def best_first(
     view: View, domain: str, before: tuple[int, int]
 ) -> Iterator[tuple[tuple[int, int], pb.Pattern]]:
-    found = view.scan(
-        "SELECT m.seq, m.id, r.confidence, r.uses, r.successes FROM memories m "
-        "LEFT JOIN pattern_records r ON r.id = m.id "
-        f"WHERE m.namespace = :namespace AND m.kind = 'pattern' AND {rows.VISIBLE}"
-    )
+    sql = "SELECT id, confidence, uses, successes FROM pattern_records WHERE namespace = :namespace"
+    uses = {id: Use(*use) for id, *use in view.scan(sql)}
     places = {
-        (round((Use(*use) if use[0] else Use()).quality * QUALITY_STEPS), seq): id
-        for seq, id, *use in found
+        (round(uses.get(id, Use()).quality * QUALITY_STEPS), seq): id
+        for seq, id in memories.of_kind(view, Kind.PATTERN)
     }
     for place in sorted((place for place in places if place < before), reverse=True):
-        pattern = present(view, rows.require(view, places[place]))
+        pattern = present(view, memories.require(view, places[place]))
         if domain in ("", pattern.domain):
             yield place, pattern
 

@@ -70,7 +70,7 @@ def delete(tx: Transaction, name: str) -> bool:
     """Erase a table with its experiences, and return whether there was one."""
     if not (table := table_named(tx, name)):
         return False
-    erasures.note(tx, ERASER.kind, name)
+    erasures.note(tx, ERASER.name, name)
     tx.emit("learning.table_deleted", table.name)
     for owned in ("experiences", "q_values"):
         tx.execute(f"DELETE FROM {owned} WHERE q_table = :table", table=table.seq)

@@ -7,16 +7,16 @@ from itertools import pairwise
 from hypnod._contract.kinds import Kind
 from hypnod.v1 import learning_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction
-from hypnod_daemon.subjects.agents import registry
-from hypnod_daemon.subjects.graph.concepts import LIGHT, Concept, Concepts, Link, Sort
+from hypnod_daemon.subjects.agents import agent_registry
+from hypnod_daemon.subjects.graph import LIGHT, Concept, Concepts, Link, Sort
 from hypnod_daemon.subjects.learning import decisions, experiences, patterns
 from hypnod_daemon.subjects.learning.decisions import Record
 from hypnod_daemon.subjects.learning.experiences import Step
 from hypnod_daemon.subjects.learning.q_values import QLearning
 from hypnod_daemon.subjects.learning.settings import LearningSettings, PatternSettings
-from hypnod_daemon.subjects.memory import activity, rows
-from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
+from hypnod_daemon.subjects.memory import Lifecycle, memories
 
 # Of a step's decisions, patterns and errors, this many each become concepts.
 _CONCEPTS_EACH = 5
@@ -39,7 +39,7 @@ class Recording:
 
     def record(self, tx: Transaction, table_name: str, step: Step) -> pb.RecordExperienceResponse:
         id, q_learning = new_id(tx.now), self._q_learning
-        activity.start(tx)
+        active_days.start(tx)
         tx.emit("learning.recorded", id)
         table = q_learning.count_step(tx, table_name, done=step.done)
         experiences.add(tx, id, table, step, self._settings.max_experiences)
@@ -58,7 +58,7 @@ class Recording:
         self, tx: Transaction, step: Step, steps: list[tuple[str, str, list[str]]], succeeded: bool
     ) -> None:
         if step.done or step.task_type:
-            registry.note_task(tx, succeeded=succeeded)
+            agent_registry.note_task(tx, succeeded=succeeded)
         # A decision counts once in an episode, however often it was made.
         cited = {(task_type, choice): id for id, task_type, choices in steps for choice in choices}
         most = self._pattern_settings.max_decisions
@@ -73,14 +73,14 @@ class Recording:
     def _use(self, tx: Transaction, pattern: str, succeeded: bool) -> str:
         """Return its text. What is not the id of a pattern in use is taken as a pattern's name."""
         if not patterns.get(tx, pattern):
-            return "" if rows.by_id(tx, pattern) else pattern
+            return "" if memories.by_id(tx, pattern) else pattern
         return patterns.record_use(
             tx, pattern, self._lifecycle, self._pattern_settings, succeeded=succeeded
         ).text
 
     def erase_concepts(self, tx: Transaction, id: str) -> bool:
-        if (row := rows.by_id(tx, id)) and row.kind == Kind.PATTERN:
-            for version in list(rows.history(tx, row.seq)):
+        if (row := memories.by_id(tx, id)) and row.kind == Kind.PATTERN:
+            for version in list(memories.history(tx, row.seq)):
                 self._concepts.forget(tx, Concept(Sort.PATTERN, version.text))
         return False
 

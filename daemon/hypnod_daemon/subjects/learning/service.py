@@ -8,11 +8,10 @@ from hypnod._contract.errors import NotFound
 from hypnod._contract.limits import require_within
 from hypnod.v1 import learning_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import optional, prepare
-from hypnod_daemon.engine.rpc.server import Service
-from hypnod_daemon.engine.rpc.validation import require, require_among
+from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.messages import optional, prepare
+from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.learning import experiences, q_values
 from hypnod_daemon.subjects.learning.experiences import Step
 from hypnod_daemon.subjects.learning.keys import Keyed
@@ -29,41 +28,36 @@ class LearningService(Service):
 
     def __init__(
         self,
-        engine: Engine,
         q_learning: QLearning,
         recording: Recording,
         settings: LearningSettings,
     ) -> None:
-        self._engine = engine
         self._q_learning = q_learning
         self._recording = recording
         self._settings = settings
 
     async def record_experience(
-        self, request: pb.RecordExperienceRequest
+        self, call: Call, request: pb.RecordExperienceRequest
     ) -> pb.RecordExperienceResponse:
-        table, redactor = _table_of(request), self._engine.intake.redactor()
-        step = await prepare(request.ByteSize(), lambda: Step.of(request, redactor))
-        return await self._engine.receipts.write(
-            request, lambda tx: self._recording.record(tx, table, step)
-        )
+        table = _table_of(request)
+        step = await prepare(request.ByteSize(), lambda: Step.of(request))
+        return await call.write(lambda tx: self._recording.record(tx, table, step))
 
-    async def choose(self, request: pb.ChooseRequest) -> pb.ChooseResponse:
-        require(request, "actions_json")
-        redactor, explore = self._engine.intake.redactor(), optional(request, "explore", True)
+    async def choose(self, call: Call, request: pb.ChooseRequest) -> pb.ChooseResponse:
+        explore = optional(request, "explore", True)
 
         def choose(view: View) -> pb.ChooseResponse:
-            state = Keyed.of("state", request.state_json, redactor)
-            actions = [Keyed.of("An action", each, redactor) for each in request.actions_json]
+            state = Keyed.of(request.state_json)
+            actions = [Keyed.of(each) for each in request.actions_json]
             index = self._q_learning.choose(
                 view, _table_of(request), state, actions, explore=explore
             )
             return pb.ChooseResponse(index=index)
 
-        return await self._engine.store.read(request.namespace, choose)
+        return await call.read(choose)
 
     async def replay_experiences(
-        self, request: pb.ReplayExperiencesRequest
+        self, call: Call, request: pb.ReplayExperiencesRequest
     ) -> pb.ReplayExperiencesResponse:
         require_within("batches", request.batches, _MOST_BATCHES, "batches")
         require_among("sampling", request.sampling, get_args(Sampling))
@@ -78,32 +72,33 @@ class LearningService(Service):
                 replayed=self._q_learning.replay(tx, table, request.batches or 1, sampling)
             )
 
-        return await self._engine.receipts.write(request, replay)
+        return await call.write(replay)
 
     async def list_experiences(
-        self, request: pb.ListExperiencesRequest
+        self, call: Call, request: pb.ListExperiencesRequest
     ) -> pb.ListExperiencesResponse:
-        def list_page(view: View) -> pb.ListExperiencesResponse:
-            (last,) = paging.resume(request, (0,))
-            found, token = paging.page(request, experiences.listed(view, request, last))
-            return pb.ListExperiencesResponse(experiences=found, next_page_token=token)
+        return await call.page(
+            pb.ListExperiencesResponse,
+            (0,),
+            lambda view, last: experiences.listed(view, request, last),
+        )
 
-        return await self._engine.store.read(request.namespace, list_page)
-
-    async def list_q_values(self, request: pb.ListQValuesRequest) -> pb.ListQValuesResponse:
+    async def list_q_values(
+        self, call: Call, request: pb.ListQValuesRequest
+    ) -> pb.ListQValuesResponse:
         def list_page(view: View) -> pb.ListQValuesResponse:
-            given, redactor = request.state_json, self._engine.intake.redactor()
-            state = Keyed.of("state", given, redactor) if given else None
+            state = Keyed.of(request.state_json) if request.state_json else None
             (after,) = paging.resume(request, (0,))
             table = q_values.table_named(view, _table_of(request))
-            values, token = paging.page(
-                request, q_values.listed(view, table, state, after) if table else ()
+            return paging.reply(
+                pb.ListQValuesResponse,
+                request,
+                q_values.listed(view, table, state, after) if table else (),
             )
-            return pb.ListQValuesResponse(values=values, next_page_token=token)
 
-        return await self._engine.store.read(request.namespace, list_page)
+        return await call.read(list_page)
 
-    async def list_tables(self, request: pb.ListTablesRequest) -> pb.ListTablesResponse:
+    async def list_tables(self, call: Call, request: pb.ListTablesRequest) -> pb.ListTablesResponse:
         def present(table: q_values.Table) -> pb.Table:
             epsilon = self._settings.epsilon_after(table.episodes)
             return pb.Table(
@@ -113,21 +108,21 @@ class LearningService(Service):
                 epsilon=epsilon,
             )
 
-        def list_page(view: View) -> pb.ListTablesResponse:
-            (last,) = paging.resume(request, ("",))
-            entries = (((each.name,), present(each)) for each in q_values.tables_after(view, last))
-            tables, token = paging.page(request, entries)
-            return pb.ListTablesResponse(tables=tables, next_page_token=token)
+        return await call.page(
+            pb.ListTablesResponse,
+            ("",),
+            lambda view, last: (
+                ((each.name,), present(each)) for each in q_values.tables_after(view, last)
+            ),
+        )
 
-        return await self._engine.store.read(request.namespace, list_page)
-
-    async def delete_table(self, request: pb.DeleteTableRequest) -> pb.DeleteTableResponse:
-        require(request, "table")
-
+    async def delete_table(
+        self, call: Call, request: pb.DeleteTableRequest
+    ) -> pb.DeleteTableResponse:
         def delete(tx: Transaction) -> pb.DeleteTableResponse:
             return pb.DeleteTableResponse(existed=q_values.delete(tx, request.table))
 
-        return await self._engine.erasing.write(request, delete)
+        return await call.erase(delete)
 
 
 def _table_of(request: Any) -> str:

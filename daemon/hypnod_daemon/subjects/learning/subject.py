@@ -1,8 +1,11 @@
+"""Puts the learning subject together."""
+
 from __future__ import annotations
 
+from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.store.migrations import Schema
-from hypnod_daemon.engine.subject import Engine, Subject
-from hypnod_daemon.subjects.graph.subject import Graph
+from hypnod_daemon.engine.subject import Contribution
+from hypnod_daemon.subjects.graph import Graph
 from hypnod_daemon.subjects.learning import decisions, export
 from hypnod_daemon.subjects.learning.pattern_service import PatternService
 from hypnod_daemon.subjects.learning.q_values import ERASER, QLearning
@@ -10,11 +13,11 @@ from hypnod_daemon.subjects.learning.recording import Recording
 from hypnod_daemon.subjects.learning.service import LearningService
 from hypnod_daemon.subjects.learning.settings import LearningSettings, PatternSettings
 from hypnod_daemon.subjects.learning.synthesis import Synthesis
-from hypnod_daemon.subjects.memory.subject import Memory
+from hypnod_daemon.subjects.memory import Memory
 
 
-class Learning(Subject):
-    schema = Schema.beside(__file__)
+class Learning:
+    """Experiences, Q-values and patterns."""
 
     def __init__(self, engine: Engine, memory: Memory, graph: Graph) -> None:
         settings = engine.config.section("learning", LearningSettings())
@@ -23,12 +26,17 @@ class Learning(Subject):
         recording = Recording(
             q_learning, graph.concepts, memory.lifecycle, settings, pattern_settings
         )
-        self.services = [
-            LearningService(engine, q_learning, recording, settings),
-            PatternService(engine, memory, pattern_settings),
-        ]
-        memory.attach("pattern_records")
-        memory.lifecycle.on_erase += [decisions.erase_for, recording.erase_concepts]
-        engine.erasing.add(ERASER)
-        engine.records.add(*export.STORED)
-        engine.sleeper.add(Synthesis(memory.writing, pattern_settings).step())
+        self.contribution = memory.attachment("pattern_records")
+        self.contribution.add(
+            Contribution(
+                schemas=[Schema.beside("learning", __file__)],
+                records=[*export.STORED],
+                services=[
+                    LearningService(q_learning, recording, settings),
+                    PatternService(memory, pattern_settings),
+                ],
+                sleep_steps=[Synthesis(memory.writing, pattern_settings).step()],
+                erasers=[ERASER],
+                memory_traces=[decisions.erase_for, recording.erase_concepts],
+            )
+        )

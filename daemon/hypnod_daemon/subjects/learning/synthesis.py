@@ -6,16 +6,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, Step
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.learning import decisions, patterns
 from hypnod_daemon.subjects.learning.decisions import Record
 from hypnod_daemon.subjects.learning.settings import PatternSettings
-from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.sleep import edits
-from hypnod_daemon.subjects.memory.writing import Writing
+from hypnod_daemon.subjects.memory import Writing, edits, memories
 
 REPEAT, AVOID = "repeat", "avoid"
 
@@ -31,7 +28,7 @@ class Synthesis:
         self._settings = settings
 
     def step(self) -> Step:
-        return Step("synthesize", Phase.STRENGTHEN, self._run, _undo)
+        return Step("synthesize", self._run, _undo)
 
     async def _run(self, cycle: Cycle) -> None:
         mark = await cycle.mark()
@@ -60,7 +57,7 @@ class Synthesis:
             return
         tally = f"{record.successes:,} of {record.seen:,} experiences succeeded"
         undo: dict[str, Any] = {"key": key.hex(), "was": [record.verdict, record.pattern]}
-        earlier = rows.by_id(tx, record.pattern)
+        earlier = memories.by_id(tx, record.pattern)
         # One that a caller has cherished, reworded or proved is theirs now.
         is_theirs = earlier and (
             earlier.cherished or earlier.lasting or earlier.text != _text(record, record.verdict)
@@ -80,7 +77,6 @@ class Synthesis:
     def _write(self, tx: Transaction, record: Record, verdict: str) -> str:
         draft = patterns.draft_of(
             _text(record, verdict),
-            Redactor(secrets=False),
             record.task_type,
             [f"the task is {record.task_type}"],
             [record.decision],
@@ -101,7 +97,9 @@ def _undo(tx: Transaction, change: Any) -> bool:
         if not edits.take_back(tx, change["hidden"]):
             return False
     elif (
-        (made := rows.by_id(tx, change["made"])) and not made.uses and made.version == made.revision
+        (made := memories.by_id(tx, change["made"]))
+        and not made.uses
+        and made.version == made.revision
     ):
         edits.remove(tx, made)
     else:

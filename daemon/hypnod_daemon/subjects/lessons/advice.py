@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice, takewhile
 
 from hypnod.v1 import lessons_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import stamp
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.lessons import rows
 from hypnod_daemon.subjects.lessons.closeness import LessonIndex, close_to

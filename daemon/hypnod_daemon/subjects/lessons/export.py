@@ -2,16 +2,10 @@
 
 from __future__ import annotations
 
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import Children, Records, Row, Statements, TableRecords
 from hypnod_daemon.engine.search.corpora import Corpus
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
-    Children,
-    Records,
-    Row,
-    Statements,
-    TableRecords,
-)
 from hypnod_daemon.subjects.lessons import closeness, rows
 from hypnod_daemon.subjects.lessons.recording import Recording, Report
 from hypnod_daemon.subjects.lessons.signature import Failure

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.sleep import journal
-from hypnod_daemon.engine.store import erasures, tallies
+from hypnod_daemon.engine.store import active_days, erasures, tallies
 from hypnod_daemon.engine.store.transaction import Transaction, only
-from hypnod_daemon.subjects.graph.concepts import Concept, Concepts, Link, Sort
+from hypnod_daemon.subjects.graph import Concept, Concepts, Link, Sort
 from hypnod_daemon.subjects.lessons import closeness, rows
 from hypnod_daemon.subjects.lessons.rows import Fix, Lesson
 from hypnod_daemon.subjects.lessons.settings import LessonSettings
 from hypnod_daemon.subjects.lessons.signature import Failure
-from hypnod_daemon.subjects.memory import activity
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Recording:
             successes=lesson.successes + report.succeeded,
             first_seen=min(lesson.first_seen, at),
             last_seen=max(lesson.last_seen, at),
-            seen_day=activity.start(tx),
+            seen_day=active_days.start(tx),
         )
         if report.fix and not lesson.document:
             lesson = lesson._replace(document=closeness.add_document(tx, lesson.signature))

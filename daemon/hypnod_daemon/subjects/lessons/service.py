@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from hypnod._contract.errors import Error, InvalidArgument
 from hypnod.v1 import lessons_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
-from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import limit_of, metadata_of, prepare, time_of
-from hypnod_daemon.engine.rpc.server import Service
-from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.messages import limit_of, prepare, time_of
+from hypnod_daemon.engine.search.cache import IndexCache
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.lessons import advice, rows
 from hypnod_daemon.subjects.lessons.closeness import LessonIndex
 from hypnod_daemon.subjects.lessons.recording import Recording, Report
 from hypnod_daemon.subjects.lessons.settings import LessonSettings
 from hypnod_daemon.subjects.lessons.signature import Failure
-from hypnod_daemon.subjects.memory import activity
 
 Recorded = TypeVar("Recorded", pb.RecordFailureResponse, pb.RecordSuccessResponse)
 
@@ -31,93 +28,84 @@ _REFLECTIONS, _MOST_REFLECTIONS = 100, 300
 class LessonService(Service):
     proto = pb.DESCRIPTOR
 
-    def __init__(self, engine: Engine, recording: Recording, settings: LessonSettings) -> None:
-        self._engine = engine
+    def __init__(self, indexes: IndexCache, recording: Recording, settings: LessonSettings) -> None:
+        self._indexes = indexes
         self._recording = recording
         self._settings = settings
 
-    async def record_failure(self, request: pb.RecordFailureRequest) -> pb.RecordFailureResponse:
-        return await self._record(request, request.attempted_fix, pb.RecordFailureResponse)
+    async def record_failure(
+        self, call: Call, request: pb.RecordFailureRequest
+    ) -> pb.RecordFailureResponse:
+        return await self._record(call, request.attempted_fix, pb.RecordFailureResponse)
 
-    async def record_success(self, request: pb.RecordSuccessRequest) -> pb.RecordSuccessResponse:
-        if not request.fix.strip():
-            raise InvalidArgument("fix is empty. Say what made it work.", "MISSING_FIELD")
-        return await self._record(request, request.fix, pb.RecordSuccessResponse)
+    async def record_success(
+        self, call: Call, request: pb.RecordSuccessRequest
+    ) -> pb.RecordSuccessResponse:
+        return await self._record(call, request.fix, pb.RecordSuccessResponse)
 
-    async def _record(self, request: Any, fix: str, reply_type: type[Recorded]) -> Recorded:
-        redactor = self._engine.intake.redactor()
+    async def _record(self, call: Call, fix: str, reply_type: type[Recorded]) -> Recorded:
+        request = call.request
         report = Report(
-            await self._failure(request),
+            await _failure(request.error),
             succeeded=reply_type is pb.RecordSuccessResponse,
-            fix=redactor.text(fix).strip(),
-            error_type=redactor.text(request.error_type),
-            context=metadata_of(request, redactor, "context"),
+            fix=fix.strip(),
+            error_type=request.error_type,
+            context=request.context_json,
             at=time_of(request, "at"),
         )
 
         def record(tx: Transaction) -> Recorded:
             return reply_type(lesson=advice.present(tx, self._recording.record(tx, report)))
 
-        def refill(view: View, reply: Recorded) -> None:
-            if lesson := rows.by_id(view, reply.lesson.id):
-                counts = pb.Lesson(frequency=reply.lesson.frequency, unfixed=reply.lesson.unfixed)
-                reply.lesson.CopyFrom(advice.present(view, lesson))
-                reply.lesson.frequency, reply.lesson.unfixed = counts.frequency, counts.unfixed
+        return await call.write(record)
 
-        return await self._engine.receipts.write(request, record, refill)
+    async def suggest(self, call: Call, request: pb.SuggestRequest) -> pb.SuggestResponse:
+        limit = limit_of(request, _SUGGESTIONS)
+        return pb.SuggestResponse(suggestions=(await self.suggestions(call, request.error))[:limit])
 
-    async def _failure(self, request: Any) -> Failure:
-        output, redactor = request.error, self._engine.intake.redactor()
-        return await prepare(len(output), lambda: Failure.of(redactor.text(output)))
+    async def suggestions(self, call: Call, error: str) -> list[pb.Suggestion]:
+        """What to try for a tool's output, and what to avoid, best first."""
+        failure = await _failure(error)
+        if known := call.peek(lambda view: rows.by_digest(view, failure.digest)):
+            await _note_use(call, known.id)
 
-    async def suggest(self, request: pb.SuggestRequest) -> pb.SuggestResponse:
-        limit, failure = limit_of(request, _SUGGESTIONS), await self._failure(request)
+        def suggest(view: View, index: LessonIndex) -> list[pb.Suggestion]:
+            return advice.suggest(view, index, failure, self._settings)
 
-        if known := self._engine.store.peek(
-            request.namespace, partial(rows.by_digest, digest=failure.digest)
-        ):
-            await self._note_use(request.namespace, known.id)
+        return await self._indexes.search(call.namespace, LessonIndex, suggest)
 
-        def suggest(view: View, index: LessonIndex) -> pb.SuggestResponse:
-            found = advice.suggest(view, index, failure, self._settings)
-            return pb.SuggestResponse(suggestions=found[:limit])
-
-        return await self._engine.indexes.search(request.namespace, LessonIndex, suggest)
-
-    async def reflect(self, request: pb.ReflectRequest) -> pb.ReflectResponse:
+    async def reflect(self, call: Call, request: pb.ReflectRequest) -> pb.ReflectResponse:
         limit = limit_of(request, _REFLECTIONS, _MOST_REFLECTIONS)
-        return await self._engine.store.read(
-            request.namespace, lambda view: advice.reflect(view, limit, self._settings)
-        )
+        return await call.read(lambda view: advice.reflect(view, limit, self._settings))
 
-    async def get_lesson(self, request: pb.GetLessonRequest) -> pb.GetLessonResponse:
+    async def get_lesson(self, call: Call, request: pb.GetLessonRequest) -> pb.GetLessonResponse:
         if bool(request.id) == bool(request.error):
             raise InvalidArgument("Give either an id or an error.", "MISSING_FIELD")
-        digest = (await self._failure(request)).digest if request.error else b""
+        digest = (await _failure(request.error)).digest if request.error else b""
 
         def get(view: View) -> pb.GetLessonResponse:
             lesson = rows.by_digest(view, digest) if digest else rows.by_id(view, request.id)
             return pb.GetLessonResponse(lesson=advice.present(view, lesson) if lesson else None)
 
-        reply = await self._engine.store.read(request.namespace, get)
-        await self._note_use(request.namespace, reply.lesson.id)
+        reply = await call.read(get)
+        await _note_use(call, reply.lesson.id)
         return reply
 
-    async def list_lessons(self, request: pb.ListLessonsRequest) -> pb.ListLessonsResponse:
-        def list_page(view: View) -> pb.ListLessonsResponse:
-            before = paging.resume(request, (FOREVER, 0))
-            entries = (
+    async def list_lessons(
+        self, call: Call, request: pb.ListLessonsRequest
+    ) -> pb.ListLessonsResponse:
+        return await call.page(
+            pb.ListLessonsResponse,
+            (FOREVER, 0),
+            lambda view, *before: (
                 ((lesson.frequency, lesson.seq), advice.present(view, lesson))
                 for lesson in rows.most_frequent_first(view, request.error_type, before)
-            )
-            lessons, token = paging.page(request, entries)
-            return pb.ListLessonsResponse(lessons=lessons, next_page_token=token)
+            ),
+        )
 
-        return await self._engine.store.read(request.namespace, list_page)
-
-    async def delete_lesson(self, request: pb.DeleteLessonRequest) -> pb.DeleteLessonResponse:
-        require(request, "id")
-
+    async def delete_lesson(
+        self, call: Call, request: pb.DeleteLessonRequest
+    ) -> pb.DeleteLessonResponse:
         def delete(tx: Transaction) -> pb.DeleteLessonResponse:
             if not request.fix:
                 return pb.DeleteLessonResponse(existed=self._recording.delete(tx, request.id))
@@ -125,18 +113,24 @@ class LessonService(Service):
             existed = bool(lesson and self._recording.delete_fix(tx, lesson, request.fix))
             return pb.DeleteLessonResponse(existed=existed)
 
-        return await self._engine.erasing.write(request, delete)
+        return await call.erase(delete)
 
-    async def _note_use(self, namespace: str, id: str) -> None:
-        """Keep a lesson that is being looked up from being pruned. It writes once a day at most."""
-        store, unseen = self._engine.store, "id = :id AND seen_day < :today"
 
-        def note(tx: Transaction) -> None:
-            sql = f"UPDATE lessons SET seen_day = :today WHERE namespace = :namespace AND {unseen}"
-            tx.execute(sql, id=id, today=activity.today(tx))
+async def _failure(output: str) -> Failure:
+    return await prepare(len(output), lambda: Failure.of(output))
 
-        if store.peek(
-            namespace, lambda v: list(rows.select(v, unseen, id=id, today=activity.today(v)))
-        ):
-            with suppress(Error):  # The read must work on a full disk, and the writer reports it.
-                await store.write(namespace, note)
+
+async def _note_use(call: Call, id: str) -> None:
+    """Keep a lesson that is being looked up from being pruned. It writes once a day at most."""
+
+    def unseen(view: View) -> list[rows.Lesson]:
+        today = active_days.today(view)
+        return list(rows.select(view, "id = :id AND seen_day < :today", id=id, today=today))
+
+    def note(tx: Transaction) -> None:
+        for lesson in unseen(tx):
+            tx.update("lessons", lesson.seq, seen_day=active_days.today(tx))
+
+    if call.peek(unseen):
+        with suppress(Error):  # The read must work on a full disk, and the writer reports it.
+            await call.store.write(call.namespace, note)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from hypnod_daemon.engine.sharing.sorts import Sort, State, digest
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer.sharing.sorts import Sort, State, digest
 from hypnod_daemon.subjects.lessons import closeness, rows
 from hypnod_daemon.subjects.lessons.recording import Recording
-from hypnod_daemon.subjects.memory import activity
 
 _LESSON = (
     *("id", "signature", "error", "error_type", "context", "agent"),
@@ -89,7 +89,7 @@ class SharedLessons(Sort):
         columns = {name: state[name] for name in _LESSON} | {
             "digest": bytes.fromhex(state["digest"]),
             "successes": sum(fix["successes"] for fix in fixes.values()),
-            "seen_day": activity.ensure_started(tx),
+            "seen_day": active_days.ensure_started(tx),
             "document": document,
         }
         if before:

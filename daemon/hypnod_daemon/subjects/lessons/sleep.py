@@ -7,15 +7,15 @@ from functools import partial
 from typing import Any
 
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.graph.concepts import Concepts, Link
+from hypnod_daemon.subjects.graph import Concepts, Link
 from hypnod_daemon.subjects.lessons import closeness, rows
 from hypnod_daemon.subjects.lessons.closeness import LessonIndex
 from hypnod_daemon.subjects.lessons.recording import concept_of
 from hypnod_daemon.subjects.lessons.rows import Lesson
 from hypnod_daemon.subjects.lessons.settings import LessonSettings
-from hypnod_daemon.subjects.memory import activity
 
 _NEWEST_COMPARED = 200
 _SIMILAR_LESSONS = 3
@@ -30,8 +30,8 @@ class LessonSteps:
 
     def steps(self) -> list[Step]:
         return [
-            Step("similar errors", Phase.STRENGTHEN, self._tie_similar, self._untie),
-            Step("prune lessons", Phase.PRUNE, self._prune, _put_back),
+            Step("similar errors", self._tie_similar, self._untie),
+            Step("prune lessons", self._prune, _put_back),
         ]
 
     async def _tie_similar(self, cycle: Cycle) -> None:
@@ -80,7 +80,7 @@ class LessonSteps:
                 "seen_day <= :day AND NOT EXISTS "
                 "(SELECT 1 FROM lesson_fixes WHERE lesson = lessons.seq) ORDER BY seq"
             )
-            return list(rows.select(view, condition, day=activity.today(view) - days))
+            return list(rows.select(view, condition, day=active_days.today(view) - days))
 
         def prune(tx: Transaction, lesson: Lesson) -> Iterator[Change]:
             if rows.by_id(tx, lesson.id) == lesson:

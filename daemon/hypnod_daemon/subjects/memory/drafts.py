@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.json_text import to_json
 from hypnod._contract.kinds import Kind
-from hypnod._contract.redaction import Redactor
 from hypnod.v1 import memory_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import metadata_of, optional, time_of, to_json
+from hypnod_daemon.engine.rpc.messages import optional, time_of
 from hypnod_daemon.engine.search.documents import SuppliedVector
 from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.subjects.memory.analysis import Analysis
@@ -40,15 +40,15 @@ class Draft:
     force: bool = False
 
     @classmethod
-    def of(cls, text: str, redactor: Redactor, **fields: Any) -> Draft:
+    def of(cls, text: str, **fields: Any) -> Draft:
+        """For a text that has been redacted."""
         if not text.strip():
             raise InvalidArgument("The text is empty.", "MISSING_FIELD")
-        text = redactor.text(text)
-        return cls(text, analyse(fields.get("author", ""), text), redactor.count, **fields)
+        return cls(text, analyse(fields.get("author", ""), text), **fields)
 
     @classmethod
     def from_request(
-        cls, new: pb.NewMemory | pb.RememberRequest, redactor: Redactor, model: Model
+        cls, new: pb.NewMemory | pb.RememberRequest, redactions: int, model: Model
     ) -> Draft:
         if new.HasField("if_version") and not new.key:
             raise InvalidArgument("if_version needs a key to compare with.", "MISSING_FIELD")
@@ -56,14 +56,14 @@ class Draft:
         if new.vector:
             space, vector = model.admit(new.vector)
             supplied = SuppliedVector.of(space.id, vector)
-        tags = list(dict.fromkeys(redactor.text(tag) for tag in new.tags))
+        tags = list(dict.fromkeys(new.tags))
         return cls.of(
             new.text,
-            redactor,
+            redactions=redactions,
             kind=require_kind(new.kind or Kind.NOTE.value),
             key=new.key,
             tags=to_json(tags) if tags else "",
-            metadata=metadata_of(new, redactor),
+            metadata=new.metadata_json,
             author=new.author,
             session=new.session,
             parent=new.parent,

@@ -10,17 +10,11 @@ import numpy as np
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.kinds import Kind
 from hypnod._contract.redaction import Redactor
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import Position, Records, Reference, Row, TableRecords
 from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.search.documents import SuppliedVector
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
-    Position,
-    Records,
-    Reference,
-    Row,
-    TableRecords,
-)
 from hypnod_daemon.subjects.memory import indexing, rows
 from hypnod_daemon.subjects.memory.drafts import Draft, fingerprint
 from hypnod_daemon.subjects.memory.kinds import DEFAULTS

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.json_text import parse_object, to_json
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
-from hypnod_daemon.engine.rpc.intake import parse_object, time_of, to_json
+from hypnod_daemon.engine.rpc.messages import time_of
 from hypnod_daemon.subjects.memory.kinds import require_kind
 from hypnod_daemon.subjects.memory.rows import Row, tags_of
 

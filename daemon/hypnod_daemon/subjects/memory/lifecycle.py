@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.json_text import to_json
 from hypnod._contract.kinds import Kind
-from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.sleep import journal
-from hypnod_daemon.engine.store import erasures
+from hypnod_daemon.engine.spool import refusals
+from hypnod_daemon.engine.store import active_days, erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer import refusals
-from hypnod_daemon.subjects.memory import activity, rows
+from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.rows import Row
 
@@ -22,21 +22,20 @@ _REVIVAL_MARGIN = 0.1
 
 
 class Lifecycle:
-    def __init__(self, decay: Decay) -> None:
+    def __init__(self, decay: Decay, traces: Sequence[Callable[[Transaction, str], bool]]) -> None:
         self._decay = decay
-        # Each removes what another subject keeps about a memory, and says if there was any.
-        self.on_erase: list[Callable[[Transaction, str], bool]] = []
+        self._traces = traces
 
     def reinforce(self, tx: Transaction, row: Row, **changes: Any) -> Row:
         require_visible(tx, row)
-        row = row._replace(today=activity.start(tx))
+        row = row._replace(today=active_days.start(tx))
         tx.emit("memory.reinforced", row.id)
         changes |= _awake(tx) | self.raised(tx, row, self._decay.kinds[row.kind].reinforcement)
         return rows.update(tx, row, uses=row.uses + 1, fresh_uses=row.fresh_uses + 1, **changes)
 
     def touch(self, tx: Transaction, ids: Iterable[str]) -> None:
         """Note a recall and what it found. This is bookkeeping, so it has no event."""
-        activity.note(tx)
+        active_days.note(tx)
         settings, uses = self._decay.settings, to_json(Counter(ids))
         # One statement, since a context uses dozens, and other threads wait while Python runs.
         changed = tx.rows(
@@ -49,7 +48,7 @@ class Lifecycle:
             uses=uses,
             boost=settings.recall_boost,
             least=settings.fade_below + _REVIVAL_MARGIN,
-            today=activity.today(tx),
+            today=active_days.today(tx),
         )
         tx.changes.documents.update(document for _, _, document in changed)
         for seed in (rows.require(tx, id) for id, kind, _ in changed if kind == Kind.SEED):
@@ -110,7 +109,7 @@ class Lifecycle:
         row = rows.by_id(tx, id)
         if row:
             refusals.erase(tx, (version.text for version in list(rows.history(tx, row.seq))))
-        had_traces = [erase_traces(tx, id) for erase_traces in self.on_erase]
+        had_traces = [erase_traces(tx, id) for erase_traces in self._traces]
         if row or not any(had_traces):
             rows.delete(tx, rows.require(tx, id))
         tx.emit("memory.erased", id)

@@ -9,9 +9,9 @@ from hypnod._contract.kinds import State
 from hypnod.v1.admin_pb2 import GetStatusResponse
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.search.languages import LANGUAGES
-from hypnod_daemon.engine.store import backup
+from hypnod_daemon.engine.store import active_days, backup
 from hypnod_daemon.engine.store.transaction import View
-from hypnod_daemon.subjects.memory import activity, rows
+from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.filters import Filter
 from hypnod_daemon.subjects.memory.rows import Row
@@ -49,12 +49,12 @@ def strongest(view: View, decay: Decay, kind: str, limit: int) -> Iterator[Row]:
         "m.seq DESC LIMIT :limit",
         kind=kind,
         limit=limit,
-        today=activity.today(view),
+        today=active_days.today(view),
     )
 
 
 def count(view: View, status: GetStatusResponse, dormant_before: int, *, asleep: bool) -> None:
-    status.active_days = activity.today(view)
+    status.active_days = active_days.today(view)
     status.states.update(dict.fromkeys(State, 0))
     groups = view.scan(
         f"SELECT kind, cherished, NOT {rows.VISIBLE}, composted_day IS NOT NULL, "

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
-from typing import Any
+from collections.abc import Container
 
 from hypnod.v1 import memory_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import stamp, time_of
-from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.rows import Row
@@ -35,7 +33,13 @@ class Presenter:
             expires_at=stamp(row.expires_at),
             uses=row.uses,
             redactions=redactions,
-            **_content(row),
+            text=row.text,
+            key=row.key,
+            author=row.author,
+            session=row.session,
+            section=row.section,
+            tags=rows.tags_of(row.tags),
+            metadata_json=row.metadata,
         )
 
 
@@ -51,22 +55,3 @@ def version(row: Row) -> pb.MemoryVersion:
         tags=rows.tags_of(row.tags),
         metadata_json=row.metadata,
     )
-
-
-def refill(view: View, memories: Iterable[pb.Memory]) -> None:
-    """Put the content back into memories from a receipt. What was erased since stays empty."""
-    for memory in memories:
-        if row := rows.as_written(view, memory.id, time_of(memory, "at") or 0, memory.version):
-            memory.MergeFrom(pb.Memory(**_content(row)))
-
-
-def _content(row: Row) -> dict[str, Any]:
-    return {
-        "text": row.text,
-        "key": row.key,
-        "tags": rows.tags_of(row.tags),
-        "metadata_json": row.metadata,
-        "author": row.author,
-        "session": row.session,
-        "section": row.section,
-    }

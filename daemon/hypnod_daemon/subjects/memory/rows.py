@@ -130,13 +130,15 @@ def history(view: View, seq: int, after: tuple[int, int] = (-FOREVER, 0)) -> Ite
     )
 
 
-def as_written(view: View, id: str, at: int, version: int) -> Row | None:
-    """The version that an earlier reply showed, if it is still there."""
-    condition = (
-        "v.memory = (SELECT seq FROM memories WHERE id = :id) AND v.at = :at "
-        "AND v.revision <= :version ORDER BY v.revision DESC LIMIT 1"
-    )
-    return only(versions(view, condition, id=id, at=at, version=version))
+def of_kind(view: View, kind: str) -> list[tuple[int, str]]:
+    """The `seq` and id of each visible memory of a kind."""
+    here = f"namespace = :namespace AND {VISIBLE}"
+    return view.rows(f"SELECT seq, id FROM memories m WHERE {here} AND kind = :kind", kind=kind)
+
+
+def exists_sql(id: str, condition: str = "1") -> str:
+    """A condition for another subject's SQL: that an expression is the id of a memory `m`."""
+    return f"EXISTS (SELECT 1 FROM memories m WHERE m.id = {id} AND {condition})"
 
 
 def searchable_text(view: View, document: int) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from google.protobuf.message import Message
 
@@ -13,13 +13,12 @@ from hypnod._contract.errors import InvalidArgument, NotFound
 from hypnod._contract.limits import require_within
 from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import each, optional, prepare, time_of
-from hypnod_daemon.engine.rpc.server import Service
-from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.messages import each, optional, prepare, time_of
 from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.memory import listing, replies, rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.drafts import Draft
@@ -49,26 +48,37 @@ class MemoryService(Service):
         recaller: Recaller,
         presenter: Presenter,
     ) -> None:
-        self._engine = engine
-        self._store = engine.store
+        self._model = engine.model
+        self._backups = engine.paths.backups
         self._decay = decay
         self._writing = writing
         self._lifecycle = lifecycle
         self._recaller = recaller
         self._present = presenter.memory
 
-    async def remember(self, request: pb.RememberRequest) -> pb.RememberResponse:
+    async def remember(self, call: Call, request: pb.RememberRequest) -> pb.RememberResponse:
         if request.vector:
-            await self._engine.model.settle()
-        draft = await prepare(request.ByteSize(), lambda: self._draft(request))
+            await self._model.settle()
+        draft = await prepare(
+            request.ByteSize(), lambda: Draft.from_request(request, call.redactions(), self._model)
+        )
         return await self._write_one(
-            request, pb.RememberResponse, lambda tx: self._writing.remember(tx, draft), draft
+            call, pb.RememberResponse, lambda tx: self._writing.remember(tx, draft)
         )
 
-    async def remember_many(self, request: pb.RememberManyRequest) -> pb.RememberManyResponse:
+    async def remember_many(
+        self, call: Call, request: pb.RememberManyRequest
+    ) -> pb.RememberManyResponse:
         if any(new.vector for new in request.memories):
-            await self._engine.model.settle()
-        drafts = await prepare(request.ByteSize(), lambda: each(request.memories, self._draft))
+            await self._model.settle()
+
+        def draft(number: int) -> Draft:
+            redactions = call.redactions(f"memories[{number}]")
+            return Draft.from_request(request.memories[number], redactions, self._model)
+
+        drafts = await prepare(
+            request.ByteSize(), lambda: each(range(len(request.memories)), draft)
+        )
 
         def remember_all(tx: Transaction) -> pb.RememberManyResponse:
             def remember(draft: Draft) -> pb.Memory:
@@ -76,16 +86,13 @@ class MemoryService(Service):
 
             return pb.RememberManyResponse(memories=each(drafts, remember))
 
-        return await self._engine.receipts.write(
-            request, remember_all, lambda view, reply: replies.refill(view, reply.memories)
-        )
+        return await call.write(remember_all)
 
-    async def revise(self, request: pb.ReviseRequest) -> pb.ReviseResponse:
+    async def revise(self, call: Call, request: pb.ReviseRequest) -> pb.ReviseResponse:
         draft = await prepare(
             request.ByteSize(),
             lambda: Draft.of(
                 request.text,
-                self._engine.intake.redactor(),
                 at=time_of(request, "at"),
                 if_version=optional(request, "if_version"),
                 force=request.force,
@@ -95,49 +102,50 @@ class MemoryService(Service):
         def revise(tx: Transaction) -> Row:
             return self._writing.revise(tx, rows.require(tx, request.id), draft)
 
-        return await self._write_one(request, pb.ReviseResponse, revise, draft)
+        return await self._write_one(call, pb.ReviseResponse, revise)
 
-    async def reinforce(self, request: pb.ReinforceRequest) -> pb.ReinforceResponse:
-        return await self._change(request, pb.ReinforceResponse, self._lifecycle.reinforce)
+    async def reinforce(self, call: Call, request: pb.ReinforceRequest) -> pb.ReinforceResponse:
+        return await self._change(call, pb.ReinforceResponse, self._lifecycle.reinforce)
 
-    async def cherish(self, request: pb.CherishRequest) -> pb.CherishResponse:
+    async def cherish(self, call: Call, request: pb.CherishRequest) -> pb.CherishResponse:
         wanted = optional(request, "cherished", True)
         change = self._lifecycle.cherish if wanted else self._lifecycle.uncherish
-        return await self._change(request, pb.CherishResponse, change)
+        return await self._change(call, pb.CherishResponse, change)
 
-    async def forget(self, request: pb.ForgetRequest) -> pb.ForgetResponse:
-        forget = partial(self._change, request, pb.ForgetResponse, self._lifecycle.forget)
-        return await self._store.with_reserve(forget)
+    async def forget(self, call: Call, request: pb.ForgetRequest) -> pb.ForgetResponse:
+        forget = partial(self._change, call, pb.ForgetResponse, self._lifecycle.forget)
+        return await call.store.with_reserve(forget)
 
-    async def restore(self, request: pb.RestoreRequest) -> pb.RestoreResponse:
-        return await self._change(request, pb.RestoreResponse, self._lifecycle.restore)
+    async def restore(self, call: Call, request: pb.RestoreRequest) -> pb.RestoreResponse:
+        return await self._change(call, pb.RestoreResponse, self._lifecycle.restore)
 
-    async def erase_memory(self, request: pb.EraseMemoryRequest) -> pb.EraseMemoryResponse:
-        require(request, "id")
-        engine = self._engine
-
+    async def erase_memory(
+        self, call: Call, request: pb.EraseMemoryRequest
+    ) -> pb.EraseMemoryResponse:
         def erase(tx: Transaction) -> pb.EraseMemoryResponse:
             try:
                 self._lifecycle.erase(tx, request.id)
             except NotFound:
-                if not listing.backups_holding(engine.paths.backups, request.id):
+                if not listing.backups_holding(self._backups, request.id):
                     raise
                 erasures.note(tx, "memory", request.id)
             return pb.EraseMemoryResponse()
 
-        reply = await engine.erasing.write(request, erase)
+        reply = await call.erase(erase)
         reply.backups.extend(
-            await asyncio.to_thread(listing.backups_holding, engine.paths.backups, request.id)
+            await asyncio.to_thread(listing.backups_holding, self._backups, request.id)
         )
         return reply
 
-    async def recall(self, request: pb.RecallRequest) -> pb.RecallResponse:
+    async def recall(self, call: Call, request: pb.RecallRequest) -> pb.RecallResponse:
         return await self._recaller.recall(request)
 
-    async def build_context(self, request: pb.BuildContextRequest) -> pb.BuildContextResponse:
+    async def build_context(
+        self, call: Call, request: pb.BuildContextRequest
+    ) -> pb.BuildContextResponse:
         return await self._recaller.context(request)
 
-    async def get_memory(self, request: pb.GetMemoryRequest) -> pb.GetMemoryResponse:
+    async def get_memory(self, call: Call, request: pb.GetMemoryRequest) -> pb.GetMemoryResponse:
         if bool(request.id) == bool(request.key):
             raise InvalidArgument("Give either an id or a key.", "MISSING_FIELD")
 
@@ -148,11 +156,13 @@ class MemoryService(Service):
             return pb.GetMemoryResponse(memory=self._present(row, view.now))
 
         await self._recaller.touches.settle(request.namespace)
-        reply = self._store.peek(request.namespace, get)
+        reply = call.peek(get)
         self._save_the_perishing(request.namespace, [reply.memory] if reply.memory.id else [])
         return reply
 
-    async def list_memories(self, request: pb.ListMemoriesRequest) -> pb.ListMemoriesResponse:
+    async def list_memories(
+        self, call: Call, request: pb.ListMemoriesRequest
+    ) -> pb.ListMemoriesResponse:
         wanted, before = Filter.parse(request.filter), paging.resume(request, listing.START)
 
         def list_page(view: View) -> pb.ListMemoriesResponse:
@@ -162,7 +172,7 @@ class MemoryService(Service):
             return pb.ListMemoriesResponse(memories=memories, next_page_token=token)
 
         await self._recaller.touches.settle(request.namespace)
-        reply = await self._store.read(request.namespace, list_page)
+        reply = await call.read(list_page)
         if wanted.kinds:
             self._save_the_perishing(request.namespace, reply.memories)
         return reply
@@ -171,7 +181,9 @@ class MemoryService(Service):
         if ids := [memory.id for memory in read if self._decay.is_perishing(memory)]:
             self._recaller.touches.note(namespace, ids)
 
-    async def list_strongest(self, request: pb.ListStrongestRequest) -> pb.ListStrongestResponse:
+    async def list_strongest(
+        self, call: Call, request: pb.ListStrongestRequest
+    ) -> pb.ListStrongestResponse:
         kind, limit = require_kind(request.kind), request.limit or _STRONGEST
         require_within("limit", limit, _MOST_STRONGEST, "memories")
 
@@ -182,44 +194,31 @@ class MemoryService(Service):
             )
 
         await self._recaller.touches.settle(request.namespace)
-        return await self._store.read(request.namespace, read)
+        return await call.read(read)
 
-    async def list_history(self, request: pb.ListHistoryRequest) -> pb.ListHistoryResponse:
+    async def list_history(
+        self, call: Call, request: pb.ListHistoryRequest
+    ) -> pb.ListHistoryResponse:
         def list_page(view: View) -> pb.ListHistoryResponse:
             after = paging.resume(request, (-FOREVER, 0))
             found = rows.history(view, rows.require(view, request.id).seq, after)
             entries = (((row.at, row.revision), replies.version(row)) for row in found)
-            versions, token = paging.page(request, entries)
-            return pb.ListHistoryResponse(versions=versions, next_page_token=token)
+            return paging.reply(pb.ListHistoryResponse, request, entries)
 
-        return await self._store.read(request.namespace, list_page)
-
-    def _draft(self, new: pb.NewMemory | pb.RememberRequest) -> Draft:
-        return Draft.from_request(new, self._engine.intake.redactor(), self._engine.model)
+        return await call.read(list_page)
 
     async def _change(
         self,
-        request: Any,
+        call: Call,
         reply_type: Callable[..., Reply],
         change: Callable[[Transaction, Row], Row],
     ) -> Reply:
-        require(request, "id")
-        return await self._write_one(
-            request, reply_type, lambda tx: change(tx, rows.require(tx, request.id))
-        )
+        id = call.request.id
+        return await self._write_one(call, reply_type, lambda tx: change(tx, rows.require(tx, id)))
 
     async def _write_one(
-        self,
-        request: Message,
-        reply_type: Callable[..., Reply],
-        work: Callable[[Transaction], Row],
-        draft: Draft | None = None,
+        self, call: Call, reply_type: Callable[..., Reply], work: Callable[[Transaction], Row]
     ) -> Reply:
-        def write(tx: Transaction) -> Any:
-            memory = self._present(work(tx), tx.now, draft.redactions if draft else 0)
-            return reply_type(memory=memory)
-
-        reply: Reply = await self._engine.receipts.write(
-            request, write, lambda view, kept: replies.refill(view, [kept.memory])
+        return await call.write(
+            lambda tx: reply_type(memory=self._present(work(tx), tx.now, call.redactions()))
         )
-        return reply

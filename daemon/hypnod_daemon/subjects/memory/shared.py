@@ -10,9 +10,10 @@ from typing import Any
 
 from hypnod._contract import limits
 from hypnod._contract.errors import NotFound
+from hypnod_daemon.engine.sharing.sorts import Sort, State, digest
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer.sharing.sorts import Sort, State, digest
-from hypnod_daemon.subjects.memory import activity, indexing, rows
+from hypnod_daemon.subjects.memory import indexing, rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.drafts import fingerprint
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
@@ -116,7 +117,7 @@ class SharedMemories(Sort):
 
     def write(self, tx: Transaction, id: str | None, state: State) -> None:
         before = rows.by_id(tx, id) if id else None
-        today = activity.ensure_started(tx)
+        today = active_days.ensure_started(tx)
         revision = tx.emit("memory.synced", state["id"])
         columns = {name: state[name] for name in ("id", "key", "cherished", *_SAID)}
         columns["version"] = revision

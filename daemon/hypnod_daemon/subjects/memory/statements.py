@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from hypnod._contract.redaction import REDACTED, Redactor
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import Adjusted, Records, Row
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import Adjusted, Records, Row
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.drafts import Draft
 from hypnod_daemon.subjects.memory.export import MEMORY

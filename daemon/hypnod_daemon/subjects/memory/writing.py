@@ -9,10 +9,11 @@ from hypnod._contract.errors import FailedPrecondition
 from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.clock import DAY, MINUTE
 from hypnod_daemon.engine.ids import new_id
-from hypnod_daemon.engine.rpc.intake import require_version
+from hypnod_daemon.engine.rpc.messages import require_version
 from hypnod_daemon.engine.search import documents, terms
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, only
-from hypnod_daemon.subjects.memory import activity, indexing, rows
+from hypnod_daemon.subjects.memory import indexing, rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.drafts import Draft, circumstances, fingerprint
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle, require_visible
@@ -78,7 +79,7 @@ class Writing:
     ) -> Row:
         """A new memory. One that is not mergeable has an identity beyond its text."""
         id = new_id(tx.now)
-        today = activity.today(tx) if in_sleep else activity.start(tx)
+        today = active_days.today(tx) if in_sleep else active_days.start(tx)
         at = tx.now if draft.at is None else draft.at
         revision = tx.emit("memory.remembered", id, parent=draft.parent)
         memory: dict[str, Any] = {
@@ -111,7 +112,7 @@ class Writing:
             raise FailedPrecondition(
                 f"Memory {row.id} is cherished. Pass force to change its text.", "CHERISHED"
             )
-        row = _no_later_than_now(tx, row, draft)._replace(today=activity.start(tx))
+        row = _no_later_than_now(tx, row, draft)._replace(today=active_days.start(tx))
         at = _time_of(tx, row, draft)
         if at < row.confirmed_at:
             require_visible(tx, row)  # Or the write would succeed and be nowhere to be seen.

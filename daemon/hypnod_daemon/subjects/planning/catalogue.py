@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument, NotFound
-from hypnod._contract.redaction import Redactor
+from hypnod._contract.json_text import parse_object, to_json
 from hypnod.v1 import planner_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import optional, parse_object, to_json
-from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.rpc.messages import optional
 from hypnod_daemon.engine.store import erasures, tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.planning import rules
@@ -48,11 +47,9 @@ class Action(NamedTuple):
         )
 
 
-def clauses_of(
-    what: str, written: str, operators: tuple[str, ...], redactor: Redactor
-) -> dict[str, Any]:
-    """Checked. A path such as "has_token" is no secret, so only texts are redacted."""
-    given: dict[str, Any] = redactor.value(parse_object(what, written), by_field=False)
+def clauses_of(what: str, written: str, operators: tuple[str, ...]) -> dict[str, Any]:
+    """Parse conditions or effects, and raise unless they use only these operators."""
+    given = parse_object(what, written)
     try:
         rules.clauses(what, given, operators)
     except ValueError as error:
@@ -60,22 +57,21 @@ def clauses_of(
     return given
 
 
-def checked(given: pb.Action, redactor: Redactor) -> dict[str, Any]:
+def checked(given: pb.Action) -> dict[str, Any]:
     """The columns that it sets."""
-    require(given, "id")
     if not _LOWEST_RATE <= optional(given, "success_rate", 1) <= 1:
         raise InvalidArgument(f"success_rate must be from {_LOWEST_RATE} to 1.", "BAD_VALUE")
     if given.cost > _HIGHEST_COST:
         raise InvalidArgument(f"cost must be at most {_HIGHEST_COST:g}.", "BAD_VALUE")
     size = len((given.preconditions_json + given.effects_json).encode())
     limits.require_within("preconditions with effects", size, _RULE_BYTES)
-    if not (effects := clauses_of("effects", given.effects_json, rules.EFFECTS, redactor)):
+    if not (effects := clauses_of("effects", given.effects_json, rules.EFFECTS)):
         raise InvalidArgument("effects is empty. An action must change something.", "MISSING_FIELD")
     columns = {
         "name": given.id,
-        "description": redactor.text(given.description),
+        "description": given.description,
         "preconditions": to_json(
-            clauses_of("preconditions", given.preconditions_json, rules.CONDITIONS, redactor)
+            clauses_of("preconditions", given.preconditions_json, rules.CONDITIONS)
         ),
         # Not sorted, since effects apply in the order given.
         "effects": json.dumps(effects, ensure_ascii=False),
@@ -127,7 +123,7 @@ def delete(tx: Transaction, name: str) -> bool:
     if action := by_name(tx, name):
         tx.emit("planner.action_deleted", name)
         tx.delete("actions", action.seq)
-    erasures.note(tx, ERASER.kind, name)
+    erasures.note(tx, ERASER.name, name)
     return action is not None
 
 

@@ -5,11 +5,8 @@ from __future__ import annotations
 import json
 
 from hypnod._contract.errors import InvalidArgument
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
-    Row,
-    TableRecords,
-)
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import Row, TableRecords
 from hypnod_daemon.subjects.planning import rules
 
 

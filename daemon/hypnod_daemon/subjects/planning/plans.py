@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hypnod._contract.errors import InvalidArgument, NotFound
+from hypnod._contract.json_text import to_json
 from hypnod.v1 import planner_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
-from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.planning.search import FOUND

@@ -5,15 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.json_text import parse_object, to_json
 from hypnod._contract.limits import require_within
 from hypnod.v1 import planner_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER, SECOND
-from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import each, optional, parse_object, prepare, time_of, to_json
-from hypnod_daemon.engine.rpc.receipts import restore_content
-from hypnod_daemon.engine.rpc.server import Service
+from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.messages import each, optional, prepare, time_of
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.planning import catalogue, plans, rules
 from hypnod_daemon.subjects.planning.search import FOUND
 from hypnod_daemon.subjects.planning.searcher import PlannerSettings, Searcher
@@ -22,19 +20,14 @@ from hypnod_daemon.subjects.planning.searcher import PlannerSettings, Searcher
 class PlannerService(Service):
     proto = pb.DESCRIPTOR
 
-    def __init__(self, engine: Engine, settings: PlannerSettings) -> None:
-        self._intake = engine.intake
-        self._erasing = engine.erasing
-        self._read = engine.store.read
-        self._write = engine.receipts.write
+    def __init__(self, settings: PlannerSettings) -> None:
         self._settings = settings
         self._searcher = Searcher(settings)
 
-    async def add_actions(self, request: pb.AddActionsRequest) -> pb.AddActionsResponse:
-        redactor, most = self._intake.redactor(), self._settings.max_actions
+    async def add_actions(self, call: Call, request: pb.AddActionsRequest) -> pb.AddActionsResponse:
+        most = self._settings.max_actions
         checked = await prepare(
-            request.ByteSize(),
-            lambda: each(request.actions, lambda new: catalogue.checked(new, redactor)),
+            request.ByteSize(), lambda: each(request.actions, catalogue.checked)
         )
 
         def add(tx: Transaction) -> pb.AddActionsResponse:
@@ -42,27 +35,30 @@ class PlannerService(Service):
                 actions=each(checked, lambda new: catalogue.put(tx, new, most).message())
             )
 
-        return await self._write(request, add, _refill_actions)
+        return await call.write(add)
 
-    async def delete_action(self, request: pb.DeleteActionRequest) -> pb.DeleteActionResponse:
-        return await self._erasing.write(
-            request, lambda tx: pb.DeleteActionResponse(existed=catalogue.delete(tx, request.id))
+    async def delete_action(
+        self, call: Call, request: pb.DeleteActionRequest
+    ) -> pb.DeleteActionResponse:
+        return await call.erase(
+            lambda tx: pb.DeleteActionResponse(existed=catalogue.delete(tx, request.id))
         )
 
-    async def list_actions(self, request: pb.ListActionsRequest) -> pb.ListActionsResponse:
-        def list_page(view: View) -> pb.ListActionsResponse:
-            (last,) = paging.resume(request, ("",))
-            entries = (((action.name,), action.message()) for action in catalogue.after(view, last))
-            actions, token = paging.page(request, entries)
-            return pb.ListActionsResponse(actions=actions, next_page_token=token)
+    async def list_actions(
+        self, call: Call, request: pb.ListActionsRequest
+    ) -> pb.ListActionsResponse:
+        return await call.page(
+            pb.ListActionsResponse,
+            ("",),
+            lambda view, last: (
+                ((action.name,), action.message()) for action in catalogue.after(view, last)
+            ),
+        )
 
-        return await self._read(request.namespace, list_page)
-
-    async def make_plan(self, request: pb.MakePlanRequest) -> pb.MakePlanResponse:
+    async def make_plan(self, call: Call, request: pb.MakePlanRequest) -> pb.MakePlanResponse:
         max_steps, seconds = self._bounds(request)
-        redactor = self._intake.redactor()
-        state = redactor.value(parse_object("state", request.state_json), by_field=False)
-        goal = catalogue.clauses_of("goal", request.goal_json, rules.CONDITIONS, redactor)
+        state = parse_object("state", request.state_json)
+        goal = catalogue.clauses_of("goal", request.goal_json, rules.CONDITIONS)
         if not goal:
             raise InvalidArgument(
                 'goal is empty. Give conditions, such as {"built": true}.', "MISSING_FIELD"
@@ -76,7 +72,7 @@ class PlannerService(Service):
             asked["catalogue"] = plans.digest(actions, seconds)
             return actions, plans.still_valid(view, asked["question"], asked["catalogue"])
 
-        actions, stored = await self._read(request.namespace, look_up)
+        actions, stored = await call.read(look_up)
         answer = stored or await self._searcher.solve(
             seconds, state=rules.nested(state), goal=goal, actions=actions, max_steps=max_steps
         )
@@ -90,11 +86,7 @@ class PlannerService(Service):
                 plan=plans.keep(tx, answer, self._settings.max_plans, **asked)
             )
 
-        def refill(view: View, reply: pb.MakePlanResponse) -> None:
-            if plan := plans.by_id(view, reply.plan.id):
-                restore_content(reply.plan, plan.message())
-
-        return await self._write(request, keep, refill)
+        return await call.write(keep)
 
     def _bounds(self, request: pb.MakePlanRequest) -> tuple[int, float]:
         settings = self._settings
@@ -107,22 +99,22 @@ class PlannerService(Service):
             )
         return request.max_steps or settings.max_steps, seconds
 
-    async def get_plan(self, request: pb.GetPlanRequest) -> pb.GetPlanResponse:
-        plan = await self._read(request.namespace, lambda view: plans.by_id(view, request.id))
+    async def get_plan(self, call: Call, request: pb.GetPlanRequest) -> pb.GetPlanResponse:
+        plan = await call.read(lambda view: plans.by_id(view, request.id))
         return pb.GetPlanResponse(plan=plan.message() if plan else None)
 
-    async def list_plans(self, request: pb.ListPlansRequest) -> pb.ListPlansResponse:
-        def list_page(view: View) -> pb.ListPlansResponse:
-            (before,) = paging.resume(request, (FOREVER,))
-            entries = (
+    async def list_plans(self, call: Call, request: pb.ListPlansRequest) -> pb.ListPlansResponse:
+        return await call.page(
+            pb.ListPlansResponse,
+            (FOREVER,),
+            lambda view, before: (
                 ((plan.used,), plan.message()) for plan in plans.last_used_first(view, before)
-            )
-            found, token = paging.page(request, entries)
-            return pb.ListPlansResponse(plans=found, next_page_token=token)
+            ),
+        )
 
-        return await self._read(request.namespace, list_page)
-
-    async def report_outcome(self, request: pb.ReportOutcomeRequest) -> pb.ReportOutcomeResponse:
+    async def report_outcome(
+        self, call: Call, request: pb.ReportOutcomeRequest
+    ) -> pb.ReportOutcomeResponse:
         if bool(request.plan_id) == bool(request.action):
             raise InvalidArgument("Give either a plan's id or an action.", "MISSING_FIELD")
         failed_step, rate = optional(request, "failed_step"), self._settings.learning_rate
@@ -142,10 +134,4 @@ class PlannerService(Service):
             }
             return pb.ReportOutcomeResponse(actions=moved.values())
 
-        return await self._write(request, report, _refill_actions)
-
-
-def _refill_actions(view: View, reply: Any) -> None:
-    for kept in reply.actions:
-        if action := catalogue.by_name(view, kept.id):
-            restore_content(kept, action.message())
+        return await call.write(report)

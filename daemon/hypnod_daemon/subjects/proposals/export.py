@@ -5,13 +5,9 @@ from __future__ import annotations
 import json
 
 from hypnod.v1.proposals_pb2 import Proposal
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import Children, Records, TableRecords
 from hypnod_daemon.engine.store.transaction import Transaction
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
-    Children,
-    Records,
-    TableRecords,
-)
 from hypnod_daemon.subjects.proposals import rows
 from hypnod_daemon.subjects.proposals.queue import Detailed, Queue
 

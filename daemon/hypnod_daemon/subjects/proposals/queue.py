@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.json_text import to_json
 from hypnod.v1.proposals_pb2 import Proposal
 from hypnod_daemon.engine.ids import new_id
-from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.sleep.steps import Cycle
 from hypnod_daemon.engine.store.transaction import Transaction, View
@@ -61,9 +61,9 @@ class Finding:
 
 
 class Queue:
-    def __init__(self, settings: ProposalSettings) -> None:
+    def __init__(self, settings: ProposalSettings, kinds: Mapping[str, Kind]) -> None:
         self.settings = settings
-        self.kinds: dict[str, Kind] = {}
+        self.kinds = kinds
 
     def file(self, tx: Transaction, finding: Finding, *, again: bool = False) -> Iterator[Change]:
         """For a sleep step, whose `undo` must be this queue's."""

@@ -7,11 +7,10 @@ import json
 from hypnod._contract.errors import InvalidArgument
 from hypnod.v1 import proposals_pb2 as pb
 from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import stamp
-from hypnod_daemon.engine.rpc.server import Service
+from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.proposals import rows
 from hypnod_daemon.subjects.proposals.queue import Detailed, Queue
 from hypnod_daemon.subjects.proposals.rows import Row
@@ -27,12 +26,12 @@ _VERDICTS = {
 class ProposalService(Service):
     proto = pb.DESCRIPTOR
 
-    def __init__(self, engine: Engine, queue: Queue) -> None:
-        self._store = engine.store
-        self._receipts = engine.receipts
+    def __init__(self, queue: Queue) -> None:
         self._queue = queue
 
-    async def list_proposals(self, request: pb.ListProposalsRequest) -> pb.ListProposalsResponse:
+    async def list_proposals(
+        self, call: Call, request: pb.ListProposalsRequest
+    ) -> pb.ListProposalsResponse:
         require_among("status", request.status, rows.STATUSES)
         require_among("kind", request.kind, self._queue.kinds)
         status = request.status or rows.PENDING
@@ -44,19 +43,22 @@ class ProposalService(Service):
                 if request.kind in ("", row.kind)
                 and (status != rows.PENDING or self._queue.is_open(view, row))
             )
-            proposals, token = paging.page(request, entries)
-            return pb.ListProposalsResponse(proposals=proposals, next_page_token=token)
+            return paging.reply(pb.ListProposalsResponse, request, entries)
 
-        return await self._store.read(request.namespace, list_page)
+        return await call.read(list_page)
 
-    async def get_proposal(self, request: pb.GetProposalRequest) -> pb.GetProposalResponse:
+    async def get_proposal(
+        self, call: Call, request: pb.GetProposalRequest
+    ) -> pb.GetProposalResponse:
         def get(view: View) -> pb.GetProposalResponse:
             row = rows.by_id(view, request.id)
             return pb.GetProposalResponse(proposal=self._present(view, row) if row else None)
 
-        return await self._store.read(request.namespace, get)
+        return await call.read(get)
 
-    async def decide_proposal(self, request: pb.DecideProposalRequest) -> pb.DecideProposalResponse:
+    async def decide_proposal(
+        self, call: Call, request: pb.DecideProposalRequest
+    ) -> pb.DecideProposalResponse:
         carry_out = {
             pb.VERDICT_APPROVE: self._queue.approve,
             pb.VERDICT_REJECT: self._queue.reject,
@@ -69,33 +71,28 @@ class ProposalService(Service):
             row = carry_out(tx, rows.require(tx, request.id))
             return pb.DecideProposalResponse(proposal=self._present(tx, row))
 
-        def refill(view: View, reply: pb.DecideProposalResponse) -> None:
-            if row := rows.by_id(view, request.id):
-                self._describe(view, row, reply.proposal)
-
-        return await self._receipts.write(request, decide, refill)
+        return await call.write(decide)
 
     def _present(self, view: View, row: Row) -> pb.Proposal:
+        kind = self._queue.kinds[row.kind]
         proposal = pb.Proposal(
             id=row.id,
             namespace=row.namespace,
             kind=row.kind,
             status=row.status,
+            summary=row.summary,
+            action=kind.action,
             confidence=row.confidence / rows.CERTAIN,
             created_at=stamp(row.created_at),
-            evidence=[pb.Evidence(id=id) for id in rows.evidence(view, row)],
+            evidence=[
+                pb.Evidence(id=id, text=kind.quote(view, id)[:_QUOTED_CHARACTERS])
+                for id in rows.evidence(view, row)
+            ],
             decisions=[
                 pb.Decision(verdict=_VERDICTS[status], agent=agent, at=stamp(at))
                 for status, agent, at in rows.decisions(view, row)
             ],
         )
-        self._describe(view, row, proposal)
-        return proposal
-
-    def _describe(self, view: View, row: Row, proposal: pb.Proposal) -> None:
-        kind = self._queue.kinds[row.kind]
-        proposal.summary, proposal.action = row.summary, kind.action
         if isinstance(kind, Detailed):
             kind.add_details(json.loads(row.plan), proposal)
-        for evidence in proposal.evidence:
-            evidence.text = kind.quote(view, evidence.id)[:_QUOTED_CHARACTERS]
+        return proposal

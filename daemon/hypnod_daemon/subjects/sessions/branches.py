@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hypnod._contract.errors import FailedPrecondition, NotFound
+from hypnod._contract.json_text import to_json
 from hypnod.v1 import branches_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import stamp, to_json
-from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.rpc.messages import stamp
+from hypnod_daemon.engine.store import active_days, tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
-from hypnod_daemon.subjects.memory import activity
 from hypnod_daemon.subjects.sessions import work
 from hypnod_daemon.subjects.sessions.rows import Session
 
@@ -103,7 +103,9 @@ def archive(tx: Transaction, name: str) -> None:
 
 
 def _save(tx: Transaction, branch: Branch, **changes: Any) -> None:
-    tx.update("branches", branch.seq, updated_at=tx.now, updated_day=activity.start(tx), **changes)
+    tx.update(
+        "branches", branch.seq, updated_at=tx.now, updated_day=active_days.start(tx), **changes
+    )
 
 
 def briefing(view: View, session: Session) -> Iterator[str]:

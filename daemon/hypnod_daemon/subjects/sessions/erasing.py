@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from hypnod_daemon.engine.rpc.intake import to_json
+from hypnod._contract.json_text import to_json
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.transaction import Transaction
-from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
+from hypnod_daemon.subjects.memory import Lifecycle
 from hypnod_daemon.subjects.sessions import messages, observations, rows
 
 _KIND = "session"

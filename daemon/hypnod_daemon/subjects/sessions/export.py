@@ -6,19 +6,13 @@ import json
 from typing import Any
 
 from hypnod._contract.kinds import PERMANENT_FIELDS
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import Children, Records, Row, Statements, TableRecords
 from hypnod_daemon.engine.store.transaction import Transaction
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
-    Children,
-    Records,
-    Row,
-    Statements,
-    TableRecords,
-)
-from hypnod_daemon.subjects.lessons.signature import Failure
-from hypnod_daemon.subjects.memory.writing import Writing
+from hypnod_daemon.subjects.lessons import Failure
+from hypnod_daemon.subjects.memory import Writing, memories
 from hypnod_daemon.subjects.sessions import permanent, rows, work, workflows
-from hypnod_daemon.subjects.style.prose import Fingerprint
+from hypnod_daemon.subjects.style import Fingerprint
 
 _WORK = {
     "sort": f.choice(work.SORTS),
@@ -99,7 +93,7 @@ STORED = (
         name="message_payload",
         table="message_payloads",
         key=("id",),
-        where="EXISTS (SELECT 1 FROM memories WHERE memories.id = t.id)",
+        where=memories.exists_sql("t.id"),
         fields={"id": f.ID, "is_blank": f.FLAG, "payload": f.PAYLOAD},
     ),
     TableRecords(

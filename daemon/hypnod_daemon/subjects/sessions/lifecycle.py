@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.json_text import to_json
 from hypnod.v1 import sessions_pb2 as pb
 from hypnod.v1.style_pb2 import Fingerprint
 from hypnod_daemon.engine.clock import HOUR
 from hypnod_daemon.engine.ids import new_id
-from hypnod_daemon.engine.rpc.intake import optional, stamp, time_of, to_json
+from hypnod_daemon.engine.rpc.messages import optional, stamp, time_of
 from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.graph.concepts import LIGHT, Concept, Concepts, Link, Sort
-from hypnod_daemon.subjects.lessons.recording import Recording
+from hypnod_daemon.subjects.graph import LIGHT, Concept, Concepts, Link, Sort
+from hypnod_daemon.subjects.lessons import Recording
 from hypnod_daemon.subjects.sessions import rows, work
 from hypnod_daemon.subjects.sessions.rows import Session
 from hypnod_daemon.subjects.sessions.settings import SessionSettings
@@ -47,12 +48,17 @@ def outcome_of(given: pb.Outcome) -> dict[str, Any]:
 
 
 class Lifecycle:
-    def __init__(self, lessons: Recording, concepts: Concepts, settings: SessionSettings) -> None:
+    def __init__(
+        self,
+        lessons: Recording,
+        concepts: Concepts,
+        settings: SessionSettings,
+        briefings: Sequence[Callable[[View, Session], Iterable[str]]],
+    ) -> None:
         self._lessons = lessons
         self._concepts = concepts
         self._settings = settings
-        # Each gives lines for the context that a session starts with.
-        self.briefings: list[Callable[[View, Session], Iterable[str]]] = []
+        self._briefings = briefings
 
     def start(self, tx: Transaction, request: pb.StartSessionRequest) -> tuple[Session, bool]:
         """And whether it was there before."""
@@ -78,9 +84,9 @@ class Lifecycle:
         ), bool(known)
 
     def context(self, view: View, session: Session) -> str:
-        lines = [
-            " ".join(line.split()) for brief in self.briefings for line in brief(view, session)
-        ]
+        # Those of the higher subjects come first, since rules go before tasks.
+        briefings = reversed(self._briefings)
+        lines = [" ".join(line.split()) for brief in briefings for line in brief(view, session)]
         return "\n".join(f"- {line}" for line in lines)
 
     def update(

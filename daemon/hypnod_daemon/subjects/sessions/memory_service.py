@@ -7,17 +7,13 @@ from hypnod.v1 import memory_pb2
 from hypnod.v1 import session_memory_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import each, limit_of, optional, prepare
-from hypnod_daemon.engine.rpc.server import Service
-from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.messages import each, limit_of, optional, prepare
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.subject import Engine
-from hypnod_daemon.subjects.lessons.recording import Recording
-from hypnod_daemon.subjects.memory import replies
-from hypnod_daemon.subjects.memory.subject import Memory
+from hypnod_daemon.subjects.lessons import Recording
+from hypnod_daemon.subjects.memory import Memory
 from hypnod_daemon.subjects.sessions import messages, observations, permanent, rows
-from hypnod_daemon.subjects.style.scanning import Scan
-from hypnod_daemon.subjects.style.subject import Style
+from hypnod_daemon.subjects.style import Scan, Style
 
 _HITS, _DEPTH, _MOST_BRIEF = 10, 3, 100
 # Even the longest then fit in one reply.
@@ -27,19 +23,18 @@ _MOST_IN_FULL = 25
 class SessionMemoryService(Service):
     proto = pb.DESCRIPTOR
 
-    def __init__(self, engine: Engine, memory: Memory, lessons: Recording, style: Style) -> None:
-        self._engine = engine
-        self._read = engine.store.read
-        self._write = engine.receipts.write
+    def __init__(self, memory: Memory, lessons: Recording, style: Style) -> None:
         self._memory = memory
         self._lessons = lessons
         self._style = style
 
-    async def add_messages(self, request: pb.AddMessagesRequest) -> pb.AddMessagesResponse:
-        redactor, session = self._engine.intake.redactor(), request.session
+    async def add_messages(
+        self, call: Call, request: pb.AddMessagesRequest
+    ) -> pb.AddMessagesResponse:
+        session = request.session
         checked = await prepare(
             request.ByteSize(),
-            lambda: each(request.messages, lambda new: messages.checked(new, session, redactor)),
+            lambda: each(request.messages, lambda new: messages.checked(new, session)),
         )
 
         def add(tx: Transaction) -> pb.AddMessagesResponse:
@@ -48,11 +43,11 @@ class SessionMemoryService(Service):
                 ids=[messages.add(tx, self._memory.writing, new) for new in checked]
             )
 
-        return await self._write(request, add)
+        return await call.write(add)
 
-    async def list_messages(self, request: pb.ListMessagesRequest) -> pb.ListMessagesResponse:
-        require(request, "session")
-
+    async def list_messages(
+        self, call: Call, request: pb.ListMessagesRequest
+    ) -> pb.ListMessagesResponse:
         def list_page(view: View) -> pb.ListMessagesResponse:
             start = 0
             if (last := optional(request, "last")) is not None:
@@ -63,14 +58,11 @@ class SessionMemoryService(Service):
                 ((row.seq,), messages.present(view, row))
                 for row in messages.in_order(view, request.session, after)
             )
-            found, token = paging.page(request, entries)
-            return pb.ListMessagesResponse(messages=found, next_page_token=token)
+            return paging.reply(pb.ListMessagesResponse, request, entries)
 
-        return await self._read(request.namespace, list_page)
+        return await call.read(list_page)
 
-    async def pop_message(self, request: pb.PopMessageRequest) -> pb.PopMessageResponse:
-        require(request, "session")
-
+    async def pop_message(self, call: Call, request: pb.PopMessageRequest) -> pb.PopMessageResponse:
         def pop(tx: Transaction) -> pb.PopMessageResponse:
             if not (row := messages.from_the_end(tx, request.session)):
                 return pb.PopMessageResponse()
@@ -78,49 +70,42 @@ class SessionMemoryService(Service):
             self._memory.lifecycle.erase(tx, row.id)
             return reply
 
-        return await self._engine.erasing.write(request, pop)
+        return await call.erase(pop)
 
-    async def clear_messages(self, request: pb.ClearMessagesRequest) -> pb.ClearMessagesResponse:
-        require(request, "session")
-
+    async def clear_messages(
+        self, call: Call, request: pb.ClearMessagesRequest
+    ) -> pb.ClearMessagesResponse:
         def clear(tx: Transaction) -> pb.ClearMessagesResponse:
             ids = messages.every_id(tx, request.session)
             for id in ids:
                 self._memory.lifecycle.erase(tx, id)
             return pb.ClearMessagesResponse(removed=len(ids))
 
-        return await self._engine.erasing.write(request, clear)
+        return await call.erase(clear)
 
-    async def observe(self, request: pb.ObserveRequest) -> pb.ObserveResponse:
-        engine, style, text = self._engine, self._style, request.text
-        draft = await prepare(
-            request.ByteSize(), lambda: observations.draft_of(request, engine.intake.redactor())
-        )
-        model = engine.store.peek(
-            request.namespace, lambda view: rows.require(view, request.session)
-        ).model
+    async def observe(self, call: Call, request: pb.ObserveRequest) -> pb.ObserveResponse:
+        style, text = self._style, request.text
+        draft = await prepare(request.ByteSize(), lambda: observations.draft_of(request))
+        model = call.peek(lambda view: rows.require(view, request.session)).model
         is_scanned = len(text) >= style.settings.scan_from_characters
         scan = await style.auditor.scan(request.namespace, text, model) if is_scanned else Scan()
+        detections = list(style.auditor.detections(text, scan))
 
         def observe(tx: Transaction) -> pb.ObserveResponse:
             rows.in_use(tx, request.session)
             row = observations.add(tx, self._memory.writing, draft)
             style.records.add_detections(tx, scan.hits, model, request.session)
             return pb.ObserveResponse(
-                observation=observations.present(row), redactions=draft.redactions
+                observation=observations.present(row),
+                redactions=call.redactions(),
+                detections=detections,
+                degraded=scan.degraded,
             )
 
-        def refill(view: View, reply: pb.ObserveResponse) -> None:
-            for row in observations.visible(view, [reply.observation.id]):
-                reply.observation.CopyFrom(observations.present(row))
-
-        reply = await self._write(request, observe, refill)
-        reply.detections.extend(style.auditor.detections(text, scan))
-        reply.degraded = scan.degraded
-        return reply
+        return await call.write(observe)
 
     async def search_observations(
-        self, request: pb.SearchObservationsRequest
+        self, call: Call, request: pb.SearchObservationsRequest
     ) -> pb.SearchObservationsResponse:
         wanted = memory_pb2.Filter(tags=[observations.TAG], session=request.session)
         recall = memory_pb2.RecallRequest(
@@ -132,18 +117,18 @@ class SessionMemoryService(Service):
             observations=found, degraded=results.degraded, pending=results.pending
         )
 
-    async def get_timeline(self, request: pb.GetTimelineRequest) -> pb.GetTimelineResponse:
+    async def get_timeline(
+        self, call: Call, request: pb.GetTimelineRequest
+    ) -> pb.GetTimelineResponse:
         depth = optional(request, "depth", _DEPTH)
         require_within("depth", depth, _MOST_BRIEF, "observations")
-        found = await self._read(
-            request.namespace, lambda view: observations.timeline(view, request.id, depth)
-        )
+        found = await call.read(lambda view: observations.timeline(view, request.id, depth))
         return pb.GetTimelineResponse(
             observations=[observations.present(row, brief=True) for row in found]
         )
 
     async def get_observations(
-        self, request: pb.GetObservationsRequest
+        self, call: Call, request: pb.GetObservationsRequest
     ) -> pb.GetObservationsResponse:
         require_within("ids", len(request.ids), _MOST_IN_FULL, "items")
 
@@ -151,20 +136,18 @@ class SessionMemoryService(Service):
             found = map(observations.present, observations.visible(view, request.ids))
             return pb.GetObservationsResponse(observations=found)
 
-        return await self._read(request.namespace, get)
+        return await call.read(get)
 
     async def record_permanent(
-        self, request: pb.RecordPermanentRequest
+        self, call: Call, request: pb.RecordPermanentRequest
     ) -> pb.RecordPermanentResponse:
-        redactor, memory = self._engine.intake.redactor(), self._memory
-        new = await prepare(request.ByteSize(), lambda: permanent.checked(request, redactor))
+        memory = self._memory
+        new = await prepare(request.ByteSize(), lambda: permanent.checked(request))
 
         def record(tx: Transaction) -> pb.RecordPermanentResponse:
             row = permanent.record(tx, memory.writing, self._lessons, new)
             return pb.RecordPermanentResponse(
-                memory=memory.presenter.memory(row, tx.now, redactor.count)
+                memory=memory.presenter.memory(row, tx.now, call.redactions())
             )
 
-        return await self._write(
-            request, record, lambda view, reply: replies.refill(view, [reply.memory])
-        )
+        return await call.write(record)

@@ -8,16 +8,13 @@ from typing import NamedTuple
 
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.json_text import parse_json, to_json
 from hypnod._contract.kinds import Kind
-from hypnod._contract.redaction import Redactor
 from hypnod.v1 import session_memory_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import parse_json, stamp, time_of, to_json
-from hypnod_daemon.engine.rpc.validation import require
+from hypnod_daemon.engine.rpc.messages import stamp, time_of
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
-from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.drafts import Draft
-from hypnod_daemon.subjects.memory.rows import Row
-from hypnod_daemon.subjects.memory.writing import Writing
+from hypnod_daemon.subjects.memory import Draft, Row, Writing
+from hypnod_daemon.subjects.memory import memories as rows
 
 _OF_SESSION = (
     "v.namespace = :namespace AND v.session = :session AND v.session != '' AND v.until IS NULL "
@@ -31,8 +28,7 @@ class New(NamedTuple):
     is_blank: bool
 
 
-def checked(given: pb.SessionMessage, session: str, redactor: Redactor) -> New:
-    require(given, "role")
+def checked(given: pb.SessionMessage, session: str) -> New:
     is_blank = not given.text.strip()
     if given.payload_json:
         parse_json("payload", given.payload_json, limits.PAYLOAD_DEPTH)
@@ -40,7 +36,6 @@ def checked(given: pb.SessionMessage, session: str, redactor: Redactor) -> New:
         raise InvalidArgument("A message needs a text or a payload.", "MISSING_FIELD")
     draft = Draft.of(
         f"({given.role})" if is_blank else given.text,
-        redactor,
         kind=Kind.MESSAGE.value,
         metadata=to_json({"role": given.role}),
         author=given.author,

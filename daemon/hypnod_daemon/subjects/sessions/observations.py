@@ -7,17 +7,13 @@ from collections.abc import Iterable
 from itertools import islice
 
 from hypnod._contract import limits
-from hypnod._contract.errors import InvalidArgument, NotFound
+from hypnod._contract.errors import NotFound
+from hypnod._contract.json_text import to_json
 from hypnod._contract.kinds import Kind
-from hypnod._contract.redaction import Redactor
 from hypnod.v1 import session_memory_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import stamp, time_of, to_json
+from hypnod_daemon.engine.rpc.messages import stamp, time_of
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.drafts import Draft
-from hypnod_daemon.subjects.memory.kinds import require_kind
-from hypnod_daemon.subjects.memory.rows import Row
-from hypnod_daemon.subjects.memory.writing import Writing
+from hypnod_daemon.subjects.memory import Draft, Row, Writing, memories, require_kind
 
 TAG = "observation"
 
@@ -26,18 +22,15 @@ _LISTS = ("facts", "concepts", "files")
 _NARRATIVE_CHARACTERS = 200_000
 
 
-def draft_of(request: pb.ObserveRequest, redactor: Redactor) -> Draft:
+def draft_of(request: pb.ObserveRequest) -> Draft:
     """All that can be searched is in the text. The metadata tells its parts apart again."""
-    if not (title := redactor.text(request.title).strip()):
-        raise InvalidArgument("title is empty.", "MISSING_FIELD")
-    lists = {name: [redactor.text(item) for item in getattr(request, name)] for name in _LISTS}
+    title, lists = request.title.strip(), {name: list(getattr(request, name)) for name in _LISTS}
     metadata = to_json({"title": title} | {name: items for name, items in lists.items() if items})
     limits.require_within(
         "The title with facts, concepts and files", len(metadata.encode()), limits.JSON_BYTES
     )
     return Draft.of(
-        f"{title}\n\n{redactor.text(request.text)}{_ending(lists.values())}",
-        redactor,
+        f"{title}\n\n{request.text}{_ending(lists.values())}",
         kind=require_kind(request.kind or Kind.NOTE.value),
         tags=to_json([TAG]),
         metadata=metadata,
@@ -64,8 +57,8 @@ def every_id(view: View, session: str) -> list[str]:
 
 def visible(view: View, ids: Iterable[str]) -> Iterable[Row]:
     for id in ids:
-        row = rows.by_id(view, id)
-        if row and not row.hidden_at(view.now) and TAG in rows.tags_of(row.tags):
+        row = memories.by_id(view, id)
+        if row and not row.hidden_at(view.now) and TAG in memories.tags_of(row.tags):
             yield row
 
 

@@ -8,19 +8,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hypnod._contract.errors import InvalidArgument
+from hypnod._contract.json_text import to_json
 from hypnod._contract.kinds import PERMANENT_FIELDS, Kind
 from hypnod._contract.limits import JSON_BYTES, require_within
-from hypnod._contract.redaction import Redactor
 from hypnod.v1 import session_memory_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import time_of, to_json
-from hypnod_daemon.engine.rpc.validation import require, require_among
+from hypnod_daemon.engine.rpc.messages import time_of
+from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.lessons.recording import Recording
-from hypnod_daemon.subjects.lessons.signature import Failure
-from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.drafts import Draft
-from hypnod_daemon.subjects.memory.rows import Row
-from hypnod_daemon.subjects.memory.writing import Writing
+from hypnod_daemon.subjects.lessons import Failure, Recording
+from hypnod_daemon.subjects.memory import Draft, Row, Writing, memories
 
 _ALL_FIELDS = [name for fields in PERMANENT_FIELDS.values() for name in fields]
 # Spelt as in the index that serves it.
@@ -36,17 +32,13 @@ class New(NamedTuple):
     at: int | None
 
 
-def checked(request: pb.RecordPermanentRequest, redactor: Redactor) -> New:
-    require(request, "kind")
+def checked(request: pb.RecordPermanentRequest) -> New:
     require_among("kind", kind := request.kind, PERMANENT_FIELDS)
     given = {name: value for name in _ALL_FIELDS if (value := getattr(request, name))}
     if foreign := given.keys() - set(PERMANENT_FIELDS[kind]):
         raise InvalidArgument(f"A {kind} has no {min(foreign)}.", "BAD_VALUE")
-    if not (title := redactor.text(request.title).strip()):
-        raise InvalidArgument("title is empty.", "MISSING_FIELD")
-    fields = {
-        name: redactor.value(v if isinstance(v, str) else list(v)) for name, v in given.items()
-    }
+    title = request.title.strip()
+    fields = {name: v if isinstance(v, str) else list(v) for name, v in given.items()}
     failure = Failure.of(title) if kind == Kind.MISTAKE else None
     fields["title"] = title
     require_within("The title with its fields", len(to_json(fields).encode()), JSON_BYTES)
@@ -73,7 +65,7 @@ def _draft(kind: str, fields: dict[str, Any], **more: Any) -> Draft:
         if (value := fields.get(name))
     )
     text = fields["title"] + "".join(details)
-    return Draft.of(text, Redactor(secrets=False), kind=kind, metadata=to_json(fields), **more)
+    return Draft.of(text, kind=kind, metadata=to_json(fields), **more)
 
 
 def adopt(
@@ -82,12 +74,14 @@ def adopt(
     """One from another tool. If its title is taken it stands beside the other, without a key."""
     title = fields["title"]
     key = _key_of(kind, title, Failure.of(title) if kind == Kind.MISTAKE else None)
-    draft = _draft(kind, fields, key="" if rows.by_key(tx, key) else key, session=session, at=at)
+    draft = _draft(
+        kind, fields, key="" if memories.by_key(tx, key) else key, session=session, at=at
+    )
     writing.create(tx, draft, mergeable=False)
 
 
 def record(tx: Transaction, writing: Writing, lessons: Recording, new: New) -> Row:
-    earlier = rows.by_key(tx, new.key)
+    earlier = memories.by_key(tx, new.key)
     earlier = None if earlier and earlier.hidden else earlier
     fields = (fields_of(earlier) if earlier else {}) | new.fields
     if new.failure:
@@ -107,7 +101,7 @@ def record(tx: Transaction, writing: Writing, lessons: Recording, new: New) -> R
 
 def erase_lesson(lessons: Recording, tx: Transaction, id: str) -> bool:
     """A mistake's lesson has its text."""
-    row = rows.by_id(tx, id)
+    row = memories.by_id(tx, id)
     title = fields_of(row).get("title") if row and row.kind == Kind.MISTAKE else None
     if isinstance(title, str) and title.strip():
         lessons.delete_for(tx, Failure.of(title))
@@ -127,22 +121,20 @@ def occurrences(row: Row) -> int:
 def oldest_first(view: View, kind: str = "") -> Iterator[Row]:
     """An observation may be of one of the kinds, but is only something that was noticed."""
     condition = (
-        f"{_IS_PERMANENT} AND :kind IN ('', m.kind) AND {rows.VISIBLE} "
+        f"{_IS_PERMANENT} AND :kind IN ('', m.kind) AND {memories.VISIBLE} "
         "AND NOT EXISTS (SELECT 1 FROM observations o WHERE o.id = m.id) ORDER BY m.seq"
     )
-    return rows.current(view, condition, kind=kind)
+    return memories.current(view, condition, kind=kind)
 
 
 def any_among(view: View, ids: list[str]) -> bool:
-    return bool(
-        view.value(
-            "SELECT 1 FROM memories m WHERE id IN (SELECT value FROM json_each(:ids)) "
-            f"AND {_IS_PERMANENT}",
-            ids=to_json(ids),
-        )
-    )
+    is_permanent = memories.exists_sql("given.value", _IS_PERMANENT)
+    sql = f"SELECT 1 FROM json_each(:ids) given WHERE {is_permanent}"
+    return bool(view.value(sql, ids=to_json(ids)))
 
 
 def any_from(view: View, session: str) -> bool:
     here = "v.namespace = :namespace AND v.session = :session AND v.session != ''"
-    return bool(list(rows.versions(view, f"{here} AND {_IS_PERMANENT} LIMIT 1", session=session)))
+    return bool(
+        list(memories.versions(view, f"{here} AND {_IS_PERMANENT} LIMIT 1", session=session))
+    )

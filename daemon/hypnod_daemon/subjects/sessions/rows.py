@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hypnod._contract.errors import FailedPrecondition, NotFound
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
-from hypnod_daemon.subjects.memory import activity
-from hypnod_daemon.subjects.style.prose import Fingerprint
+from hypnod_daemon.subjects.style import Fingerprint
 
 ENDED = "session.ended"
 POSITIVE, NEUTRAL, NEGATIVE = FEEDBACK = ("positive", "neutral", "negative")
@@ -99,7 +99,7 @@ def last_started_first(view: View, before: tuple[int, int]) -> Iterator[Session]
 
 def update(tx: Transaction, session: Session, **changes: Any) -> Session:
     """Any change is a sign of life."""
-    changes |= {"last_at": tx.now, "last_day": activity.start(tx)}
+    changes |= {"last_at": tx.now, "last_day": active_days.start(tx)}
     tx.update("sessions", session.seq, **changes)
     return session._replace(**changes)
 

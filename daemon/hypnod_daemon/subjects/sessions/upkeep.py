@@ -6,14 +6,13 @@ import json
 from collections.abc import Sequence
 
 from hypnod_daemon.engine.jobs.hooks import Hook
-from hypnod_daemon.engine.store import namespaces
+from hypnod_daemon.engine.store import active_days, namespaces
 from hypnod_daemon.engine.store.event_log import EventRow
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction
-from hypnod_daemon.subjects.memory import activity
 from hypnod_daemon.subjects.sessions import rows
 from hypnod_daemon.subjects.sessions.settings import SessionSettings
-from hypnod_daemon.subjects.style.records import Records
+from hypnod_daemon.subjects.style import Records
 
 _NO_WORK = "pending IN ('', '[]') AND NOT EXISTS (SELECT 1 FROM work WHERE {} = {}.seq)"
 # The event's prefix, the table, its id, and which rows are old and hold nothing that was told.
@@ -59,7 +58,7 @@ class Upkeep:
                 pass
 
     def _prune_some(self, tx: Transaction) -> int:
-        day, removed = activity.today(tx) - self._settings.prune_after_days, 0
+        day, removed = active_days.today(tx) - self._settings.prune_after_days, 0
         for event, table, id, is_old in _OLD:
             sql = (
                 f"SELECT seq, {id} FROM {table} WHERE namespace = :namespace AND {is_old} "

@@ -7,11 +7,10 @@ from typing import Literal, NamedTuple
 
 from hypnod._contract import limits
 from hypnod._contract.errors import ResourceExhausted
-from hypnod._contract.redaction import Redactor
+from hypnod._contract.json_text import to_json
 from hypnod.v1 import sessions_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.lessons.signature import Failure
+from hypnod_daemon.subjects.lessons import Failure
 
 Owner = Literal["session", "branch"]
 
@@ -43,22 +42,18 @@ class Checked(NamedTuple):
     errors: list[tuple[Failure, str]]
 
 
-def checked(given: pb.Work, redactor: Redactor) -> Checked:
-    def clean(text: str) -> str:
-        limits.require_within("An entry", len(text.encode()), limits.REMARK_BYTES)
-        return redactor.text(text).strip()
-
-    errors = [(Failure.of(redactor.text(each.error)), clean(each.fix)) for each in given.errors]
+def checked(given: pb.Work) -> Checked:
+    errors = [(Failure.of(each.error), each.fix.strip()) for each in given.errors]
     entries = [
-        *(Entry(DECISIONS, clean(each.text), clean(each.reasoning)) for each in given.decisions),
+        *(Entry(DECISIONS, each.text.strip(), each.reasoning.strip()) for each in given.decisions),
         *(Entry(ERRORS, failure.error, fix, failure.digest) for failure, fix in errors),
-        *(Entry(sort, clean(text)) for sort in _PLAIN for text in getattr(given, sort)),
+        *(Entry(sort, text.strip()) for sort in _PLAIN for text in getattr(given, sort)),
     ]
     return Checked([entry for entry in entries if entry.text], errors)
 
 
-def checked_tasks(given: pb.Tasks, redactor: Redactor) -> str:
-    tasks = to_json([redactor.text(task).strip() for task in given.tasks if task.strip()])
+def checked_tasks(given: pb.Tasks) -> str:
+    tasks = to_json([task.strip() for task in given.tasks if task.strip()])
     limits.require_within("pending", len(tasks.encode()), limits.JSON_BYTES)
     return tasks
 

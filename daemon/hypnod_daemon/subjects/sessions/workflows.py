@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hypnod._contract.errors import FailedPrecondition, NotFound
+from hypnod._contract.json_text import to_json
 from hypnod.v1 import workflows_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
-from hypnod_daemon.engine.rpc.intake import stamp, to_json
-from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.rpc.messages import stamp
+from hypnod_daemon.engine.store import active_days, tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
-from hypnod_daemon.subjects.memory import activity
 
 PHASES = ("understand", "plan", "spec", "build", "verify", "ship")
 ACTIVE, COMPLETED, ABANDONED = STATUSES = ("active", "completed", "abandoned")
@@ -74,7 +74,7 @@ def start(tx: Transaction, feature: str, session: str, most: int) -> Workflow:
         session,
         ACTIVE,
         phases,
-        activity.start(tx),
+        active_days.start(tx),
         tx.agent,
     )
     tx.emit("workflow.started", new.id, parent=session)
@@ -91,7 +91,7 @@ def leave_phase(tx: Transaction, id: str, notes: str, *, abandon: bool) -> Workf
     if workflow.status != ACTIVE:
         raise FailedPrecondition(f"Workflow {id} is {workflow.status}.", "WRONG_STATUS")
     phases = json.loads(workflow.phases)
-    phases[-1][1:] = tx.now, notes
+    phases[-1][1:] = tx.now, notes.strip()
     status = ABANDONED if abandon else COMPLETED if len(phases) == len(PHASES) else ACTIVE
     if status == ACTIVE:
         phases.append([tx.now, None, ""])
@@ -102,6 +102,6 @@ def leave_phase(tx: Transaction, id: str, notes: str, *, abandon: bool) -> Workf
         workflow.seq,
         status=status,
         phases=workflow.phases,
-        updated_day=activity.start(tx),
+        updated_day=active_days.start(tx),
     )
     return workflow

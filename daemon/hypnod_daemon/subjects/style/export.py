@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
+from hypnod_daemon.engine.export import fields as f
+from hypnod_daemon.engine.export.records import Records, Row, Statements, TableRecords
 from hypnod_daemon.engine.store.transaction import Transaction
-from hypnod_daemon.engine.transfer import fields as f
-from hypnod_daemon.engine.transfer.records import (
-    Records,
-    Row,
-    Statements,
-    TableRecords,
-)
 from hypnod_daemon.subjects.style import scanning
 from hypnod_daemon.subjects.style.patterns import CATEGORIES, SEVERITIES, Patterns
 

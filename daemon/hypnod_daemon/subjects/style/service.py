@@ -5,16 +5,12 @@ from __future__ import annotations
 import hashlib
 from typing import Any
 
-from hypnod._contract.errors import InvalidArgument
-from hypnod._contract.limits import NAME_BYTES, require_within
+from hypnod._contract.json_text import to_json
 from hypnod.v1 import style_pb2 as pb
-from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.intake import to_json
-from hypnod_daemon.engine.rpc.receipts import restore_content
-from hypnod_daemon.engine.rpc.server import Service
+from hypnod_daemon.engine.rpc.calls import Call, Service
 from hypnod_daemon.engine.rpc.validation import require_among
-from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.subject import Engine
+from hypnod_daemon.engine.search.model import Model
+from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.style import scanning, scoring
 from hypnod_daemon.subjects.style.auditor import Auditor
 from hypnod_daemon.subjects.style.patterns import CATEGORIES, SEVERITIES, Pattern, Patterns
@@ -31,36 +27,36 @@ class StyleService(Service):
 
     def __init__(
         self,
-        engine: Engine,
+        model: Model,
         patterns: Patterns,
         records: Records,
         auditor: Auditor,
         settings: StyleSettings,
     ) -> None:
-        self._engine = engine
-        self._write = engine.receipts.write
+        self._model = model
         self._patterns = patterns
         self._records = records
         self._auditor = auditor
         self._settings = settings
 
-    async def audit(self, request: pb.AuditRequest) -> pb.AuditResponse:
+    async def audit(self, call: Call, request: pb.AuditRequest) -> pb.AuditResponse:
         text, auditor = request.text, self._auditor
         scan = await auditor.scan(request.namespace, text, request.model)
+        fingerprint = await auditor.run(lambda: fingerprint_of(text))
+        reply = pb.AuditResponse(
+            fingerprint=pb.Fingerprint(**fingerprint._asdict()),
+            detections=auditor.detections(text, scan),
+            degraded=scan.degraded,
+        )
 
         def record(tx: Transaction) -> pb.AuditResponse:
             self._records.add_detections(tx, scan.hits, request.model, request.session)
-            return pb.AuditResponse()
+            return reply
 
         is_kept = scan.hits and (request.model or request.session)
-        reply = await self._write(request, record) if is_kept else pb.AuditResponse()
-        fingerprint = await auditor.run(lambda: fingerprint_of(text))
-        reply.fingerprint.CopyFrom(pb.Fingerprint(**fingerprint._asdict()))
-        reply.detections.extend(auditor.detections(text, scan))
-        reply.degraded = scan.degraded
-        return reply
+        return await call.write(record) if is_kept else reply
 
-    async def score_text(self, request: pb.ScoreTextRequest) -> pb.ScoreTextResponse:
+    async def score_text(self, call: Call, request: pb.ScoreTextRequest) -> pb.ScoreTextResponse:
         text, auditor = request.text, self._auditor
         scan = await auditor.scan(request.namespace, text, request.model)
         fingerprint = await auditor.run(lambda: fingerprint_of(text))
@@ -77,21 +73,21 @@ class StyleService(Service):
             self._records.add_score(
                 tx, parts=to_json(parts), model=request.model, session=request.session, **result
             )
-            return pb.ScoreTextResponse()
+            return reply
 
-        return pb.ScoreTextResponse(
-            revision=(await self._write(request, record)).revision,
+        reply = pb.ScoreTextResponse(
             detections=auditor.detections(text, scan),
             fingerprint=pb.Fingerprint(**fingerprint._asdict()),
             degraded=f"{scan.degraded} {degraded}".strip(),
             **result,
             **parts,
         )
+        return await call.write(record)
 
     async def _likeness(self, text: str, original: str) -> tuple[float | None, str]:
         if not original:
             return None, ""
-        model = self._engine.model
+        model = self._model
         one, other = [
             (await model.query_vector(each[:_COMPARED_CHARACTERS]))[0] for each in (text, original)
         ]
@@ -101,42 +97,35 @@ class StyleService(Service):
         return float(model.space.closeness(one @ other)), ""
 
     async def list_banned_patterns(
-        self, request: pb.ListBannedPatternsRequest
+        self, call: Call, request: pb.ListBannedPatternsRequest
     ) -> pb.ListBannedPatternsResponse:
         require_among("category", request.category, CATEGORIES)
 
-        def list_page(view: View) -> pb.ListBannedPatternsResponse:
-            (last,) = paging.resume(request, (0,))
-            entries = (
+        return await call.page(
+            pb.ListBannedPatternsResponse,
+            (0,),
+            lambda view, last: (
                 ((place,), self._patterns.message(each))
                 for place, each in enumerate(self._patterns.every(view).values(), 1)
                 if place > last
                 and request.category in ("", each.category)
                 and (not request.model or each.model in ("", request.model))
                 and (request.include_inactive or self._patterns.is_active(each))
-            )
-            found, token = paging.page(request, entries)
-            return pb.ListBannedPatternsResponse(patterns=found, next_page_token=token)
-
-        return await self._engine.store.read(request.namespace, list_page)
+            ),
+        )
 
     async def add_banned_pattern(
-        self, request: pb.AddBannedPatternRequest
+        self, call: Call, request: pb.AddBannedPatternRequest
     ) -> pb.AddBannedPatternResponse:
         require_among("category", request.category, CATEGORIES)
         require_among("severity", request.severity, SEVERITIES)
-        require_within("hint", len(request.hint.encode()), NAME_BYTES)
-        if not request.pattern.strip():
-            raise InvalidArgument("pattern is empty.", "MISSING_FIELD")
-        if self._engine.intake.redactor().text(request.pattern) != request.pattern:
-            raise InvalidArgument("pattern holds private text, which is never stored.", "BAD_VALUE")
         new = Pattern(
             id="",
             pattern=request.pattern if request.is_expression else " ".join(request.pattern.split()),
             is_expression=request.is_expression,
             category=request.category or "filler",
             severity=request.severity or "medium",
-            hint=self._engine.intake.redactor().text(request.hint),
+            hint=request.hint,
             model=request.model,
         )
         await self._auditor.run(lambda: scanning.compiled(new.pattern, new.is_expression))
@@ -146,33 +135,30 @@ class StyleService(Service):
                 pattern=self._patterns.message(self._patterns.add(tx, new))
             )
 
-        return await self._write(request, add, self._refill)
+        return await call.write(add)
 
     async def delete_banned_pattern(
-        self, request: pb.DeleteBannedPatternRequest
+        self, call: Call, request: pb.DeleteBannedPatternRequest
     ) -> pb.DeleteBannedPatternResponse:
-        return await self._write(
-            request,
+        return await call.write(
             lambda tx: pb.DeleteBannedPatternResponse(
                 existed=self._patterns.delete(tx, request.id)
             ),
         )
 
     async def report_false_positive(
-        self, request: pb.ReportFalsePositiveRequest
+        self, call: Call, request: pb.ReportFalsePositiveRequest
     ) -> pb.ReportFalsePositiveResponse:
         def doubt(tx: Transaction) -> pb.ReportFalsePositiveResponse:
             pattern = self._patterns.doubt(tx, request.id)
             return pb.ReportFalsePositiveResponse(pattern=self._patterns.message(pattern))
 
-        return await self._write(request, doubt, self._refill)
+        return await call.write(doubt)
 
-    async def get_style_stats(self, request: pb.GetStyleStatsRequest) -> pb.GetStyleStatsResponse:
-        profiles = await self._engine.store.read(request.namespace, self._records.profiles)
+    async def get_style_stats(
+        self, call: Call, request: pb.GetStyleStatsRequest
+    ) -> pb.GetStyleStatsResponse:
+        profiles = await call.read(self._records.profiles)
         return pb.GetStyleStatsResponse(
             profiles=[each for each in profiles if request.model in ("", each.model)]
         )
-
-    def _refill(self, view: View, reply: Any) -> None:
-        if pattern := self._patterns.every(view).get(reply.pattern.id):
-            restore_content(reply.pattern, self._patterns.message(pattern))

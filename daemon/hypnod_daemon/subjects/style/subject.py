@@ -1,7 +1,10 @@
+"""Puts the style subject together."""
+
 from __future__ import annotations
 
+from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.store.migrations import Schema
-from hypnod_daemon.engine.subject import Engine, Subject
+from hypnod_daemon.engine.subject import Contribution
 from hypnod_daemon.subjects.style import export
 from hypnod_daemon.subjects.style.auditor import Auditor
 from hypnod_daemon.subjects.style.patterns import Patterns
@@ -10,15 +13,18 @@ from hypnod_daemon.subjects.style.service import StyleService
 from hypnod_daemon.subjects.style.settings import StyleSettings
 
 
-class Style(Subject):
-    """The subjects above scan with `auditor`, and read `patterns` and `records`."""
-
-    schema = Schema.beside(__file__)
+class Style:
+    """Banned patterns. The subjects above scan with `auditor`, and read the other parts."""
 
     def __init__(self, engine: Engine) -> None:
         self.settings = settings = engine.config.section("style", StyleSettings())
         self.patterns = Patterns(settings)
         self.records = Records(self.patterns, settings)
         self.auditor = Auditor(engine.store, self.patterns, settings)
-        engine.records.add(*export.STORED, export.sightings(self.patterns))
-        self.services = [StyleService(engine, self.patterns, self.records, self.auditor, settings)]
+        self.contribution = Contribution(
+            schemas=[Schema.beside("style", __file__)],
+            records=[*export.STORED, export.sightings(self.patterns)],
+            services=[
+                StyleService(engine.model, self.patterns, self.records, self.auditor, settings)
+            ],
+        )

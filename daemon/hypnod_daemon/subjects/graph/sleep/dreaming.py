@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from hypnod.v1 import graph_pb2 as pb
-from hypnod_daemon.engine.rpc.intake import stamp
+from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, Step
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.graph.relations import HOLDS
 from hypnod_daemon.subjects.graph.settings import DreamSettings
 from hypnod_daemon.subjects.graph.sleep import insights
 from hypnod_daemon.subjects.graph.sleep.spreading import Association, Spreading
-from hypnod_daemon.subjects.proposals.queue import Finding, Queue
+from hypnod_daemon.subjects.proposals import Finding, Queue
 
 # Past this many edges a node's share for each is too small to matter, so they are not read.
 _HUB = 300
@@ -60,7 +60,7 @@ class Dreaming:
         self._settings = settings
 
     def step(self) -> Step:
-        return Step("dream", Phase.DREAM, self._run, self._queue.undo)
+        return Step("dream", self._run, self._queue.undo)
 
     async def _run(self, cycle: Cycle) -> None:
         changed = await cycle.read(partial(_changed_after, await cycle.mark()))

@@ -6,20 +6,16 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from hypnod._contract.json_text import to_json
 from hypnod._contract.kinds import Kind
-from hypnod._contract.redaction import Redactor
-from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.graph import entities, names, relations
 from hypnod_daemon.subjects.graph.concepts import Sort
 from hypnod_daemon.subjects.graph.entities import Entity
 from hypnod_daemon.subjects.graph.relations import HOLDS, Relation
 from hypnod_daemon.subjects.graph.sleep.spreading import Association
-from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.drafts import Draft
-from hypnod_daemon.subjects.memory.subject import Memory
-from hypnod_daemon.subjects.proposals.queue import Finding
-from hypnod_daemon.subjects.proposals.rows import is_known
+from hypnod_daemon.subjects.memory import Draft, Memory, memories
+from hypnod_daemon.subjects.proposals import Finding, is_known
 
 # For each kind: what the proposal says, and what its memory does.
 KINDS = {
@@ -99,11 +95,11 @@ class Insight:
         claim = KINDS[self._kind][1].format(*(f'"{self.quote(tx, plan[end])}"' for end in (0, -1)))
         text = f"{claim}, since {'; '.join(self._steps(tx, plan))}."
         metadata = to_json({"dream": self._kind, "entities": plan})
-        draft = Draft.of(text, Redactor(secrets=False), kind=Kind.INSIGHT.value, metadata=metadata)
+        draft = Draft.of(text, kind=Kind.INSIGHT.value, metadata=metadata)
         return self._memory.writing.create(tx, draft, mergeable=True).id
 
     def revert(self, tx: Transaction, undo: Any) -> bool:
-        row = rows.by_id(tx, undo)
+        row = memories.by_id(tx, undo)
         if row and not row.cherished:
             self._memory.lifecycle.forget(tx, row)
         return not (row and row.cherished)
@@ -127,7 +123,7 @@ class ImportedInsight(Insight):
         return isinstance(plan["text"], str)
 
     def apply(self, tx: Transaction, plan: Any) -> Any:
-        draft = Draft.of(plan["text"], Redactor(secrets=False), kind=Kind.INSIGHT.value)
+        draft = Draft.of(plan["text"], kind=Kind.INSIGHT.value)
         return self._memory.writing.create(tx, draft, mergeable=True).id
 
     def revert(self, tx: Transaction, undo: Any) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.graph import entities
 from hypnod_daemon.subjects.graph.entities import Entity
-from hypnod_daemon.subjects.memory import activity
 
 _ALONE = """
     derived AND merged_into IS NULL AND linked_day <= :day
@@ -24,13 +24,13 @@ class Pruning:
         self._days = days
 
     def step(self) -> Step:
-        return Step("prune entities", Phase.TIDY, self._run, _put_back)
+        return Step("prune entities", self._run, _put_back)
 
     async def _run(self, cycle: Cycle) -> None:
         await cycle.apply(await cycle.read(self._alone), self._prune)
 
     def _alone(self, view: View) -> list[Entity]:
-        return list(entities.select(view, _ALONE, day=activity.today(view) - self._days))
+        return list(entities.select(view, _ALONE, day=active_days.today(view) - self._days))
 
     def _prune(self, tx: Transaction, entity: Entity) -> Iterator[Change]:
         if only(entities.select(tx, "seq = :seq", seq=entity.seq)) != entity:

@@ -12,12 +12,12 @@ from functools import partial
 from typing import Any
 
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, Step
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.graph import entities, merging, names
 from hypnod_daemon.subjects.graph.entities import Entity
 from hypnod_daemon.subjects.graph.sleep.likeness import Likeness, likeness
-from hypnod_daemon.subjects.proposals.queue import Finding, Queue
+from hypnod_daemon.subjects.proposals import Finding, Queue
 
 KIND = "same_entity"
 
@@ -47,7 +47,7 @@ class SameEntity:
         self._queue = queue
 
     def step(self) -> Step:
-        return Step("same entity", Phase.MERGE, self._run, self._queue.undo)
+        return Step("same entity", self._run, self._queue.undo)
 
     async def _run(self, cycle: Cycle) -> None:
         new = await cycle.read(partial(_names_after, await cycle.mark()))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from hypnod._contract.json_text import to_json
 from hypnod_daemon.engine.clock import FOREVER
-from hypnod_daemon.engine.rpc.intake import to_json
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.drafts import Draft

@@ -12,8 +12,8 @@ from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.search.arrays import Floats, Ints, Mask
 from hypnod_daemon.engine.search.languages import LANGUAGES
 from hypnod_daemon.engine.search.vectors import Cosines, Vectors, normalized
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import View
-from hypnod_daemon.subjects.memory import activity
 from hypnod_daemon.subjects.memory.cues import ASKS, BY_ASSISTANT, ONLY_ASKS
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.recall.index import KIND_CODES, KINDS, NOBODY, MemoryIndex
@@ -37,7 +37,7 @@ class Search:
         self.index = index
         self.query = query
         self.decay = decay
-        self.today = activity.today(view)
+        self.today = active_days.today(view)
         self.visible = index.visible(view.now, query.as_of)
         self.allowed = index.passing(view, query.filter, self.visible.mask)
         self.keywords = Keywords(index, query, self.visible)

@@ -12,12 +12,12 @@ from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.namespaces import require_namespace
 from hypnod.v1 import memory_pb2 as pb
+from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.health import describe
-from hypnod_daemon.engine.rpc.intake import optional, prepare, time_of
+from hypnod_daemon.engine.rpc.messages import optional, prepare, time_of
 from hypnod_daemon.engine.search.passages import PASSAGE_BYTES
 from hypnod_daemon.engine.search.vectors import normalized
 from hypnod_daemon.engine.store.transaction import View
-from hypnod_daemon.engine.subject import Engine
 from hypnod_daemon.subjects.memory import listing
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.filters import Filter
@@ -68,7 +68,7 @@ class Recaller:
         self._decay = decay
         self._presenter = presenter
         self._settings = engine.config.section("recall", RecallSettings())
-        self.guides: list[Guide] = []
+        self._guides: list[Guide] = engine.contributed.recall_guides
         self.touches = Touches(engine.store, engine.health, lifecycle)
 
     async def recall(self, request: pb.RecallRequest) -> pb.RecallResponse:
@@ -178,7 +178,7 @@ class Recaller:
         query: Query,
     ) -> Results[T]:
         def rank(view: View, index: MemoryIndex) -> tuple[list[T], int]:
-            leads = [lead for guide in self.guides for lead in guide(view, query)]
+            leads = [lead for guide in self._guides for lead in guide(view, query)]
             search = Search(view, index, query, self._decay, leads)
             pending = self._engine.backlog.pending(view)
             if not search.visible.count:

@@ -15,13 +15,13 @@ from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.engine.search.vectors import normalized
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, Step
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.sleep.pair_proposals import finding_for
 from hypnod_daemon.subjects.memory.sleep.upkeep import ConsolidationSettings, newest_document
-from hypnod_daemon.subjects.proposals.queue import Queue
+from hypnod_daemon.subjects.proposals import Queue
 
 _STEP = "compare"
 # Read from the file a page at a time, so that this holds no lock on an index and little RAM.
@@ -74,7 +74,7 @@ class ClosePairs:
         self._settings = settings
 
     def step(self) -> Step:
-        return Step(_STEP, Phase.DREAM, self._run, self._undo)
+        return Step(_STEP, self._run, self._undo)
 
     async def _run(self, cycle: Cycle) -> None:
         space = self._model.space

@@ -11,7 +11,7 @@ from hypnod_daemon.subjects.memory.rows import Row
 from hypnod_daemon.subjects.memory.sleep import edits
 from hypnod_daemon.subjects.memory.sleep.disagreement import about_different_things, disagreement
 from hypnod_daemon.subjects.memory.sleep.upkeep import Upkeep
-from hypnod_daemon.subjects.proposals.queue import Finding
+from hypnod_daemon.subjects.proposals import Finding
 
 # That two texts differ is easier to see than that they cannot both be true.
 _DOUBT_OF_CONFLICT = 0.8

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from hypnod_daemon.engine.clock import DAY
+from hypnod_daemon.engine.sharing import links
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, Step
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.engine.transfer.sharing import links
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.rows import Row
@@ -28,7 +28,7 @@ class Pruning:
         self._settings = settings
 
     def step(self) -> Step:
-        return Step("prune", Phase.PRUNE, self._run, edits.put_back)
+        return Step("prune", self._run, edits.put_back)
 
     async def _run(self, cycle: Cycle) -> None:
         for selection, reason in self._rules():

@@ -7,9 +7,10 @@ from typing import Any
 
 from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.sleep.steps import Cycle
+from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
-from hypnod_daemon.subjects.memory import activity, rows
+from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.rows import Row
 
 
@@ -43,7 +44,7 @@ class Selection:
 
 
 def _times(view: View) -> dict[str, int]:
-    return {"today": activity.today(view), "trusted_now": trusted_now(view)}
+    return {"today": active_days.today(view), "trusted_now": trusted_now(view)}
 
 
 async def change_each(

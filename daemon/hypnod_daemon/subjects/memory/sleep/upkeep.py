@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.config import between
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Phase, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, Step
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
@@ -36,13 +35,13 @@ class Upkeep:
         self._settings = settings
 
     def steps(self) -> list[Step]:
-        runs: list[tuple[Phase, Callable[[Cycle], Any]]] = [
-            (Phase.DECAY, self._fade),
-            (Phase.MERGE, self._merge),
-            (Phase.STRENGTHEN, self._strengthen),
-            (Phase.DEGRADE, self._expire),
-        ]
-        return [Step(phase.name.lower(), phase, run, edits.take_back) for phase, run in runs]
+        runs = {
+            "decay": self._fade,
+            "merge": self._merge,
+            "strengthen": self._strengthen,
+            "degrade": self._expire,
+        }
+        return [Step(name, run, edits.take_back) for name, run in runs.items()]
 
     async def _fade(self, cycle: Cycle) -> None:
         def fade(tx: Transaction, row: Row) -> Iterator[Change]:

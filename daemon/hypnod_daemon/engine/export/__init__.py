@@ -1,0 +1,1 @@
+"""Export and import: every subject's rows as lines of JSON."""

@@ -1,0 +1,56 @@
+"""Starts and stops an engine, whichever front end serves it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from hypnod_daemon.engine.engine import Engine
+from hypnod_daemon.engine.ownership import own_home
+
+
+@asynccontextmanager
+async def opened(engine: Engine) -> AsyncIterator[None]:
+    """Own the home and have its file open, with whatever a crash left behind put right."""
+    with own_home(engine.paths.home):
+        engine.store.open(engine.contributed.schemas)
+        try:
+            engine.model.choose()
+            await engine.store.checkpoint()  # A crash may have come between an erase and its scrub.
+            engine.reports.remove_litter()
+            await engine.sleeper.start()
+            await engine.hooks.start()
+            engine.store.keep_reserve()
+            yield
+        finally:
+            await engine.store.close()
+
+
+@asynccontextmanager
+async def working(engine: Engine) -> AsyncIterator[None]:
+    """Run the background work. At the end, write all that waits in RAM."""
+    steps = [
+        *engine.backlog.background,
+        *engine.upgrade.background,
+        *engine.hooks.background,
+        ("erasing from the backups", engine.erasing.keep_finishing),
+        ("the spool", engine.spool.keep_draining),
+    ]
+    if engine.sharing.is_on:
+        steps.append(("sharing", engine.sharing.keep_exchanging))
+    tasks = [asyncio.create_task(engine.model.load())]
+    tasks += [asyncio.create_task(engine.health.keep_running(*step)) for step in steps]
+    engine.scheduler.start()
+    try:
+        yield
+    finally:
+        await engine.scheduler.stop()
+        await engine.sleeper.stop()
+        await engine.prepare_to_copy()
+        await engine.flush()
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        await engine.backlog.stop()
+        await engine.sharing.postgres.close()

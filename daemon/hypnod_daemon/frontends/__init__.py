@@ -1,0 +1,1 @@
+"""The ways in. Each turns what arrives into a call of the dispatcher."""

@@ -1,1 +1,0 @@
-"""Status and namespaces: what spans the other subjects."""
