@@ -106,7 +106,7 @@ class HypnodStore(BaseStore):
         self._secrets = redacts_secrets(self.client.paths)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """As in LangGraph's own stores, reads see none of the batch's writes."""
+        """Run LangGraph's operations. As in its own stores, reads see none of these writes."""
         ops = list(ops)
         results = [self._read(op) for op in ops]
         puts = {_id(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}

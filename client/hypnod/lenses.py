@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 @dataclasses.dataclass(frozen=True)
 class Lens(Generic[T]):
+    """A named pair of functions that turn a value into a datum's bytes and back."""
+
     name: str
     encode: Callable[[T], bytes]
     decode: Callable[[bytes], T]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import shutil
 import signal
@@ -21,7 +22,7 @@ from hypnod._contract.errors import FailedPrecondition, InvalidArgument, Unavail
 from hypnod._contract.namespaces import DEFAULT_NAMESPACE
 from hypnod._contract.paths import PathLike, Paths
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
 class Daemon:
@@ -68,6 +69,7 @@ class Daemon:
 
     @property
     def running(self) -> bool:
+        """Whether the daemon's process is alive."""
         return self._process is not None and self._process.poll() is None
 
     @property
@@ -77,20 +79,29 @@ class Daemon:
 
     @property
     def log(self) -> str:
+        """Everything that the daemon has logged so far."""
         return self._log.read_text(errors="replace")
 
     def client(self, namespace: str = DEFAULT_NAMESPACE, **options: Any) -> Client:
+        """Return a `Client` for this daemon, which is closed with it."""
         client = Client(namespace, home=self.home, **options)
         self._clients.append(client)
         return client
 
     def async_client(self, namespace: str = DEFAULT_NAMESPACE, **options: Any) -> AsyncClient:
+        """Return an `AsyncClient` for this daemon, which the caller must close."""
         return AsyncClient(namespace, home=self.home, **options)
 
     def start(self, *, wait: bool = True) -> None:
         """Start the daemon, or start it again, and `wait` until it answers."""
         if self.running:
             return
+        if not importlib.util.find_spec("hypnod_daemon"):
+            raise FailedPrecondition(
+                "hypnod.testing runs a real daemon, and hypnod-client has none. Install the full "
+                "hypnod distribution in this environment.",
+                "NO_DAEMON",
+            )
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.config or self._process:
             self._paths.config.write_text(tomli_w.dumps(_plain(self.config)), encoding="utf-8")
@@ -115,7 +126,7 @@ class Daemon:
             )
 
     def _wait_until_serving(self) -> None:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while self.running and time.monotonic() < deadline:
             with Client(DEFAULT_NAMESPACE, home=self.home, timeout=2, connect_timeout=0) as probe:
                 try:
@@ -127,14 +138,15 @@ class Daemon:
         raise Unavailable(f"The daemon did not start:\n{self.log[-4000:]}", "NO_DAEMON")
 
     def stop(self) -> int | None:
-        """Stop it cleanly, and return its exit status."""
+        """Stop the daemon cleanly, and return its exit status."""
         return self._end(signal.SIGTERM)
 
     def kill(self) -> None:
-        """End it at once, as a crash would."""
+        """End the daemon at once, as a crash would."""
         self._end(signal.SIGKILL)
 
     def restart(self) -> None:
+        """Stop the daemon cleanly, and start it again on the same home."""
         self.stop()
         self.start()
 
@@ -142,7 +154,7 @@ class Daemon:
         if self._process is None:
             return None
         self._process.send_signal(how)
-        return self._process.wait(_PATIENCE_SECONDS)
+        return self._process.wait(_TIMEOUT_SECONDS)
 
     def advance(self, by: timedelta) -> None:
         """Move the daemon's time on, whether it is running or not."""
@@ -157,6 +169,7 @@ class Daemon:
             file.write_text(str(offset + by // timedelta(microseconds=1)))
 
     def close(self) -> None:
+        """Close the clients, stop the daemon, and remove its temporary files."""
         for client in self._clients:
             client.close()
         try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -11,14 +12,15 @@ from hypnod._api.sleep import SleepReport, await_report
 from hypnod._contract.namespaces import require_namespace
 from hypnod._contract.paths import PathLike
 from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod._runtime.calls import Calls, Mode, Steps, call, send
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import admin_pb2 as pb
 from hypnod.v1 import care_pb2, sleep_pb2, spool_pb2
 
 
 @dataclass(frozen=True, slots=True)
 class Status:
-    """The client's namespace, then the daemon. admin.proto explains each field."""
+    """The counts for a client's namespace, followed by the health of the daemon."""
 
     namespace: str
     total: int
@@ -54,6 +56,8 @@ class Status:
 
 @dataclass(frozen=True, slots=True)
 class Check:
+    """The result of one of the checks that `doctor` runs."""
+
     name: str
     # "ok", "repaired" or "problem".
     status: str
@@ -62,6 +66,8 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class RefusedWrite:
+    """A write given to `later` that the daemon refused, with the reason and its spooled line."""
+
     at: datetime
     reason: str
     line: str
@@ -72,10 +78,11 @@ def get_status() -> Steps[Status]:
 
 
 class Admin(Calls[Mode]):
-    @call
-    def ping(self) -> Steps[int]:
-        """The store's revision, by the cheapest call there is."""
-        return (yield from send(pb.PingRequest(), pb.PingResponse)).revision
+    """`h.admin`: the daemon's health, backups, metrics and sleep reports."""
+
+    @rpc(pb.PingRequest, returns="revision")
+    def ping(self) -> int:
+        """Check that the daemon answers, and return the store's revision."""
 
     @call
     def wait_indexed(self) -> Steps[None]:
@@ -92,20 +99,19 @@ class Admin(Calls[Mode]):
 
     @call
     def undo_sleep(self, report_id: str, *, request_id: str | None = None) -> Steps[SleepReport]:
-        """Reverse a cycle, its pruning included. What has been edited since is spared."""
+        """Reverse a sleep cycle, its pruning included. What was edited since is left alone."""
         return await_report(build(sleep_pb2.UndoSleepRequest, id=report_id, request_id=request_id))
 
     @call
     def sleep_report(self, report_id: str) -> Steps[SleepReport]:
+        """Return the report of one sleep cycle, with its changes."""
         return read(
             SleepReport, (yield build(sleep_pb2.GetSleepReportRequest, id=report_id)).report
         )
 
-    @listing
-    def sleep_reports(self) -> Feed[SleepReport]:
-        """Latest first, with their counts but without their changes."""
-        request = sleep_pb2.ListSleepReportsRequest()
-        return Feed(request, lambda page: (read(SleepReport, each) for each in page.reports))
+    @rpc_listing(sleep_pb2.ListSleepReportsRequest, returns="reports")
+    def sleep_reports(self) -> Iterator[SleepReport]:
+        """Iterate over the sleep reports, latest first, with counts but without changes."""
 
     @call
     def backup(self, file: PathLike) -> Steps[Path]:
@@ -114,42 +120,37 @@ class Admin(Calls[Mode]):
         yield build(care_pb2.MakeBackupRequest, path=str(path))
         return path
 
-    @call
-    def doctor(self, *, repair: bool = False) -> Steps[list[Check]]:
-        """Check the whole file and the daemon. `repair` rebuilds what can be derived again."""
-        reply = yield care_pb2.RunDoctorRequest(repair=repair)
-        return [read(Check, each) for each in reply.checks]
+    @rpc(care_pb2.RunDoctorRequest, returns="checks")
+    def doctor(self, *, repair: bool = False) -> list[Check]:
+        """Check the database and the daemon. `repair` rebuilds what can be derived again."""
 
-    @call
-    def metrics(self) -> Steps[str]:
-        """In Prometheus' text format."""
-        return (yield from send(care_pb2.GetMetricsRequest(), care_pb2.GetMetricsResponse)).text
+    @rpc(care_pb2.GetMetricsRequest, returns="text")
+    def metrics(self) -> str:
+        """Return the daemon's metrics, in Prometheus' text format."""
 
-    @listing
-    def refused_writes(self) -> Feed[RefusedWrite]:
-        """Those given to `later` that the daemon set aside, latest first."""
-        request = spool_pb2.ListRefusedWritesRequest()
-        return Feed(request, lambda page: (read(RefusedWrite, each) for each in page.writes))
+    @rpc_listing(spool_pb2.ListRefusedWritesRequest, returns="writes")
+    def refused_writes(self) -> Iterator[RefusedWrite]:
+        """Iterate over the writes given to `later` that the daemon refused, latest first."""
 
-    @call
-    def clear_refused_writes(self, *, request_id: str | None = None) -> Steps[int]:
-        request = build(spool_pb2.ClearRefusedWritesRequest, request_id=request_id)
-        return (yield from send(request, spool_pb2.ClearRefusedWritesResponse)).removed
+    @rpc(spool_pb2.ClearRefusedWritesRequest, returns="removed")
+    def clear_refused_writes(self, *, request_id: str | None = None) -> int:
+        """Delete the spooled writes that the daemon refused, and return how many there were."""
 
-    @call
-    def advance_clock(self, by: timedelta) -> Steps[None]:
+    @rpc(pb.AdvanceClockRequest)
+    def advance_clock(self, by: timedelta) -> None:
         """Move a test clock on. `hypnod.testing.Daemon.advance` is the usual way."""
-        yield build(pb.AdvanceClockRequest, by=by)
 
 
 class Namespaces(Calls[Mode]):
-    @listing
-    def list(self) -> Feed[str]:
-        return Feed(pb.ListNamespacesRequest(page_size=1000), lambda page: page.names)
+    """`h.namespaces`: list and erase the daemon's namespaces."""
+
+    @rpc_listing(pb.ListNamespacesRequest, returns="names", page_size=1000)
+    def list(self) -> Iterator[str]:
+        """Iterate over the names of the daemon's namespaces."""
 
     @call
     def erase(self, name: str, *, request_id: str | None = None) -> Steps[Erasure]:
-        """Take everything in a namespace off the disk, for good."""
+        """Delete everything in a namespace from the disk. This cannot be undone."""
         name = require_namespace(name)
         request = build(pb.EraseNamespaceRequest, name=name, request_id=request_id)
         return read(Erasure, (yield request))

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod._runtime.calls import Calls, Mode
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import agents_pb2 as pb
 
 
 class AgentState(StrEnum):
+    """Whether an agent has called lately, has gone quiet, or was terminated."""
+
     ACTIVE = "active"
     IDLE = "idle"
     TERMINATED = "terminated"
@@ -21,7 +23,7 @@ class AgentState(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Agent:
-    """agents.proto explains each field."""
+    """An agent that works in a namespace, with its capabilities and its record of tasks."""
 
     name: str
     type: str
@@ -36,13 +38,14 @@ class Agent:
 
     @property
     def success_rate(self) -> float | None:
+        """The share of the agent's tasks that succeeded, or None if it has had none."""
         return self.successes / self.tasks if self.tasks else None
 
 
 class Agents(Calls[Mode]):
-    """An agent's name is its client's `agent`."""
+    """`h.agents`: who works in a namespace. An agent's name is its client's `agent`."""
 
-    @call
+    @rpc(pb.RegisterAgentRequest, returns="agent")
     def register(
         self,
         type: str | None = None,
@@ -50,31 +53,19 @@ class Agents(Calls[Mode]):
         *,
         metadata: Mapping[str, Any] | None = None,
         request_id: str | None = None,
-    ) -> Steps[Agent]:
-        request = build(
-            pb.RegisterAgentRequest,
-            type=type,
-            capabilities=capabilities,
-            metadata=metadata,
-            request_id=request_id,
-        )
-        return read(Agent, (yield request).agent)
+    ) -> Agent:
+        """Register this client's agent, or update its type, capabilities and metadata."""
 
-    @call
-    def terminate(self, name: str | None = None, *, request_id: str | None = None) -> Steps[Agent]:
+    @rpc(pb.TerminateAgentRequest, returns="agent")
+    def terminate(self, name: str | None = None, *, request_id: str | None = None) -> Agent:
         """Mark an agent, by default this one, as ended until its next call."""
-        return read(
-            Agent, (yield build(pb.TerminateAgentRequest, name=name, request_id=request_id)).agent
-        )
 
-    @call
-    def get(self, name: str) -> Steps[Agent | None]:
-        reply = yield from send(build(pb.GetAgentRequest, name=name), pb.GetAgentResponse)
-        return read(Agent, reply.agent) if reply.HasField("agent") else None
+    @rpc(pb.GetAgentRequest, returns="agent")
+    def get(self, name: str) -> Agent | None:
+        """Return the agent with this name, or None."""
 
-    @listing
+    @rpc_listing(pb.ListAgentsRequest, returns="agents")
     def list(
         self, *, state: str | None = None, type: str | None = None, capability: str | None = None
-    ) -> Feed[Agent]:
-        request = build(pb.ListAgentsRequest, state=state, type=type, capability=capability)
-        return Feed(request, lambda page: (read(Agent, each) for each in page.agents))
+    ) -> Iterator[Agent]:
+        """Iterate over the agents that have this state, type and capability, where given."""

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from hypnod._api.style import Fingerprint
 from hypnod._contract.wire import build, read
 from hypnod._runtime.calls import Calls, Mode, Steps, call, send
+from hypnod._runtime.rpc import rpc
 from hypnod.v1 import analytics_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class ModelFigures:
-    """analytics.proto explains each field of these records."""
+    """How one model has done, over the completed sessions that used it."""
 
     model: str
     provider: str
@@ -35,12 +36,16 @@ class ModelFigures:
 
 @dataclass(frozen=True, slots=True)
 class Recommendation:
+    """The model that has done best, and how much confidence its sessions justify."""
+
     figures: ModelFigures
     confidence: float
 
 
 @dataclass(frozen=True, slots=True)
 class Health:
+    """Scores for how recent sessions have gone, with advice on improving them."""
+
     overall: float
     success: float | None
     compliance: float | None
@@ -52,22 +57,22 @@ class Health:
 
 
 class Analytics(Calls[Mode]):
-    @call
+    """`h.analytics`: figures about models and projects, from completed sessions."""
+
+    @rpc(pb.CompareModelsRequest, returns="models")
     def models(
         self, models: Iterable[str] | None = None, *, domain: str | None = None
-    ) -> Steps[list[ModelFigures]]:
-        """Compare all models, or these, best first."""
-        reply = yield build(pb.CompareModelsRequest, models=models, domain=domain)
-        return [read(ModelFigures, each) for each in reply.models]
+    ) -> list[ModelFigures]:
+        """Return the figures of all models, or of those named, best first."""
 
     @call
     def recommend(self, domain: str | None = None) -> Steps[Recommendation | None]:
+        """Return the model that has done best, overall or in a domain, or None if none is known."""
         reply = yield from send(
             build(pb.RecommendModelRequest, domain=domain), pb.RecommendModelResponse
         )
         return read(Recommendation, reply) if reply.HasField("figures") else None
 
-    @call
-    def health(self) -> Steps[Health]:
-        """Of the last 50 completed sessions, from 0 to 100."""
-        return read(Health, (yield pb.GetHealthRequest()))
+    @rpc(pb.GetHealthRequest)
+    def health(self) -> Health:
+        """Score the last 50 completed sessions, from 0 to 100."""

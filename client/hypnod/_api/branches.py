@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from hypnod._api.session_records import Pairs, Work, tasks_of, work_of
 from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod._runtime.calls import Calls, Mode, Steps, call
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import branches_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class Branch:
+    """What is known about a line of work: its plan, its open tasks and the work done."""
+
     name: str
     feature: str
     phase: str
@@ -28,6 +31,8 @@ class Branch:
 
 
 class Branches(Calls[Mode]):
+    """`h.branches`: what is known about each line of work, across sessions."""
+
     @call
     def update(
         self,
@@ -43,7 +48,10 @@ class Branches(Calls[Mode]):
         files: Iterable[str] | None = None,
         request_id: str | None = None,
     ) -> Steps[Branch]:
-        """Create it if need be. The first four replace what it has; the others are appended."""
+        """Create or change a branch, and return it.
+
+        `feature`, `phase`, `plan` and `pending` replace what it has. The other lists are appended.
+        """
         request = build(
             pb.UpdateBranchRequest,
             name=name,
@@ -56,28 +64,18 @@ class Branches(Calls[Mode]):
         )
         return read(Branch, (yield request).branch)
 
-    @call
-    def promote(self, session: str, *, request_id: str | None = None) -> Steps[Branch]:
-        """Fold a session into its branch, once."""
-        return read(
-            Branch,
-            (yield build(pb.PromoteSessionRequest, session=session, request_id=request_id)).branch,
-        )
+    @rpc(pb.PromoteSessionRequest, returns="branch")
+    def promote(self, session: str, *, request_id: str | None = None) -> Branch:
+        """Add a session's work to its branch, and return the branch. A repeat adds nothing."""
 
-    @call
-    def merge(self, name: str, *, request_id: str | None = None) -> Steps[Branch]:
-        """Archive it."""
-        return read(
-            Branch, (yield build(pb.MergeBranchRequest, name=name, request_id=request_id)).branch
-        )
+    @rpc(pb.MergeBranchRequest, returns="branch")
+    def merge(self, name: str, *, request_id: str | None = None) -> Branch:
+        """Archive a branch whose work is finished, and return it."""
 
-    @call
-    def get(self, name: str) -> Steps[Branch | None]:
-        reply = yield from send(build(pb.GetBranchRequest, name=name), pb.GetBranchResponse)
-        return read(Branch, reply.branch) if reply.HasField("branch") else None
+    @rpc(pb.GetBranchRequest, returns="branch")
+    def get(self, name: str) -> Branch | None:
+        """Return the branch with this name, or None."""
 
-    @listing
-    def list(self, *, archived: bool = False) -> Feed[Branch]:
-        """By name, without their `work`."""
-        request = build(pb.ListBranchesRequest, archived=archived)
-        return Feed(request, lambda page: (read(Branch, each) for each in page.branches))
+    @rpc_listing(pb.ListBranchesRequest, returns="branches")
+    def list(self, *, archived: bool = False) -> Iterator[Branch]:
+        """Iterate over the open branches, or the archived ones, by name and without `work`."""

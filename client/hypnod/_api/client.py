@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import copy
+import importlib
 import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import hypnod
 from hypnod._api.memories import EverydayCalls, Memories
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.namespaces import require_namespace
 from hypnod._contract.paths import PathLike, Paths
-from hypnod._runtime.calls import Async, Mode, Scope, Steps, Sync, call
+from hypnod._runtime.calls import Async, Calls, Mode, Scope, Steps, Sync, call, make_async
 from hypnod._runtime.project import Project
 from hypnod._runtime.retries import Endpoint
 from hypnod._runtime.transport import BlockingTransport, Transport
 
 # Each group is imported on first use, so that a short-lived process pays only for what it calls.
 if TYPE_CHECKING:
-    from hypnod._api.admin import Admin, Namespaces, Status
+    from hypnod._api.admin import Admin, Namespaces
     from hypnod._api.agents import Agents
     from hypnod._api.analytics import Analytics
     from hypnod._api.branches import Branches
@@ -39,15 +41,64 @@ if TYPE_CHECKING:
     from hypnod._api.planner import Planner
     from hypnod._api.proposals import Proposals
     from hypnod._api.sessions import Sessions
-    from hypnod._api.sleep import SleepReport
     from hypnod._api.style import Style
     from hypnod._api.sync import Sharing
     from hypnod._api.transfer import Transfer
     from hypnod._api.workflows import Workflows
-    from hypnod._runtime.spool import Spool
+
+
+class _Group:
+    """A client's attribute for a group of calls, whose module is imported on first use.
+
+    On the client's class it gives the group's class, so that `help` and `mock` see its calls.
+    """
+
+    def __init__(self, module: str, class_name: str) -> None:
+        self._module, self._class_name = f"hypnod._api.{module}", class_name
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, client: BaseClient[Any] | None, owner: type[BaseClient[Any]]) -> Any:
+        group = owner._variant_of(getattr(importlib.import_module(self._module), self._class_name))
+        if client is None:
+            return group
+        return vars(client).setdefault(self._name, group(client._scope))
+
+
+_group: Any = _Group  # Untyped, so that each attribute has the type of its annotation.
 
 
 class BaseClient(EverydayCalls[Mode]):
+    """What `Client` and `AsyncClient` share: the everyday calls, and a group for each subject."""
+
+    admin: Admin[Mode] = _group("admin", "Admin")
+    agents: Agents[Mode] = _group("agents", "Agents")
+    analytics: Analytics[Mode] = _group("analytics", "Analytics")
+    branches: Branches[Mode] = _group("branches", "Branches")
+    coding: Coding[Mode] = _group("coding", "Coding")
+    data: Data[Mode] = _group("data", "Data")
+    events: Events[Mode] = _group("events", "Events")
+    evolution: Evolution[Mode] = _group("evolution", "Evolution")
+    graph: Graph[Mode] = _group("graph", "Graph")
+    hints: Hints[Mode] = _group("hints", "Hints")
+    identity: Identity[Mode] = _group("identity", "Identity")
+    jobs: Jobs[Mode] = _group("jobs", "Jobs")
+    later: Later[Mode] = _group("later", "Later")
+    learning: Learning[Mode] = _group("learning", "Learning")
+    lessons: Lessons[Mode] = _group("lessons", "Lessons")
+    memories: Memories[Mode] = _group("memories", "Memories")
+    namespaces: Namespaces[Mode] = _group("admin", "Namespaces")
+    notes: Notes[Mode] = _group("notes", "Notes")
+    patterns: Patterns[Mode] = _group("patterns", "Patterns")
+    planner: Planner[Mode] = _group("planner", "Planner")
+    proposals: Proposals[Mode] = _group("proposals", "Proposals")
+    sessions: Sessions[Mode] = _group("sessions", "Sessions")
+    style: Style[Mode] = _group("style", "Style")
+    sync: Sharing[Mode] = _group("sync", "Sharing")
+    transfer: Transfer[Mode] = _group("transfer", "Transfer")
+    workflows: Workflows[Mode] = _group("workflows", "Workflows")
+
     def __init__(
         self,
         namespace: str | None = None,
@@ -70,12 +121,12 @@ class BaseClient(EverydayCalls[Mode]):
         """
         self.paths = Paths.resolve(home, socket)
         endpoint = Endpoint(self.paths.socket, timeout, connect_timeout)
-        self._transport: Any = self._transport_type()(self.paths.socket_address(), endpoint)
+        self._transport: Any = self._transport_type()(self.paths, endpoint)
         agent = agent or os.environ.get("HYPNOD_AGENT") or _program_name()
         super().__init__(Scope(self._transport, Project.resolve(namespace), agent))
         self._owns_transport = True
-        if self._daemon_cannot_see_the_spool() and self.paths.spool.is_dir():
-            self._hand_over_the_spool()
+        if self.paths.spool.is_dir():
+            self._transport.forward_spool(self._scope)
 
     def _transport_type(self) -> type[Transport]:
         raise NotImplementedError
@@ -85,65 +136,36 @@ class BaseClient(EverydayCalls[Mode]):
 
     @property
     def namespace(self) -> str:
+        """The namespace in which this client's calls act."""
         return self._scope.project.namespace
 
     @property
     def agent(self) -> str:
+        """The name that is recorded on everything this client writes."""
         return self._scope.agent
 
     def scoped(self, name: str) -> Self:
-        """A client for another namespace, on this one's channel. Closing it leaves that open."""
+        """Return a client for another namespace, on this one's connection.
+
+        Closing it leaves the connection open.
+        """
         other = copy.copy(self)
         other._scope = Scope(self._transport, Project(require_namespace(name)), self.agent)
         other._owns_transport = False
+        for attribute, value in vars(self).items():
+            if isinstance(value, Calls):  # A group that is bound to this client's namespace.
+                delattr(other, attribute)
         return other
-
-    @property
-    def later(self) -> Later[Mode]:
-        from hypnod._api.later import Later
-
-        return Later(self._scope, self._append_to_the_spool)
 
     @call
     def flush(self) -> Steps[None]:
-        """Return once all that this client gave to `later` is durable. Raises otherwise."""
-        return self._spool().flush(others_too=self._daemon_cannot_see_the_spool())
-
-    def _spool(self) -> Spool:
-        from hypnod._runtime.spool import Spool
-
-        pid = os.getpid()
-        spools: dict[int, Spool] = self._transport.spools
-        return spools.get(pid) or spools.setdefault(pid, Spool(self.paths))
-
-    def _append_to_the_spool(self, request: Any, series: str) -> None:
-        self._spool().append(request, series)
-        if self._daemon_cannot_see_the_spool():
-            self._hand_over_the_spool()
-
-    def _daemon_cannot_see_the_spool(self) -> bool:
-        """As in a container, which is given only the socket."""
-        return not self.paths.database.exists()
-
-    def _hand_over_the_spool(self) -> None:
-        def run(steps: Steps[None]) -> None:
-            transport = BlockingTransport(
-                self.paths.socket_address(), Endpoint(self.paths.socket, 30, 0)
-            )
-            try:
-                transport.run(self._scope, steps)
-            finally:
-                transport.close()
-
-        self._spool().keep_handing_over(run)
-
-    def _release_the_spool(self) -> None:
-        if spool := self._transport.spools.get(os.getpid()):
-            spool.close()
+        """Wait until all that this client gave to `later` is durable. Raises if any was refused."""
+        transport = self._scope.transport
+        return transport.spool().flush(others_too=transport.daemon_is_elsewhere())
 
     @call
-    def status(self) -> Steps[Status]:
-        """Counts for this namespace, and the daemon's health."""
+    def status(self) -> Steps[hypnod.Status]:
+        """Return the counts for this namespace, and the daemon's health."""
         from hypnod._api.admin import get_status
 
         return get_status()
@@ -151,7 +173,7 @@ class BaseClient(EverydayCalls[Mode]):
     @call
     def consolidate(
         self, dry_run: bool = False, *, request_id: str | None = None
-    ) -> Steps[SleepReport]:
+    ) -> Steps[hypnod.SleepReport]:
         """Run a sleep cycle now and wait for it. A dry run gives the report and changes nothing."""
         from hypnod._api.sleep import consolidate
 
@@ -159,158 +181,10 @@ class BaseClient(EverydayCalls[Mode]):
 
     @call
     def wake(self) -> Steps[bool]:
-        """Stop this namespace's sleep, and say whether it was asleep."""
+        """Stop this namespace's sleep cycle, and return whether one was running."""
         from hypnod._api.sleep import wake
 
         return wake()
-
-    @property
-    def memories(self) -> Memories[Mode]:
-        return Memories(self._scope)
-
-    @property
-    def notes(self) -> Notes[Mode]:
-        from hypnod._api.notes import Notes
-
-        return Notes(self._scope)
-
-    @property
-    def identity(self) -> Identity[Mode]:
-        from hypnod._api.identity import Identity
-
-        return Identity(self._scope)
-
-    @property
-    def proposals(self) -> Proposals[Mode]:
-        from hypnod._api.proposals import Proposals
-
-        return Proposals(self._scope)
-
-    @property
-    def lessons(self) -> Lessons[Mode]:
-        from hypnod._api.lessons import Lessons
-
-        return Lessons(self._scope)
-
-    @property
-    def graph(self) -> Graph[Mode]:
-        from hypnod._api.graph import Graph
-
-        return Graph(self._scope)
-
-    @property
-    def learning(self) -> Learning[Mode]:
-        from hypnod._api.learning import Learning
-
-        return Learning(self._scope)
-
-    @property
-    def patterns(self) -> Patterns[Mode]:
-        from hypnod._api.patterns import Patterns
-
-        return Patterns(self._scope)
-
-    @property
-    def planner(self) -> Planner[Mode]:
-        from hypnod._api.planner import Planner
-
-        return Planner(self._scope)
-
-    @property
-    def agents(self) -> Agents[Mode]:
-        from hypnod._api.agents import Agents
-
-        return Agents(self._scope)
-
-    @property
-    def hints(self) -> Hints[Mode]:
-        from hypnod._api.hints import Hints
-
-        return Hints(self._scope)
-
-    @property
-    def sessions(self) -> Sessions[Mode]:
-        from hypnod._api.sessions import Sessions
-
-        return Sessions(self._scope)
-
-    @property
-    def branches(self) -> Branches[Mode]:
-        from hypnod._api.branches import Branches
-
-        return Branches(self._scope)
-
-    @property
-    def workflows(self) -> Workflows[Mode]:
-        from hypnod._api.workflows import Workflows
-
-        return Workflows(self._scope)
-
-    @property
-    def style(self) -> Style[Mode]:
-        from hypnod._api.style import Style
-
-        return Style(self._scope)
-
-    @property
-    def evolution(self) -> Evolution[Mode]:
-        from hypnod._api.evolution import Evolution
-
-        return Evolution(self._scope)
-
-    @property
-    def analytics(self) -> Analytics[Mode]:
-        from hypnod._api.analytics import Analytics
-
-        return Analytics(self._scope)
-
-    @property
-    def transfer(self) -> Transfer[Mode]:
-        from hypnod._api.transfer import Transfer
-
-        return Transfer(self._scope)
-
-    @property
-    def coding(self) -> Coding[Mode]:
-        from hypnod._api.coding import Coding
-
-        return Coding(self._scope)
-
-    @property
-    def sync(self) -> Sharing[Mode]:
-        from hypnod._api.sync import Sharing
-
-        return Sharing(self._scope)
-
-    @property
-    def jobs(self) -> Jobs[Mode]:
-        from hypnod._api.jobs import Jobs
-
-        return Jobs(self._scope)
-
-    @property
-    def data(self) -> Data[Mode]:
-        from hypnod._api.data import Data
-
-        return Data(self._scope)
-
-    @property
-    def events(self) -> Events[Mode]:
-        from hypnod._api.events import Events
-
-        return Events(self._scope)
-
-    @property
-    def namespaces(self) -> Namespaces[Mode]:
-        from hypnod._api.admin import Namespaces
-
-        return Namespaces(self._scope)
-
-    @property
-    def admin(self) -> Admin[Mode]:
-        from hypnod._api.admin import Admin
-
-        return Admin(self._scope)
 
 
 class Client(BaseClient[Sync]):
@@ -320,8 +194,9 @@ class Client(BaseClient[Sync]):
         return BlockingTransport
 
     def close(self) -> None:
+        """Close the connection. Writes given to `later` stay in the spool until applied."""
         if self._owns_transport:
-            self._release_the_spool()
+            self._transport.close_spool()
             self._transport.close()
 
     def __enter__(self) -> Self:
@@ -331,6 +206,7 @@ class Client(BaseClient[Sync]):
         self.close()
 
 
+@make_async
 class AsyncClient(BaseClient[Async]):
     """The calls of `Client`, awaited. Listings and watches are async iterators."""
 
@@ -340,8 +216,9 @@ class AsyncClient(BaseClient[Async]):
         return AsyncTransport
 
     async def close(self) -> None:
+        """Close the connection. Writes given to `later` stay in the spool until applied."""
         if self._owns_transport:
-            self._release_the_spool()
+            self._transport.close_spool()
             await self._transport.close()
 
     async def __aenter__(self) -> Self:

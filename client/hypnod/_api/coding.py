@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from hypnod._contract.wire import build, local_time_zone, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod._contract.wire import build, local_time_zone
+from hypnod._runtime.calls import Calls, Mode, Steps, call, send
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import coding_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class Injected:
-    """coding.proto explains each field of these records."""
+    """A memory or other record that was put into a coding agent's context."""
 
     record: str
     id: str
@@ -24,6 +25,8 @@ class Injected:
 
 @dataclass(frozen=True, slots=True)
 class Injection:
+    """The records that `advise` gave to a coding agent for one prompt or error."""
+
     at: datetime
     session: str
     step: str
@@ -32,7 +35,9 @@ class Injection:
 
 
 class Coding(Calls[Mode]):
-    @call
+    """`h.coding`: record a coding agent's steps and advise it, as `hypnoctl hook` does."""
+
+    @rpc(pb.RecordStepRequest)
     def record_step(
         self,
         session: str,
@@ -46,27 +51,20 @@ class Coding(Calls[Mode]):
         branch: str | None = None,
         model: str | None = None,
         request_id: str | None = None,
-    ) -> Steps[None]:
-        """A step is "start", "compact", "prompt", "reply", "failure", "success" or "end"."""
-        yield build(
-            pb.RecordStepRequest,
-            session=session,
-            step=step,
-            text=text,
-            command=command,
-            error=error,
-            description=description,
-            files=files,
-            branch=branch,
-            model=model,
-            request_id=request_id,
-        )
+    ) -> None:
+        """Record one step of a coding agent's session.
+
+        `step` is "start", "compact", "prompt", "reply", "failure", "success" or "end".
+        """
 
     @call
     def advise(
         self, session: str, query: str | None = None, *, error: str | None = None
     ) -> Steps[str]:
-        """Text for the agent's context: memories for a query, fixes for an error, or a briefing."""
+        """Return text for an agent's context: memories for `query`, or fixes for `error`.
+
+        With neither, it returns a briefing for the start of the session.
+        """
         request = build(
             pb.AdviseRequest,
             session=session,
@@ -77,8 +75,6 @@ class Coding(Calls[Mode]):
         )
         return (yield from send(request, pb.AdviseResponse)).text
 
-    @listing
-    def injections(self, session: str | None = None) -> Feed[Injection]:
-        """What `advise` gave in the last week, latest first."""
-        request = build(pb.ListInjectionsRequest, session=session)
-        return Feed(request, lambda page: (read(Injection, each) for each in page.injections))
+    @rpc_listing(pb.ListInjectionsRequest, returns="injections")
+    def injections(self, session: str | None = None) -> Iterator[Injection]:
+        """Iterate over what `advise` gave in the last week, latest first."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
@@ -12,7 +12,8 @@ from hypnod import lenses
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, in_batches, listed, listing, send
+from hypnod._runtime.calls import Calls, Mode, Steps, call, in_batches, listed, send
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import data_pb2 as pb
 
 T = TypeVar("T")
@@ -20,6 +21,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class Datum:
+    """Bytes stored under an id, with their version, metadata and expiry."""
+
     id: str
     content: bytes
     version: int
@@ -34,6 +37,7 @@ class Datum:
     redactions: int
 
     def read(self, lens: lenses.Lens[T]) -> T:
+        """Decode the content with a lens. Raises `InvalidArgument` if it does not fit."""
         try:
             return lens.decode(self.content)
         except (TypeError, ValueError) as error:
@@ -42,13 +46,17 @@ class Datum:
             ) from error
 
     def text(self) -> str:
+        """Decode the content as UTF-8 text."""
         return self.read(lenses.TEXT)
 
     def json(self) -> Any:
+        """Decode the content as JSON."""
         return self.read(lenses.JSON)
 
 
 class Data(Calls[Mode]):
+    """`h.data`: bytes under an id, with versions, expiry and causal parents."""
+
     @call
     def put(
         self,
@@ -72,7 +80,7 @@ class Data(Calls[Mode]):
         `remember` also keeps the content as a memory that follows the datum. `text` does the same
         with other words, or with none if it is empty.
         """
-        new = _new_datum(
+        new = new_datum(
             content,
             lens,
             id=id,
@@ -93,7 +101,7 @@ class Data(Calls[Mode]):
     def put_many(
         self, data: Iterable[Mapping[str, Any]], *, request_id: str | None = None
     ) -> Steps[builtins.list[Datum]]:
-        """Put many, each given as `put`'s arguments. Every 1,000 are atomic."""
+        """Store many data, each given as a dict of `put`'s arguments. Every 1,000 are atomic."""
 
         def write(batch: Sequence[pb.NewDatum], batch_id: str | None) -> Steps[list[Datum]]:
             request = build(pb.PutDataRequest, data=batch, request_id=batch_id)
@@ -101,16 +109,15 @@ class Data(Calls[Mode]):
             pairs = zip(reply.data, batch, strict=True)
             return [read(Datum, stored, content=new.content) for stored, new in pairs]
 
-        return in_batches([_new_datum(**item) for item in data], request_id, write)
+        return in_batches([new_datum(**item) for item in data], request_id, write)
 
-    @call
-    def get(self, id: str) -> Steps[Datum | None]:
-        reply = yield from send(build(pb.GetDatumRequest, id=id), pb.GetDatumResponse)
-        return read(Datum, reply.datum) if reply.HasField("datum") else None
+    @rpc(pb.GetDatumRequest, returns="datum")
+    def get(self, id: str) -> Datum | None:
+        """Return the datum with this id, or None."""
 
     @call
     def get_many(self, ids: Iterable[str]) -> Steps[builtins.list[Datum | None]]:
-        """A datum or None for each id, in order."""
+        """Return a datum or None for each id, in the order given."""
         wanted = listed(ids)
         found: dict[str, Datum] = {}
         answered = 0
@@ -121,42 +128,42 @@ class Data(Calls[Mode]):
             answered += reply.answered
         return [found.get(id) for id in wanted]
 
-    @call
-    def exists(self, id: str) -> Steps[bool]:
-        reply = yield from send(build(pb.DatumExistsRequest, id=id), pb.DatumExistsResponse)
-        return reply.exists
+    @rpc(pb.DatumExistsRequest, returns="exists")
+    def exists(self, id: str) -> bool:
+        """Return whether there is a datum with this id, without fetching its content."""
 
-    @call
+    @rpc(pb.DeleteDatumRequest, returns="existed")
     def delete(
         self, id: str, *, if_version: int | None = None, request_id: str | None = None
-    ) -> Steps[bool]:
-        """Delete a datum, not its children, and say whether it existed."""
-        request = build(pb.DeleteDatumRequest, id=id, if_version=if_version, request_id=request_id)
-        return (yield from send(request, pb.DeleteDatumResponse)).existed
+    ) -> bool:
+        """Delete a datum but not its children, and return whether it existed."""
 
     @call
     def delete_many(
         self, ids: Iterable[str], *, request_id: str | None = None
     ) -> Steps[builtins.list[bool]]:
+        """Delete the data with these ids, and return for each whether it existed."""
+
         def write(batch: Sequence[str], batch_id: str | None) -> Steps[list[bool]]:
             request = build(pb.DeleteDataRequest, ids=batch, request_id=batch_id)
             return list((yield from send(request, pb.DeleteDataResponse)).existed)
 
         return in_batches(listed(ids), request_id, write)
 
-    @listing
-    def list(self, prefix: str | None = None, after: datetime | None = None) -> Feed[Datum]:
-        """Newest first: the data whose id starts with `prefix`, put later than `after`."""
-        return Feed(build(pb.ListDataRequest, prefix=prefix, after=after), _data_of)
+    @rpc_listing(pb.ListDataRequest, returns="data")
+    def list(self, prefix: str | None = None, after: datetime | None = None) -> Iterator[Datum]:
+        """Iterate over the data whose id starts with `prefix`, put after `after`, newest first."""
 
-    @call
-    def count(self, prefix: str | None = None, after: datetime | None = None) -> Steps[int]:
-        request = build(pb.CountDataRequest, prefix=prefix, after=after)
-        return (yield from send(request, pb.CountDataResponse)).count
+    @rpc(pb.CountDataRequest, returns="count")
+    def count(self, prefix: str | None = None, after: datetime | None = None) -> int:
+        """Count the data whose id starts with `prefix`, and that were put after `after`."""
 
     @call
     def causal_chain(self, id: str) -> Steps[builtins.list[Datum]]:
-        """The oldest ancestor first and the item last. A memory appears as a datum of its text."""
+        """Return a datum's ancestors, oldest first, and then the datum itself.
+
+        A memory in the chain appears as a datum of its text.
+        """
         request = build(pb.ListCausalChainRequest, id=id, page_size=limits.BATCH_ITEMS)
         chain: list[Datum] = []
         while True:
@@ -171,9 +178,10 @@ def _data_of(page: Any) -> Iterable[Datum]:
     return (read(Datum, datum) for datum in page.data)
 
 
-def _new_datum(
+def new_datum(
     content: Any = None, lens: lenses.Lens[Any] | None = None, **arguments: Any
 ) -> pb.NewDatum:
+    """Build a datum from the arguments of `put`, encoding its content with the lens."""
     lens = lens or (lenses.TEXT if isinstance(content, str) else None)
     if lens:
         try:

@@ -13,12 +13,14 @@ from hypnod._runtime.project import PROJECT_FILE, nearest_root
 
 @dataclass(frozen=True, slots=True)
 class Draft:
+    """A file that a proposal would add to a project. `path` is relative to the project."""
+
     category: str
     path: str
     text: str
 
     def target(self, project: PathLike | None = None, *, overwrite: bool = False) -> Path:
-        """Where it would be written. Raises if that is outside the project or in use."""
+        """Return where the file would go. Raises if that is outside the project, or taken."""
         root = Path(project or nearest_root(PROJECT_FILE, ".git")).resolve()
         target = (root / self.path).resolve()
         if not root.is_dir() or not target.is_relative_to(root):
@@ -33,6 +35,7 @@ class Draft:
         return target
 
     def write(self, project: PathLike | None = None, *, overwrite: bool = False) -> Path:
+        """Write the file into the project, by default the current one, and return its path."""
         target = self.target(project, overwrite=overwrite)
         with replacing(target) as aside:
             aside.write_bytes(self.text.encode())

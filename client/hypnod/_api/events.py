@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send, stream
+from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, send, stream
+from hypnod._runtime.rpc import rpc_listing
 from hypnod.v1 import events_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """One change in a namespace, or something that an agent published."""
+
     revision: int
     type: str
     subject: str
@@ -25,22 +28,23 @@ class Event:
 
 
 class Events(Calls[Mode]):
+    """`h.events`: watch, replay and add to the log of changes."""
+
     @stream
     def watch(self, after: int | None = None, *, types: Iterable[str] | None = None) -> Feed[Event]:
-        """Each event after a revision, or from now, in order and across restarts of the daemon.
+        """Iterate over events as they happen, in order and across restarts of the daemon.
 
-        The type "memory" also matches "memory.forgotten". On an `AsyncClient`, "now" is when the
-        iteration starts. It ends when the client is closed.
+        It starts after the revision `after`, or now, and ends when the client is closed. On an
+        `AsyncClient`, "now" is when the iteration starts. The type "memory" also matches
+        "memory.forgotten".
         """
         return Feed(build(pb.WatchEventsRequest, after=after, types=types), _events_of)
 
-    @listing
+    @rpc_listing(pb.ReplayEventsRequest, returns="events", page_size=1000)
     def replay(
         self, after: int | None = None, *, types: Iterable[str] | None = None
-    ) -> Feed[Event]:
-        """The events after a revision, or all that are kept, up to the present."""
-        request = build(pb.ReplayEventsRequest, after=after, types=types, page_size=1000)
-        return Feed(request, _events_of)
+    ) -> Iterator[Event]:
+        """Iterate over past events: those after the revision `after`, or all that are kept."""
 
     @call
     def publish(

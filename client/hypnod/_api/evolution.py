@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod._runtime.calls import Calls, Mode, Steps, call, send
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import evolution_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class Evolved:
-    """evolution.proto explains each field of these records."""
+    """How many sessions a run of the detectors read, and what it did to proposals."""
 
     sessions: int
     filed: int
@@ -25,6 +26,8 @@ class Evolved:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    """A ban or a recommendation that was learned from sessions and is in force."""
+
     kind: str
     model: str
     topic: str
@@ -34,22 +37,24 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Reports:
+    """The text of insights.md, and the paths of the report files that were written."""
+
     insights: str
     paths: list[Path]
 
 
 class Evolution(Calls[Mode]):
-    @call
-    def run(self, *, request_id: str | None = None) -> Steps[Evolved]:
-        """Run the detectors now, as every fifth session's end does."""
-        return read(Evolved, (yield build(pb.EvolveRequest, request_id=request_id)))
+    """`h.evolution`: learn from finished sessions. The findings go to `h.proposals`."""
 
-    @listing
-    def rules(self) -> Feed[Rule]:
-        """The bans and recommendations that are in force."""
-        return Feed(pb.ListRulesRequest(), lambda page: (read(Rule, each) for each in page.rules))
+    @rpc(pb.EvolveRequest)
+    def run(self, *, request_id: str | None = None) -> Evolved:
+        """Look through the sessions for things to propose, as happens after every fifth one."""
 
-    @call
+    @rpc_listing(pb.ListRulesRequest, returns="rules")
+    def rules(self) -> Iterator[Rule]:
+        """Iterate over the bans and recommendations that are in force."""
+
+    @rpc(pb.ProposeDraftRequest, returns="id")
     def propose_draft(
         self,
         category: str,
@@ -58,17 +63,8 @@ class Evolution(Calls[Mode]):
         *,
         confidence: float | None = None,
         request_id: str | None = None,
-    ) -> Steps[str]:
+    ) -> str:
         """Propose a rule, knowledge, skill or workflow file, and return the proposal's id."""
-        request = build(
-            pb.ProposeDraftRequest,
-            category=category,
-            title=title,
-            text=text,
-            confidence=confidence,
-            request_id=request_id,
-        )
-        return (yield from send(request, pb.ProposeDraftResponse)).id
 
     @call
     def reports(self) -> Steps[Reports]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -22,12 +22,13 @@ from hypnod._runtime.calls import (
     listing,
     send,
 )
+from hypnod._runtime.rpc import rpc_listing
 from hypnod.v1 import graph_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class Entity:
-    """graph.proto explains each field of these records."""
+    """A named thing in the graph, such as a person, a service or a file."""
 
     id: str
     name: str
@@ -44,6 +45,8 @@ class Entity:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
+    """A typed link from one entity to another, and the time in which it holds."""
+
     source: str
     type: str
     target: str
@@ -61,6 +64,8 @@ class Relation:
 
 @dataclass(frozen=True, slots=True)
 class Neighbour:
+    """An entity near another, with its distance in relations and the one that reaches it."""
+
     entity: Entity
     distance: int
     relation: Relation
@@ -68,12 +73,18 @@ class Neighbour:
 
 @dataclass(frozen=True, slots=True)
 class EntityHit:
+    """An entity that a search found, with its score."""
+
     entity: Entity
     score: float
 
 
 class EntityHits(list[EntityHit]):
-    """Best first. `degraded` and `pending` are as on a recall's hits."""
+    """The entities that a search found, best first.
+
+    `degraded` says why the search may be worse than usual, and `pending` how many items still wait
+    for a vector.
+    """
 
     degraded: str | None = None
     pending = 0
@@ -81,6 +92,8 @@ class EntityHits(list[EntityHit]):
 
 @dataclass(frozen=True, slots=True)
 class Dream:
+    """One run of the step of sleep that looks for new associations in the graph."""
+
     at: datetime
     outcome: str
     activated: int
@@ -94,6 +107,8 @@ Reference = Entity | str
 
 
 class Graph(Calls[Mode]):
+    """`h.graph`: entities and their relations. Give an entity, or its id, name or alias."""
+
     @call
     def add_entity(
         self,
@@ -120,7 +135,7 @@ class Graph(Calls[Mode]):
     def add_entities(
         self, entities: Iterable[Mapping[str, Any]], *, request_id: str | None = None
     ) -> Steps[list[Entity]]:
-        """Each is given as `add_entity`'s arguments. Every 1,000 are atomic."""
+        """Add entities, each a dict of `add_entity`'s arguments. Every 1,000 are atomic."""
         new = [build(pb.NewEntity, **arguments_of(each)) for each in listed(entities)]
         return in_batches(new, request_id, _add_entities)
 
@@ -139,7 +154,10 @@ class Graph(Calls[Mode]):
         target_type: str | None = None,
         request_id: str | None = None,
     ) -> Steps[Relation]:
-        """State a relation, or state it again. An exclusive one ends those before it."""
+        """State a relation between two entities, or add evidence to one that exists.
+
+        An `exclusive` relation ends the source's earlier relations of the same type.
+        """
         new = _new_relation(
             source=source,
             type=type,
@@ -157,7 +175,7 @@ class Graph(Calls[Mode]):
     def relate_many(
         self, relations: Iterable[Mapping[str, Any]], *, request_id: str | None = None
     ) -> Steps[list[Relation]]:
-        """Each is given as `relate`'s arguments. Every 1,000 are atomic."""
+        """State relations, each a dict of `relate`'s arguments. Every 1,000 are atomic."""
         new = [_new_relation(**arguments_of(each)) for each in listed(relations)]
         return in_batches(new, request_id, _relate)
 
@@ -165,7 +183,7 @@ class Graph(Calls[Mode]):
     def unrelate(
         self, source: Reference, type: str, target: Reference, *, request_id: str | None = None
     ) -> Steps[bool]:
-        """Delete a relation with its history, and say whether it was there."""
+        """Delete a relation with its history, and return whether it existed."""
         request = build(
             pb.UnrelateRequest,
             source=_id(source),
@@ -185,7 +203,10 @@ class Graph(Calls[Mode]):
         target: Reference | None = None,
         history: bool = False,
     ) -> Feed[Relation]:
-        """Those that hold now, or at `as_of`, or with `history` at any time. Earliest first."""
+        """Iterate over the matching relations that hold now, earliest first.
+
+        `as_of` gives those that held at that time, and `history` those that held at any time.
+        """
         if "" in (source, target):
             raise InvalidArgument("A name is empty. Leave it out to list all.", "BAD_VALUE")
         request = build(
@@ -200,15 +221,14 @@ class Graph(Calls[Mode]):
 
     @call
     def get(self, entity: Reference, type: str | None = None) -> Steps[Entity | None]:
+        """Return the entity with this id, name or alias, or None."""
         request = build(pb.GetEntityRequest, entity=_id(entity), type=type)
         reply = yield from send(request, pb.GetEntityResponse)
         return read(Entity, reply.entity) if reply.HasField("entity") else None
 
-    @listing
-    def entities(self, type: str | None = None) -> Feed[Entity]:
-        """Newest first."""
-        request = build(pb.ListEntitiesRequest, type=type)
-        return Feed(request, lambda page: (read(Entity, each) for each in page.entities))
+    @rpc_listing(pb.ListEntitiesRequest, returns="entities")
+    def entities(self, type: str | None = None) -> Iterator[Entity]:
+        """Iterate over all entities, or those of one type, newest first."""
 
     @call
     def search(self, query: str, limit: int = 10, *, type: str | None = None) -> Steps[EntityHits]:
@@ -223,7 +243,10 @@ class Graph(Calls[Mode]):
     def neighbours(
         self, entity: Reference, depth: int = 2, limit: int = 20, *, as_of: datetime | None = None
     ) -> Steps[list[Neighbour]]:
-        """Nearest first, then strongest, along relations in either direction."""
+        """Return the entities within `depth` relations, nearest first and then strongest.
+
+        Relations are followed in both directions.
+        """
         request = build(
             pb.FindNeighboursRequest, entity=_id(entity), depth=depth, limit=limit, as_of=as_of
         )
@@ -239,7 +262,7 @@ class Graph(Calls[Mode]):
         directed: bool = False,
         as_of: datetime | None = None,
     ) -> Steps[list[Relation] | None]:
-        """The fewest relations that lead from one to the other, or None."""
+        """Return the shortest chain of relations from `source` to `target`, or None."""
         request = build(
             pb.FindPathRequest,
             source=_id(source),
@@ -252,7 +275,7 @@ class Graph(Calls[Mode]):
 
     @listing
     def memories(self, entity: Reference) -> Feed[Memory]:
-        """Those that mention it by any of its names, last written first."""
+        """Iterate over the memories that mention an entity by any name, last written first."""
         request = build(pb.ListMentionsRequest, entity=_id(entity))
         return Feed(request, lambda page: (read(Memory, each) for each in page.memories))
 
@@ -260,6 +283,7 @@ class Graph(Calls[Mode]):
     def merge(
         self, entity: Reference, into: Reference, *, request_id: str | None = None
     ) -> Steps[Entity]:
+        """Merge `entity` into the entity `into`, and return the result. `split` undoes it."""
         request = build(
             pb.MergeEntitiesRequest, entity=_id(entity), into=_id(into), request_id=request_id
         )
@@ -267,22 +291,19 @@ class Graph(Calls[Mode]):
 
     @call
     def split(self, entity: Reference, *, request_id: str | None = None) -> Steps[list[Entity]]:
-        """Undo a merge, given either side of it. Each gets back what was said of it."""
+        """Undo a merge, given either entity. Each gets back what was stated about it."""
         request = build(pb.SplitEntityRequest, entity=_id(entity), request_id=request_id)
         return [read(Entity, each) for each in (yield request).entities]
 
     @call
     def delete(self, entity: Reference, *, request_id: str | None = None) -> Steps[bool]:
-        """Take an entity and its relations off the disk, and say whether it was there."""
+        """Delete an entity and its relations from the disk, and return whether it existed."""
         request = build(pb.DeleteEntityRequest, entity=_id(entity), request_id=request_id)
         return (yield from send(request, pb.DeleteEntityResponse)).existed
 
-    @listing
-    def dreams(self) -> Feed[Dream]:
-        """Latest first."""
-        return Feed(
-            pb.ListDreamsRequest(), lambda page: (read(Dream, each) for each in page.dreams)
-        )
+    @rpc_listing(pb.ListDreamsRequest, returns="dreams")
+    def dreams(self) -> Iterator[Dream]:
+        """Iterate over sleep's searches for new associations, latest first."""
 
 
 def _id(reference: Reference | None) -> str | None:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing
+from hypnod._runtime.calls import Calls, Mode
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import hints_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class Hint:
+    """A short-lived JSON value that an agent posted under a key."""
+
     id: str
     key: str
     value: Any
@@ -23,16 +26,14 @@ class Hint:
 
 
 class Hints(Calls[Mode]):
-    @call
+    """`h.hints`: a blackboard for short-lived notes between agents."""
+
+    @rpc(pb.PostHintRequest, returns="hint")
     def post(
         self, key: str, value: Any, ttl: timedelta | None = None, *, request_id: str | None = None
-    ) -> Steps[Hint]:
-        """Append any JSON value under a key. By default it lasts an hour."""
-        request = build(pb.PostHintRequest, key=key, value=value, ttl=ttl, request_id=request_id)
-        return read(Hint, (yield request).hint)
+    ) -> Hint:
+        """Post any JSON value under a key, beside earlier ones. By default it lasts an hour."""
 
-    @listing
-    def list(self, prefix: str = "") -> Feed[Hint]:
-        """Those whose keys start with `prefix`, newest first."""
-        request = build(pb.ListHintsRequest, prefix=prefix)
-        return Feed(request, lambda page: (read(Hint, each) for each in page.hints))
+    @rpc_listing(pb.ListHintsRequest, returns="hints")
+    def list(self, prefix: str = "") -> Iterator[Hint]:
+        """Iterate over the hints whose keys start with `prefix`, newest first."""

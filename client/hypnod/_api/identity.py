@@ -9,27 +9,27 @@ from hypnod._contract.kinds import Kind
 from hypnod._contract.wire import build, local_time_zone, read
 from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
 from hypnod._runtime.project import Project
+from hypnod._runtime.rpc import rpc
 from hypnod.v1 import admin_pb2
 from hypnod.v1 import memory_pb2 as pb
 
 
 class Identity(Calls[Mode]):
+    """`h.identity`: what an agent believes, has learned and is in the middle of."""
+
     @call
     def beliefs(self, decision: str, limit: int = 5) -> Steps[list[Memory]]:
-        """The beliefs that bear on a decision, the most relevant first."""
+        """Return the beliefs that bear on a decision, most relevant first."""
         hits = yield from _recall(self._scope.project, decision, limit, [Kind.BELIEF])
         return [hit.memory for hit in hits if not hit.weak]
 
-    @call
-    def patterns(self, limit: int = 10) -> Steps[list[Memory]]:
-        """The strongest patterns."""
-        request = build(pb.ListStrongestRequest, kind=Kind.PATTERN, limit=limit)
-        reply = yield from send(request, pb.ListStrongestResponse)
-        return [read(Memory, memory) for memory in reply.memories]
+    @rpc(pb.ListStrongestRequest, returns="memories", kind=Kind.PATTERN)
+    def patterns(self, limit: int = 10) -> list[Memory]:
+        """Return the strongest memories of the kind `pattern`."""
 
     @listing
     def session_context(self, session: str) -> Feed[Memory]:
-        """A session's memories of the kind `context`, latest first."""
+        """Iterate over a session's memories of the kind `context`, latest first."""
         if not session:
             raise InvalidArgument("The session needs a name.", "MISSING_FIELD")
         wanted = build(pb.Filter, kinds=[Kind.CONTEXT], session=session)
@@ -38,12 +38,12 @@ class Identity(Calls[Mode]):
 
     @call
     def recall(self, topic: str, limit: int = 5) -> Steps[Hits]:
-        """Recall without the seeds, which are only ideas on trial."""
+        """Recall memories of every kind but `seed`, since seeds are only ideas on trial."""
         return _recall(self._scope.project, topic, limit, [k for k in Kind if k != Kind.SEED])
 
     @call
     def counts(self) -> Steps[dict[str, int]]:
-        """How many memories there are of each kind."""
+        """Return how many memories there are of each kind."""
         status = yield from send(admin_pb2.GetStatusRequest(), admin_pb2.GetStatusResponse)
         return dict(sorted(status.kinds.items()))
 

@@ -6,13 +6,15 @@ import builtins
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Mode, Steps, call
+from hypnod._runtime.calls import Calls, Mode
+from hypnod._runtime.rpc import rpc
 from hypnod.v1 import jobs_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """A task that the daemon runs at an interval, with a record of its runs."""
+
     name: str
     every: timedelta
     paused: bool
@@ -24,6 +26,8 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Hook:
+    """A handler that the daemon runs on events. It is disabled if it keeps failing."""
+
     name: str
     enabled: bool
     strikes: int
@@ -32,28 +36,28 @@ class Hook:
 
 
 class Jobs(Calls[Mode]):
-    @call
-    def list(self) -> Steps[builtins.list[Job]]:
-        return [read(Job, job) for job in (yield pb.ListJobsRequest()).jobs]
+    """`h.jobs`: the jobs and hooks that the daemon runs by itself, for all namespaces."""
 
-    @call
-    def run(self, name: str) -> Steps[Job]:
+    @rpc(pb.ListJobsRequest, returns="jobs")
+    def list(self) -> builtins.list[Job]:
+        """Return all of the daemon's periodic jobs."""
+
+    @rpc(pb.RunJobRequest, returns="job")
+    def run(self, name: str) -> Job:
         """Run a job now and wait for it. If it fails, the result has the `error`."""
-        return read(Job, (yield build(pb.RunJobRequest, name=name)).job)
 
-    @call
-    def pause(self, name: str) -> Steps[Job]:
-        return read(Job, (yield build(pb.PauseJobRequest, name=name)).job)
+    @rpc(pb.PauseJobRequest, returns="job")
+    def pause(self, name: str) -> Job:
+        """Stop a job from running on its schedule, until `resume`."""
 
-    @call
-    def resume(self, name: str) -> Steps[Job]:
-        return read(Job, (yield build(pb.PauseJobRequest, name=name, paused=False)).job)
+    @rpc(pb.PauseJobRequest, returns="job", paused=False)
+    def resume(self, name: str) -> Job:
+        """Put a paused job back on its schedule."""
 
-    @call
-    def hooks(self) -> Steps[builtins.list[Hook]]:
-        return [read(Hook, hook) for hook in (yield pb.ListHooksRequest()).hooks]
+    @rpc(pb.ListHooksRequest, returns="hooks")
+    def hooks(self) -> builtins.list[Hook]:
+        """Return all of the daemon's event hooks."""
 
-    @call
-    def enable_hook(self, name: str) -> Steps[Hook]:
-        """Let a hook that was disabled catch up. If it fails again, the result has the `error`."""
-        return read(Hook, (yield build(pb.EnableHookRequest, name=name)).hook)
+    @rpc(pb.EnableHookRequest, returns="hook")
+    def enable_hook(self, name: str) -> Hook:
+        """Enable a disabled hook and let it catch up. If it fails, the result has the `error`."""

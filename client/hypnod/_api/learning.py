@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.wire import build, read
 from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listed, listing, send
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import learning_pb2 as pb
 
 T = TypeVar("T")
@@ -17,7 +18,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class Experience:
-    """learning.proto explains each field of these records."""
+    """One recorded step: the action taken in a state, its reward, and the next state."""
 
     id: str
     state: Any
@@ -41,6 +42,8 @@ class Experience:
 
 @dataclass(frozen=True, slots=True)
 class Learned:
+    """The id of a recorded experience, and its action's Q-value after learning from it."""
+
     id: str
     value: float
     visits: int
@@ -49,6 +52,8 @@ class Learned:
 
 @dataclass(frozen=True, slots=True)
 class QValue:
+    """The reward to expect from an action in a state, and how often it was tried there."""
+
     state: Any
     action: Any
     value: float
@@ -57,6 +62,8 @@ class QValue:
 
 @dataclass(frozen=True, slots=True)
 class Table:
+    """A named set of Q-values, with its counts and its rate of exploration, `epsilon`."""
+
     name: str
     experiences: int
     episodes: int
@@ -64,13 +71,16 @@ class Table:
 
 
 class Learning(Calls[Mode]):
-    """States and actions are strings or any JSON. `table` shares Q-values between agents."""
+    """`h.learning`: choose actions, and learn from their rewards.
+
+    States and actions are any JSON values. Agents that name the same `table` share its Q-values.
+    """
 
     @call
     def choose(
         self, state: Any, actions: Iterable[Any], explore: bool = True, *, table: str | None = None
     ) -> Steps[Any]:
-        """One of `actions`: mostly the best so far, and now and then any."""
+        """Return the best of `actions` for a state, or with `explore` sometimes a random one."""
         choices = listed(actions)
         request = build(
             pb.ChooseRequest, state=state, actions=choices, explore=explore, table=table
@@ -98,7 +108,7 @@ class Learning(Calls[Mode]):
         at: datetime | None = None,
         request_id: str | None = None,
     ) -> Steps[Learned]:
-        """Store a step and learn from it. Without a next state, the episode is done."""
+        """Store an action and its reward, and learn from it. No `next_state` ends the episode."""
         request = build(
             pb.RecordExperienceRequest,
             state=state,
@@ -120,7 +130,7 @@ class Learning(Calls[Mode]):
         )
         return read(Learned, (yield request))
 
-    @call
+    @rpc(pb.ReplayExperiencesRequest, returns="replayed")
     def replay(
         self,
         batches: int = 1,
@@ -128,22 +138,12 @@ class Learning(Calls[Mode]):
         sampling: str | None = None,
         table: str | None = None,
         request_id: str | None = None,
-    ) -> Steps[int]:
-        """Learn again from recent experience, and return from how many steps."""
-        request = build(
-            pb.ReplayExperiencesRequest,
-            batches=batches,
-            sampling=sampling,
-            table=table,
-            request_id=request_id,
-        )
-        return (yield from send(request, pb.ReplayExperiencesResponse)).replayed
+    ) -> int:
+        """Learn again from recent experiences, and return how many were replayed."""
 
-    @listing
-    def values(self, state: Any = None, *, table: str | None = None) -> Feed[QValue]:
-        """The Q-values of one state, or of all."""
-        request = build(pb.ListQValuesRequest, state=state, table=table)
-        return Feed(request, lambda page: (read(QValue, each) for each in page.values))
+    @rpc_listing(pb.ListQValuesRequest, returns="values")
+    def values(self, state: Any = None, *, table: str | None = None) -> Iterator[QValue]:
+        """Iterate over the Q-values of one state, or of all states."""
 
     @listing
     def experiences(
@@ -153,26 +153,22 @@ class Learning(Calls[Mode]):
         task_type: str | None = None,
         ids: Iterable[str] | None = None,
     ) -> Feed[Experience]:
-        """Of every agent, latest first."""
+        """Iterate over the matching experiences of every agent, latest first."""
         wanted = None if ids is None else listed(ids) or [""]  # No ids must not mean all.
         return _experiences(table=table, task_type=task_type, ids=wanted)
 
     @listing
     def trajectory(self, episode: str, *, table: str | None = None) -> Feed[Experience]:
-        """An episode's steps, in order."""
+        """Iterate over the experiences of one episode, in order."""
         return _experiences(episode=_required("episode", episode or None), table=table)
 
-    @listing
-    def tables(self) -> Feed[Table]:
-        return Feed(
-            pb.ListTablesRequest(), lambda page: (read(Table, each) for each in page.tables)
-        )
+    @rpc_listing(pb.ListTablesRequest, returns="tables")
+    def tables(self) -> Iterator[Table]:
+        """Iterate over this namespace's tables of Q-values."""
 
-    @call
-    def delete(self, table: str, *, request_id: str | None = None) -> Steps[bool]:
-        """Take a table and its experiences off the disk, and say whether it was there."""
-        request = build(pb.DeleteTableRequest, table=table, request_id=request_id)
-        return (yield from send(request, pb.DeleteTableResponse)).existed
+    @rpc(pb.DeleteTableRequest, returns="existed")
+    def delete(self, table: str, *, request_id: str | None = None) -> bool:
+        """Delete a table and its experiences from the disk, and return whether it existed."""
 
 
 def _required(name: str, value: T | None) -> T:

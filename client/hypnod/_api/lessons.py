@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from hypnod._contract.errors import InvalidArgument
-from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod._contract.wire import build
+from hypnod._runtime.calls import Calls, Mode, Steps, call, send
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import lessons_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class Fix:
+    """Something that was tried on an error, and how often it worked and failed."""
+
     text: str
     successes: int
     failures: int
@@ -25,7 +28,7 @@ class Fix:
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
-    """lessons.proto explains each field of these records."""
+    """An error, how often it was seen, and the fixes that were tried on it."""
 
     id: str
     error: str
@@ -43,6 +46,8 @@ class Lesson:
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
+    """A fix to try for an error, or to `avoid`. `exact` means that it is for the same error."""
+
     fix: str
     exact: bool
     confidence: float
@@ -55,6 +60,8 @@ class Suggestion:
 
 @dataclass(frozen=True, slots=True)
 class RecurringFailure:
+    """An error that keeps coming back, with advice on it."""
+
     lesson: Lesson
     confidence: float
     advice: str
@@ -62,11 +69,14 @@ class RecurringFailure:
 
     @property
     def frequency(self) -> int:
+        """How many times the error has been seen."""
         return self.lesson.frequency
 
 
 @dataclass(frozen=True, slots=True)
 class ErrorTypeRecord:
+    """The fixes that worked, and those to avoid, for one type of error."""
+
     error_type: str
     failures: int
     successes: int
@@ -76,6 +86,8 @@ class ErrorTypeRecord:
 
 @dataclass(frozen=True, slots=True)
 class Reflection:
+    """A summary of a namespace's failures: which recur, and what has worked on them."""
+
     recurring: list[RecurringFailure]
     omitted: int
     failures: int
@@ -86,9 +98,9 @@ class Reflection:
 
 
 class Lessons(Calls[Mode]):
-    """An `error` is a tool's raw output, of any length up to 8 MiB."""
+    """`h.lessons`: errors and their fixes. An `error` is a tool's raw output, up to 8 MiB."""
 
-    @call
+    @rpc(pb.RecordFailureRequest, returns="lesson")
     def record_failure(
         self,
         error: str,
@@ -98,20 +110,10 @@ class Lessons(Calls[Mode]):
         context: Mapping[str, Any] | None = None,
         at: datetime | None = None,
         request_id: str | None = None,
-    ) -> Steps[Lesson]:
-        """Count a sighting, and note what was tried in vain."""
-        request = build(
-            pb.RecordFailureRequest,
-            error=error,
-            attempted_fix=attempted_fix,
-            error_type=error_type,
-            context=context,
-            at=at,
-            request_id=request_id,
-        )
-        return read(Lesson, (yield request).lesson)
+    ) -> Lesson:
+        """Record that an error occurred, and any fix that did not help. Return its lesson."""
 
-    @call
+    @rpc(pb.RecordSuccessRequest, returns="lesson")
     def record_success(
         self,
         error: str,
@@ -121,49 +123,30 @@ class Lessons(Calls[Mode]):
         context: Mapping[str, Any] | None = None,
         at: datetime | None = None,
         request_id: str | None = None,
-    ) -> Steps[Lesson]:
-        """Note that a fix made an error go away."""
-        request = build(
-            pb.RecordSuccessRequest,
-            error=error,
-            fix=fix,
-            error_type=error_type,
-            context=context,
-            at=at,
-            request_id=request_id,
-        )
-        return read(Lesson, (yield request).lesson)
+    ) -> Lesson:
+        """Record that a fix made an error go away, and return the error's lesson."""
 
-    @call
-    def suggest(self, error: str, limit: int = 10) -> Steps[builtins.list[Suggestion]]:
-        """Fixes for this very error, best record first, then those for close ones."""
-        request = build(pb.SuggestRequest, error=error, limit=limit)
-        reply = yield from send(request, pb.SuggestResponse)
-        return [read(Suggestion, each) for each in reply.suggestions]
+    @rpc(pb.SuggestRequest, returns="suggestions")
+    def suggest(self, error: str, limit: int = 10) -> builtins.list[Suggestion]:
+        """Return fixes for this error, most successful first, and then those for similar ones."""
 
-    @call
-    def reflect(self, limit: int = 100) -> Steps[Reflection]:
-        """What keeps failing, and for each type of error what worked and what did not."""
-        return read(Reflection, (yield build(pb.ReflectRequest, limit=limit)))
+    @rpc(pb.ReflectRequest)
+    def reflect(self, limit: int = 100) -> Reflection:
+        """Summarize what keeps failing, and what has worked for each type of error."""
 
-    @call
-    def get(self, id: str | None = None, *, error: str | None = None) -> Steps[Lesson | None]:
-        reply = yield from send(
-            build(pb.GetLessonRequest, id=id, error=error), pb.GetLessonResponse
-        )
-        return read(Lesson, reply.lesson) if reply.HasField("lesson") else None
+    @rpc(pb.GetLessonRequest, returns="lesson")
+    def get(self, id: str | None = None, *, error: str | None = None) -> Lesson | None:
+        """Return the lesson with this id, or the one for this error, or None."""
 
-    @listing
-    def list(self, *, error_type: str | None = None) -> Feed[Lesson]:
-        """Most frequent first."""
-        request = build(pb.ListLessonsRequest, error_type=error_type)
-        return Feed(request, lambda page: (read(Lesson, each) for each in page.lessons))
+    @rpc_listing(pb.ListLessonsRequest, returns="lessons")
+    def list(self, *, error_type: str | None = None) -> Iterator[Lesson]:
+        """Iterate over all lessons, or those for one type of error, most frequent first."""
 
     @call
     def delete(
         self, id: str, *, fix: str | None = None, request_id: str | None = None
     ) -> Steps[bool]:
-        """Take a lesson off the disk, or only one of its fixes. Say whether it was there."""
+        """Delete a lesson from the disk, or only its `fix`, and return whether that existed."""
         if fix == "":
             raise InvalidArgument("fix is empty. Leave it out to delete the lesson.", "BAD_VALUE")
         request = build(pb.DeleteLessonRequest, id=id, fix=fix, request_id=request_id)

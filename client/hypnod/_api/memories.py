@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -20,11 +20,14 @@ from hypnod._runtime.calls import (
     listing,
     send,
 )
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import memory_pb2 as pb
 
 
 class EverydayCalls(Calls[Mode]):
-    @call
+    """The calls on the client itself: remembering, recalling and forgetting."""
+
+    @rpc(pb.RememberRequest, returns="memory")
     def remember(
         self,
         text: str,
@@ -42,30 +45,12 @@ class EverydayCalls(Calls[Mode]):
         if_version: int | None = None,
         force: bool = False,
         request_id: str | None = None,
-    ) -> Steps[Memory]:
+    ) -> Memory:
         """Store a text. It is on disk when this returns.
 
         A repeat reinforces the memory that is there. With a `key`, the text with the latest `at`
         is current and the others are its history; a cherished one changes only with `force`.
         """
-        request = build(
-            pb.RememberRequest,
-            text=text,
-            kind=kind,
-            key=key,
-            tags=tags,
-            metadata=metadata,
-            author=author,
-            session=session,
-            at=at,
-            ttl=ttl,
-            parent=parent,
-            vector=vector,
-            if_version=if_version,
-            force=force,
-            request_id=request_id,
-        )
-        return _memory_from(request)
 
     @call
     def remember_many(
@@ -152,27 +137,25 @@ class EverydayCalls(Calls[Mode]):
         )
         return read(Context, (yield request))
 
-    @call
-    def forget(self, id: str, *, request_id: str | None = None) -> Steps[Memory]:
+    @rpc(pb.ForgetRequest, returns="memory")
+    def forget(self, id: str, *, request_id: str | None = None) -> Memory:
         """Hide a memory. `memories.restore` brings it back until it is pruned."""
-        return _memory_from(build(pb.ForgetRequest, id=id, request_id=request_id))
 
-    @call
-    def cherish(self, id: str, *, request_id: str | None = None) -> Steps[Memory]:
+    @rpc(pb.CherishRequest, returns="memory")
+    def cherish(self, id: str, *, request_id: str | None = None) -> Memory:
         """Keep a memory from fading, expiring, merging and being forgotten."""
-        return _memory_from(build(pb.CherishRequest, id=id, request_id=request_id))
 
-    @call
-    def uncherish(self, id: str, *, request_id: str | None = None) -> Steps[Memory]:
-        return _memory_from(build(pb.CherishRequest, id=id, cherished=False, request_id=request_id))
+    @rpc(pb.CherishRequest, returns="memory", cherished=False)
+    def uncherish(self, id: str, *, request_id: str | None = None) -> Memory:
+        """Let a cherished memory fade, expire, merge and be forgotten again."""
 
 
 class Memories(Calls[Mode]):
-    @call
-    def get(self, id: str | None = None, *, key: str | None = None) -> Steps[Memory | None]:
-        """The memory, or None. An id also finds a hidden one; a key does not."""
-        reply = yield from send(build(pb.GetMemoryRequest, id=id, key=key), pb.GetMemoryResponse)
-        return read(Memory, reply.memory) if reply.HasField("memory") else None
+    """`h.memories`: read, revise, restore and erase individual memories."""
+
+    @rpc(pb.GetMemoryRequest, returns="memory")
+    def get(self, id: str | None = None, *, key: str | None = None) -> Memory | None:
+        """Return the memory with this id or key, or None. Only an id finds a hidden one."""
 
     @listing
     def list(
@@ -187,12 +170,15 @@ class Memories(Calls[Mode]):
         session: str | None = None,
         hidden: bool = False,
     ) -> Feed[Memory]:
-        """The memories that pass the filters, latest first; with `hidden`, the hidden ones."""
+        """Iterate over the memories that pass the filters, latest first.
+
+        With `hidden`, it gives the hidden memories instead.
+        """
         wanted = _filter(kinds, tags, where, since, until, author, session)
         request = build(pb.ListMemoriesRequest, filter=wanted, hidden=hidden)
         return Feed(request, lambda page: (read(Memory, memory) for memory in page.memories))
 
-    @call
+    @rpc(pb.ReviseRequest, returns="memory")
     def revise(
         self,
         id: str,
@@ -202,49 +188,30 @@ class Memories(Calls[Mode]):
         if_version: int | None = None,
         force: bool = False,
         request_id: str | None = None,
-    ) -> Steps[Memory]:
+    ) -> Memory:
         """Give a memory a new text. The old one goes into its history."""
-        request = build(
-            pb.ReviseRequest,
-            id=id,
-            text=text,
-            at=at,
-            if_version=if_version,
-            force=force,
-            request_id=request_id,
-        )
-        return _memory_from(request)
 
-    @listing
-    def history(self, id: str) -> Feed[MemoryVersion]:
-        """Every version, in the order in which they held."""
-        request = build(pb.ListHistoryRequest, id=id)
-        return Feed(request, lambda page: (read(MemoryVersion, each) for each in page.versions))
+    @rpc_listing(pb.ListHistoryRequest, returns="versions")
+    def history(self, id: str) -> Iterator[MemoryVersion]:
+        """Iterate over every version of a memory, in the order in which they held."""
 
-    @call
-    def reinforce(self, id: str, *, request_id: str | None = None) -> Steps[Memory]:
-        """Raise a memory's relevance."""
-        return _memory_from(build(pb.ReinforceRequest, id=id, request_id=request_id))
+    @rpc(pb.ReinforceRequest, returns="memory")
+    def reinforce(self, id: str, *, request_id: str | None = None) -> Memory:
+        """Raise a memory's relevance, and return the memory."""
 
-    @call
-    def restore(self, id: str, *, request_id: str | None = None) -> Steps[Memory]:
+    @rpc(pb.RestoreRequest, returns="memory")
+    def restore(self, id: str, *, request_id: str | None = None) -> Memory:
         """Bring back a hidden or faded memory."""
-        return _memory_from(build(pb.RestoreRequest, id=id, request_id=request_id))
 
-    @call
-    def erase(self, id: str, *, request_id: str | None = None) -> Steps[Erasure]:
-        """Take a memory and its history off the disk, for good."""
-        return read(Erasure, (yield build(pb.EraseMemoryRequest, id=id, request_id=request_id)))
+    @rpc(pb.EraseMemoryRequest)
+    def erase(self, id: str, *, request_id: str | None = None) -> Erasure:
+        """Delete a memory and its history from the disk. Unlike `forget`, this is final."""
 
 
 def recall_with(request: pb.RecallRequest) -> Steps[Hits]:
     reply = yield from send(request, pb.RecallResponse)
     hits = (read(Hit, hit) for hit in reply.hits)
     return Hits(hits, reply.degraded or None, reply.pending, reply.revision)
-
-
-def _memory_from(request: Any) -> Steps[Memory]:
-    return read(Memory, (yield request).memory)
 
 
 def _filter(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from hypnod._api.records import Memory
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listed, listing, send
+from hypnod._runtime.calls import Calls, Mode, Steps, call, listed, send
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import notes_pb2 as pb
 
 # Texts by section; or a list of texts, (section, text) pairs or {"section": ..., "text": ...}.
@@ -17,6 +18,8 @@ SomeNotes = Mapping[str, Iterable[str]] | Iterable[str | tuple[str, str] | Mappi
 
 @dataclass(frozen=True, slots=True)
 class NotesApplied:
+    """The notes that a change added and removed, and the removals that matched nothing."""
+
     added: list[Memory]
     removed_ids: list[str]
     # The texts of the removals that matched no note.
@@ -24,6 +27,8 @@ class NotesApplied:
 
 
 class Notes(Calls[Mode]):
+    """`h.notes`: memories that stand under headings, and are rendered as notes.md."""
+
     @call
     def apply(
         self, additions: SomeNotes = (), removals: SomeNotes = (), *, request_id: str | None = None
@@ -52,21 +57,17 @@ class Notes(Calls[Mode]):
         )
         return _applied(request)
 
-    @listing
-    def list(self, section: str | None = None) -> Feed[Memory]:
-        """By section, and newest first within one."""
-        request = build(pb.ListNotesRequest, section=section)
-        return Feed(request, lambda page: (read(Memory, note) for note in page.notes))
+    @rpc_listing(pb.ListNotesRequest, returns="notes")
+    def list(self, section: str | None = None) -> Iterator[Memory]:
+        """Iterate over all notes, or one section's, by section and then newest first."""
 
-    @call
-    def render(self) -> Steps[str]:
-        """The text of notes.md."""
-        return (yield from send(pb.RenderNotesRequest(), pb.RenderNotesResponse)).markdown
+    @rpc(pb.RenderNotesRequest, returns="markdown")
+    def render(self) -> str:
+        """Return all notes as Markdown, which is the text of notes.md."""
 
-    @call
-    def path(self) -> Steps[str]:
-        """Where the daemon keeps notes.md, once there are notes."""
-        return (yield from send(pb.RenderNotesRequest(), pb.RenderNotesResponse)).path
+    @rpc(pb.RenderNotesRequest, returns="path")
+    def path(self) -> str:
+        """Return the path at which the daemon keeps notes.md, once there are notes."""
 
 
 def _applied(request: pb.ApplyNotesRequest) -> Steps[NotesApplied]:

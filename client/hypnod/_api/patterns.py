@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod._runtime.calls import Calls, Mode
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import patterns_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class Pattern:
-    """patterns.proto explains each field."""
+    """A way of working, to follow or to `avoid`, with a record of how it has gone."""
 
     id: str
     text: str
@@ -32,9 +32,9 @@ class Pattern:
 
 
 class Patterns(Calls[Mode]):
-    """A pattern is a memory, so `h.recall` finds it and `h.forget` hides it."""
+    """`h.patterns`: ways of working. Each is a memory, which `h.forget` can hide."""
 
-    @call
+    @rpc(pb.AddPatternRequest, returns="pattern")
     def add(
         self,
         text: str,
@@ -45,34 +45,17 @@ class Patterns(Calls[Mode]):
         avoid: bool = False,
         confidence: float | None = None,
         request_id: str | None = None,
-    ) -> Steps[Pattern]:
-        request = build(
-            pb.AddPatternRequest,
-            text=text,
-            domain=domain,
-            conditions=conditions,
-            actions=actions,
-            avoid=avoid,
-            confidence=confidence,
-            request_id=request_id,
-        )
-        return read(Pattern, (yield request).pattern)
+    ) -> Pattern:
+        """Store a way of working, with the conditions in which it applies and its actions."""
 
-    @call
-    def use(
-        self, id: str, succeeded: bool = True, *, request_id: str | None = None
-    ) -> Steps[Pattern]:
-        """Report how it went to follow a pattern."""
-        request = build(pb.UsePatternRequest, id=id, succeeded=succeeded, request_id=request_id)
-        return read(Pattern, (yield request).pattern)
+    @rpc(pb.UsePatternRequest, returns="pattern")
+    def use(self, id: str, succeeded: bool = True, *, request_id: str | None = None) -> Pattern:
+        """Record whether following a pattern succeeded, and return the updated pattern."""
 
-    @call
-    def get(self, id: str) -> Steps[Pattern | None]:
-        reply = yield from send(build(pb.GetPatternRequest, id=id), pb.GetPatternResponse)
-        return read(Pattern, reply.pattern) if reply.HasField("pattern") else None
+    @rpc(pb.GetPatternRequest, returns="pattern")
+    def get(self, id: str) -> Pattern | None:
+        """Return the pattern with this id, or None."""
 
-    @listing
-    def list(self, domain: str | None = None) -> Feed[Pattern]:
-        """Highest quality first."""
-        request = build(pb.ListPatternsRequest, domain=domain)
-        return Feed(request, lambda page: (read(Pattern, each) for each in page.patterns))
+    @rpc_listing(pb.ListPatternsRequest, returns="patterns")
+    def list(self, domain: str | None = None) -> Iterator[Pattern]:
+        """Iterate over all patterns, or those of one domain, highest quality first."""

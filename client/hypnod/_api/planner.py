@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
@@ -12,22 +12,20 @@ from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.wire import build, read
 from hypnod._runtime.calls import (
     Calls,
-    Feed,
     Mode,
     Steps,
     arguments_of,
     call,
     in_batches,
     listed,
-    listing,
-    send,
 )
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import planner_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class Action:
-    """planner.proto explains each field of these records."""
+    """A step that a plan can take: what it needs, what it changes and what it costs."""
 
     id: str
     preconditions: dict[str, Any]
@@ -41,6 +39,8 @@ class Action:
 
 
 class PlanStatus(StrEnum):
+    """Whether a plan was found, and if not, why."""
+
     FOUND = "found"
     IMPOSSIBLE = "impossible"
     TOO_LONG = "too_long"
@@ -49,7 +49,7 @@ class PlanStatus(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """True if one was found, even one of no steps."""
+    """The actions that lead from a state to a goal. It is true if found, even with no steps."""
 
     id: str
     status: PlanStatus
@@ -69,6 +69,8 @@ class Plan:
 
 
 class Planner(Calls[Mode]):
+    """`h.planner`: find the cheapest actions that lead from a state to a goal."""
+
     @call
     def add_action(
         self,
@@ -97,20 +99,17 @@ class Planner(Calls[Mode]):
     def add_actions(
         self, actions: Iterable[Mapping[str, Any]], *, request_id: str | None = None
     ) -> Steps[list[Action]]:
-        """Each is given as `add_action`'s arguments."""
+        """Add or replace actions, each given as a dict of `add_action`'s arguments."""
         new = [build(pb.Action, **arguments_of(each)) for each in listed(actions)]
         return in_batches(new, request_id, _add)
 
-    @call
-    def delete_action(self, id: str, *, request_id: str | None = None) -> Steps[bool]:
-        request = build(pb.DeleteActionRequest, id=id, request_id=request_id)
-        return (yield from send(request, pb.DeleteActionResponse)).existed
+    @rpc(pb.DeleteActionRequest, returns="existed")
+    def delete_action(self, id: str, *, request_id: str | None = None) -> bool:
+        """Delete an action, and return whether it existed."""
 
-    @listing
-    def actions(self) -> Feed[Action]:
-        return Feed(
-            pb.ListActionsRequest(), lambda page: (read(Action, each) for each in page.actions)
-        )
+    @rpc_listing(pb.ListActionsRequest, returns="actions")
+    def actions(self) -> Iterator[Action]:
+        """Iterate over the actions that plans can use."""
 
     @call
     def plan(
@@ -123,7 +122,10 @@ class Planner(Calls[Mode]):
         actions: Iterable[str] | None = None,
         request_id: str | None = None,
     ) -> Steps[Plan]:
-        """Search by cost / success rate. If it finds none, `status` says why."""
+        """Find the cheapest plan from `state` to `goal`. If there is none, `status` says why.
+
+        Each action counts as its cost divided by its success rate.
+        """
         only = None if actions is None else listed(actions)
         if only == [] or max_steps == 0:  # On the wire, either means no limit.
             raise InvalidArgument("A plan needs at least one action and one step.", "BAD_VALUE")
@@ -147,7 +149,7 @@ class Planner(Calls[Mode]):
         failed_step: int | None = None,
         request_id: str | None = None,
     ) -> Steps[list[Action]]:
-        """Say how a plan went, and get the actions whose success rates moved."""
+        """Record how a plan went, and return the actions whose success rates changed."""
         return _report(
             plan_id=plan_id, succeeded=succeeded, failed_step=failed_step, request_id=request_id
         )
@@ -156,17 +158,16 @@ class Planner(Calls[Mode]):
     def report_action(
         self, id: str, succeeded: bool, *, request_id: str | None = None
     ) -> Steps[Action]:
+        """Record whether one action succeeded, and return it with its new success rate."""
         return (yield from _report(action=id, succeeded=succeeded, request_id=request_id))[0]
 
-    @call
-    def get(self, id: str) -> Steps[Plan | None]:
-        reply = yield from send(build(pb.GetPlanRequest, id=id), pb.GetPlanResponse)
-        return read(Plan, reply.plan) if reply.HasField("plan") else None
+    @rpc(pb.GetPlanRequest, returns="plan")
+    def get(self, id: str) -> Plan | None:
+        """Return the plan with this id, or None."""
 
-    @listing
-    def plans(self) -> Feed[Plan]:
-        """Last used first."""
-        return Feed(pb.ListPlansRequest(), lambda page: (read(Plan, each) for each in page.plans))
+    @rpc_listing(pb.ListPlansRequest, returns="plans")
+    def plans(self) -> Iterator[Plan]:
+        """Iterate over the stored plans, last used first."""
 
 
 def _add(batch: Sequence[pb.Action], request_id: str | None) -> Steps[list[Action]]:

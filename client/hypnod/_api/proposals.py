@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -10,11 +11,14 @@ from hypnod._api.drafts import Draft
 from hypnod._contract.errors import FailedPrecondition
 from hypnod._contract.paths import PathLike
 from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod._runtime.calls import Calls, Mode, Steps, call, send
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import proposals_pb2 as pb
 
 
 class Verdict(StrEnum):
+    """What can be decided about a proposal."""
+
     APPROVE = "approve"
     REJECT = "reject"
     REVERT = "revert"
@@ -22,12 +26,16 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    """A record that supports a proposal."""
+
     id: str
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """A verdict on a proposal, with who gave it and when."""
+
     verdict: Verdict
     agent: str
     at: datetime
@@ -35,6 +43,8 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
+    """A change that the daemon suggests, with its evidence and the decisions on it."""
+
     id: str
     kind: str
     status: str
@@ -50,14 +60,15 @@ class Proposal:
 
 
 class Proposals(Calls[Mode]):
-    @listing
-    def list(self, *, status: str = "pending", kind: str | None = None) -> Feed[Proposal]:
-        """Most confident first."""
-        request = build(pb.ListProposalsRequest, status=status, kind=kind)
-        return Feed(request, lambda page: (read(Proposal, each) for each in page.proposals))
+    """`h.proposals`: changes that the daemon suggests, for you to approve or reject."""
+
+    @rpc_listing(pb.ListProposalsRequest, returns="proposals")
+    def list(self, *, status: str = "pending", kind: str | None = None) -> Iterator[Proposal]:
+        """Iterate over the proposals with a status, by default pending, most confident first."""
 
     @call
     def get(self, id: str) -> Steps[Proposal | None]:
+        """Return the proposal with this id, or None."""
         return _get(id)
 
     @call
@@ -69,7 +80,7 @@ class Proposals(Calls[Mode]):
         overwrite: bool = False,
         request_id: str | None = None,
     ) -> Steps[Proposal]:
-        """Apply its action, and write its draft, if it has one, into the project."""
+        """Apply a proposal's action, and write its draft file, if any, into the project."""
         before = yield from _get(id)
         if before and before.draft:
             before.draft.target(project, overwrite=overwrite)  # Refuses while nothing has changed.
@@ -85,15 +96,13 @@ class Proposals(Calls[Mode]):
                 ) from error
         return approved
 
-    @call
-    def reject(self, id: str, *, request_id: str | None = None) -> Steps[Proposal]:
-        """Keep it from coming back."""
-        return _decide(id, pb.VERDICT_REJECT, request_id)
+    @rpc(pb.DecideProposalRequest, returns="proposal", verdict=pb.VERDICT_REJECT)
+    def reject(self, id: str, *, request_id: str | None = None) -> Proposal:
+        """Reject a proposal, so that it is not made again."""
 
-    @call
-    def revert(self, id: str, *, request_id: str | None = None) -> Steps[Proposal]:
-        """Undo one that was approved."""
-        return _decide(id, pb.VERDICT_REVERT, request_id)
+    @rpc(pb.DecideProposalRequest, returns="proposal", verdict=pb.VERDICT_REVERT)
+    def revert(self, id: str, *, request_id: str | None = None) -> Proposal:
+        """Undo the action of a proposal that was approved."""
 
 
 def _get(id: str) -> Steps[Proposal | None]:

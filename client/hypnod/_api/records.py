@@ -12,6 +12,8 @@ from hypnod._contract.kinds import Kind, State
 
 @dataclass(frozen=True, slots=True)
 class Memory:
+    """A stored text, with its labels, its origin and how relevant it still is."""
+
     id: str
     text: str
     kind: Kind
@@ -38,6 +40,8 @@ class Memory:
 
 @dataclass(frozen=True, slots=True)
 class MemoryVersion:
+    """A text that a memory had from `at` until `until`, which is None for the current one."""
+
     text: str
     at: datetime
     until: datetime | None
@@ -51,6 +55,8 @@ class MemoryVersion:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """A memory that a recall found, with its score and the part of it that matched."""
+
     memory: Memory
     excerpt: str
     score: float
@@ -79,6 +85,8 @@ class Hits(list[Hit]):
 
 @dataclass(frozen=True, slots=True)
 class Context:
+    """Text for a prompt, with the ids of the memories in it. `str()` gives the text."""
+
     text: str
     tokens: int
     ids: list[str]
@@ -92,7 +100,7 @@ class Context:
 
 @dataclass(frozen=True, slots=True)
 class Erasure:
-    """`backups` still hold what was erased."""
+    """The result of an erase. `backups` lists the backups that still hold what was erased."""
 
     backups: list[str]
     revision: int

@@ -29,11 +29,11 @@ from hypnod.v1 import sessions_pb2 as pb
 
 
 class Session(Calls[Mode]):
-    """As a context manager, it ends when the block does, also by an exception.
+    """The calls of one session. As a context manager, it ends the session when the block exits.
 
     Attributes:
         context: For the prompt: what this model is to avoid, and the branch's open tasks.
-        resumed: Whether it was there before `start`.
+        resumed: Whether the session existed before `start`.
     """
 
     def __init__(self, scope: Scope, id: str, context: str = "", resumed: bool = False) -> None:
@@ -61,7 +61,7 @@ class Session(Calls[Mode]):
         output_tokens: int | None = None,
         request_id: str | None = None,
     ) -> Steps[None]:
-        """Append to its lists, replace its pending tasks, and add to its token counts."""
+        """Append to the session's lists, replace its pending tasks, and add to its tokens."""
         work = work_of(
             decisions,
             errors,
@@ -94,7 +94,7 @@ class Session(Calls[Mode]):
         at: datetime | None = None,
         request_id: str | None = None,
     ) -> Steps[SessionRecord]:
-        """Record how it went. A second end changes nothing."""
+        """End the session and record how it went. Ending it again changes nothing."""
         outcome = build(
             pb.Outcome,
             tests_passing=tests_passing,
@@ -124,7 +124,10 @@ class Session(Calls[Mode]):
         at: datetime | None = None,
         request_id: str | None = None,
     ) -> Steps[str]:
-        """Return its id. The text can be recalled; the payload is kept as given."""
+        """Append a message to the session, and return the message's id.
+
+        The text can be recalled. The payload is any JSON value, and is kept as given.
+        """
         new = build(
             memory_pb.SessionMessage, role=role, text=text, payload=payload, author=author, at=at
         )
@@ -134,7 +137,7 @@ class Session(Calls[Mode]):
     def add_messages(
         self, messages: Iterable[Mapping[str, Any]], *, request_id: str | None = None
     ) -> Steps[list[str]]:
-        """Each is given as `add_message`'s arguments."""
+        """Append messages, each a dict of `add_message`'s arguments, and return their ids."""
         new = [build(memory_pb.SessionMessage, **arguments_of(each)) for each in listed(messages)]
         return in_batches(new, request_id, self._add_messages)
 
@@ -146,20 +149,20 @@ class Session(Calls[Mode]):
 
     @listing
     def messages(self, last: int | None = None) -> Feed[Message]:
-        """All, or the last so many, in the order written."""
+        """Iterate over the session's messages, or only the `last` few, in the order written."""
         request = build(memory_pb.ListMessagesRequest, session=self.id, last=last)
         return Feed(request, lambda page: (read(Message, each) for each in page.messages))
 
     @call
     def pop_message(self, *, request_id: str | None = None) -> Steps[Message | None]:
-        """Delete the last message, and return it."""
+        """Delete the session's last message and return it, or None if there is none."""
         request = build(memory_pb.PopMessageRequest, session=self.id, request_id=request_id)
         reply = yield from send(request, memory_pb.PopMessageResponse)
         return read(Message, reply.message) if reply.HasField("message") else None
 
     @call
     def clear_messages(self, *, request_id: str | None = None) -> Steps[int]:
-        """Take its messages off the disk, and return how many there were."""
+        """Delete the session's messages from the disk, and return how many there were."""
         request = build(memory_pb.ClearMessagesRequest, session=self.id, request_id=request_id)
         return (yield from send(request, memory_pb.ClearMessagesResponse)).removed
 
@@ -176,7 +179,7 @@ class Session(Calls[Mode]):
         at: datetime | None = None,
         request_id: str | None = None,
     ) -> Steps[Observed]:
-        """Remember something that was found out. The style audit scans its text."""
+        """Store something found out in this session, and audit the style of its text."""
         request = build(
             memory_pb.ObserveRequest,
             session=self.id,
@@ -192,7 +195,7 @@ class Session(Calls[Mode]):
         return read(Observed, (yield request))
 
     @call
-    def _leave(self, exception: BaseException | None) -> Steps[None]:
+    def _end_on_exit(self, exception: BaseException | None) -> Steps[None]:
         name = type(exception).__name__ if exception else None
         try:
             yield build(pb.EndSessionRequest, id=self.id, exception=name)
@@ -207,7 +210,7 @@ class Session(Calls[Mode]):
     def __exit__(
         self: Session[Sync], _: object, exception: BaseException | None, __: object
     ) -> None:
-        self._leave(exception)
+        self._end_on_exit(exception)
 
     async def __aenter__(self) -> Self:
         return self
@@ -215,4 +218,4 @@ class Session(Calls[Mode]):
     async def __aexit__(
         self: Session[Async], _: object, exception: BaseException | None, __: object
     ) -> None:
-        await self._leave(exception)
+        await self._end_on_exit(exception)

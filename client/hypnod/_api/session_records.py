@@ -18,18 +18,24 @@ Pairs = Iterable[str | tuple[str, str]] | Mapping[str, str]
 
 @dataclass(frozen=True, slots=True)
 class SessionDecision:
+    """A decision that was made in a session, with its reasoning."""
+
     text: str
     reasoning: str
 
 
 @dataclass(frozen=True, slots=True)
 class ResolvedError:
+    """An error that was met in a session, with its fix."""
+
     error: str
     fix: str
 
 
 @dataclass(frozen=True, slots=True)
 class Work:
+    """What was decided, fixed, touched and used in a session or on a branch."""
+
     decisions: list[SessionDecision]
     errors: list[ResolvedError]
     files: list[str]
@@ -41,6 +47,8 @@ class Work:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """How a session went, as reported when it ended. What was not reported is None."""
+
     tests_passing: bool | None
     compliance: float | None
     reverts: int | None
@@ -50,6 +58,8 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class SessionRecord:
+    """A stored session: who worked, with which model, on what, and how it went."""
+
     id: str
     status: str
     agent: str
@@ -76,6 +86,8 @@ class SessionRecord:
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """One message of a session's conversation."""
+
     id: str
     role: str
     text: str
@@ -88,6 +100,8 @@ class Message:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
+    """Something that was found out in a session, with the facts and files that it concerns."""
+
     id: str
     session: str
     kind: str
@@ -103,6 +117,8 @@ class Observation:
 
 @dataclass(frozen=True, slots=True)
 class Observed:
+    """A stored observation, with the banned patterns that were found in its text."""
+
     observation: Observation
     detections: list[Detection]
     degraded: str | None
@@ -110,6 +126,7 @@ class Observed:
 
     @property
     def id(self) -> str:
+        """The id of the stored observation."""
         return self.observation.id
 
 

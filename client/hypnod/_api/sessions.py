@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,8 @@ from hypnod._contract.files import replacing
 from hypnod._contract.kinds import PERMANENT_FIELDS
 from hypnod._contract.paths import PathLike
 from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listed, listing, send
+from hypnod._runtime.calls import Calls, Mode, Steps, call, listed, send
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import memory_pb2
 from hypnod.v1 import session_memory_pb2 as memory_pb
 from hypnod.v1 import sessions_pb2 as pb
@@ -25,13 +26,19 @@ _OBSERVATIONS_AT_ONCE = 25
 
 
 class Observations(list[Observation]):
-    """Best first. `degraded` and `pending` are as on a recall's hits."""
+    """The observations that a search found, best first.
+
+    `degraded` says why the search may be worse than usual, and `pending` how many items still wait
+    for a vector.
+    """
 
     degraded: str | None = None
     pending: int = 0
 
 
 class Sessions(Calls[Mode]):
+    """`h.sessions`: stretches of work, and the observations and decisions that come of them."""
+
     @call
     def start(
         self,
@@ -47,7 +54,7 @@ class Sessions(Calls[Mode]):
         complexity: str | None = None,
         at: datetime | None = None,
         request_id: str | None = None,
-    ) -> Steps[Session[Any]]:
+    ) -> Steps[Session[Mode]]:
         """Start a session, or resume the one with this id. `model` is the model's id."""
         request = build(
             pb.StartSessionRequest,
@@ -64,36 +71,36 @@ class Sessions(Calls[Mode]):
             request_id=request_id,
         )
         reply = yield from send(request, pb.StartSessionResponse)
-        return Session(self._scope, reply.session.id, reply.context, reply.resumed)
+        return self._variant_of(Session)(
+            self._scope, reply.session.id, reply.context, reply.resumed
+        )
 
     def open(self, id: str) -> Session[Mode]:
-        """The calls of a session that was started elsewhere. This itself makes no call."""
-        return Session(self._scope, id)
+        """Return a handle on a session that was started elsewhere, without calling the daemon."""
+        return self._variant_of(Session)(self._scope, id)
 
-    @call
-    def get(self, id: str) -> Steps[SessionRecord | None]:
-        reply = yield from send(build(pb.GetSessionRequest, id=id), pb.GetSessionResponse)
-        return read(SessionRecord, reply.session) if reply.HasField("session") else None
+    @rpc(pb.GetSessionRequest, returns="session")
+    def get(self, id: str) -> SessionRecord | None:
+        """Return the record of the session with this id, or None."""
 
-    @listing
+    @rpc_listing(pb.ListSessionsRequest, returns="sessions")
     def list(
         self, *, status: str | None = None, branch: str | None = None, model: str | None = None
-    ) -> Feed[SessionRecord]:
-        """Last started first, without their `work`."""
-        request = build(pb.ListSessionsRequest, status=status, branch=branch, model=model)
-        return Feed(request, lambda page: (read(SessionRecord, each) for each in page.sessions))
+    ) -> Iterator[SessionRecord]:
+        """Iterate over the matching sessions, last started first, without their `work`."""
 
-    @call
-    def delete(self, id: str, *, request_id: str | None = None) -> Steps[bool]:
-        """Its memories, lessons and proposals stay."""
-        request = build(pb.DeleteSessionRequest, id=id, request_id=request_id)
-        return (yield from send(request, pb.DeleteSessionResponse)).existed
+    @rpc(pb.DeleteSessionRequest, returns="existed")
+    def delete(self, id: str, *, request_id: str | None = None) -> bool:
+        """Delete a session with its messages and observations, and return whether it existed.
+
+        The other memories, the lessons and the proposals that came of it stay.
+        """
 
     @call
     def search_observations(
         self, query: str, limit: int = 10, *, session: str | None = None
     ) -> Steps[Observations]:
-        """Briefly: ids, titles and times. `observations` gives the rest."""
+        """Find observations, as ids, titles and times only. `observations` gives the rest."""
         request = build(
             memory_pb.SearchObservationsRequest, query=query, limit=limit, session=session
         )
@@ -102,15 +109,13 @@ class Sessions(Calls[Mode]):
         found.degraded, found.pending = reply.degraded or None, reply.pending
         return found
 
-    @call
-    def timeline(self, id: str, depth: int = 3) -> Steps[builtins.list[Observation]]:
-        """An observation among those just before and after it, briefly."""
-        reply = yield build(memory_pb.GetTimelineRequest, id=id, depth=depth)
-        return [read(Observation, each) for each in reply.observations]
+    @rpc(memory_pb.GetTimelineRequest, returns="observations")
+    def timeline(self, id: str, depth: int = 3) -> builtins.list[Observation]:
+        """Return an observation and up to `depth` on each side of it in time, in brief."""
 
     @call
     def observations(self, ids: Iterable[str]) -> Steps[builtins.list[Observation]]:
-        """In full, without those that do not exist."""
+        """Return these observations in full, leaving out ids that do not exist."""
         wanted, found = listed(ids), []
         for first in range(0, len(wanted), _OBSERVATIONS_AT_ONCE):
             reply = yield build(
@@ -130,6 +135,7 @@ class Sessions(Calls[Mode]):
         at: datetime | None = None,
         request_id: str | None = None,
     ) -> Steps[Memory]:
+        """Store a decision with its reasoning, as a permanent memory."""
         return _permanent(
             "decision",
             decision,
@@ -152,7 +158,10 @@ class Sessions(Calls[Mode]):
         at: datetime | None = None,
         request_id: str | None = None,
     ) -> Steps[Memory]:
-        """The same error again counts in its `occurrences`. It also goes to the lessons."""
+        """Store a mistake as a permanent memory, and record it in the lessons too.
+
+        Recording the same error again raises the memory's count of `occurrences`.
+        """
         return _permanent(
             "mistake",
             error,
@@ -175,6 +184,7 @@ class Sessions(Calls[Mode]):
         at: datetime | None = None,
         request_id: str | None = None,
     ) -> Steps[Memory]:
+        """Store a convention of the project, as a permanent memory."""
         return _permanent(
             "convention",
             convention,

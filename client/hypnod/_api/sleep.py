@@ -16,6 +16,8 @@ _POLL_MILLISECONDS = 500
 
 @dataclass(frozen=True, slots=True)
 class SleepChange:
+    """One thing that a sleep cycle did to a record, and why."""
+
     action: str
     subject: str
     reason: str
@@ -23,7 +25,7 @@ class SleepChange:
 
 @dataclass(frozen=True, slots=True)
 class SleepReport:
-    """sleep.proto explains each field."""
+    """What a sleep cycle changed, or in a dry run would change, and how it ended."""
 
     id: str
     counts: dict[str, int]

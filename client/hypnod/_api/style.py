@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import builtins
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod._runtime.calls import Calls, Mode
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import style_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class BannedPattern:
-    """style.proto explains each field of these records."""
+    """A phrase or an expression that prose should not contain, with a hint for avoiding it."""
 
     id: str
     pattern: str
@@ -28,6 +29,8 @@ class BannedPattern:
 
 @dataclass(frozen=True, slots=True)
 class Detection:
+    """A place in a text where a banned pattern matched."""
+
     pattern: BannedPattern
     start: int
     end: int
@@ -37,11 +40,14 @@ class Detection:
 
     @property
     def hint(self) -> str:
+        """The pattern's advice on what to write instead."""
         return self.pattern.hint
 
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
+    """Measures of a text's style, such as the length and variety of its sentences."""
+
     sentence_length: float
     sentence_variance: float
     type_token_ratio: float
@@ -53,6 +59,8 @@ class Fingerprint:
 
 @dataclass(frozen=True, slots=True)
 class Audit:
+    """The banned patterns that were found in a text, and the measures of its style."""
+
     detections: list[Detection]
     fingerprint: Fingerprint
     degraded: str | None
@@ -60,6 +68,8 @@ class Audit:
 
 @dataclass(frozen=True, slots=True)
 class Score:
+    """A text's style score from 0 to 100, with its parts and a verdict."""
+
     total: float
     verdict: str
     lexical_diversity: float
@@ -75,6 +85,8 @@ class Score:
 
 @dataclass(frozen=True, slots=True)
 class PatternCount:
+    """How often a model used a banned pattern, and in how many sessions."""
+
     pattern: BannedPattern
     hits: int
     sessions: int
@@ -82,6 +94,8 @@ class PatternCount:
 
 @dataclass(frozen=True, slots=True)
 class StyleProfile:
+    """The banned patterns that one model has used, and how its texts have scored."""
+
     model: str
     hits: int
     patterns: list[PatternCount]
@@ -91,7 +105,9 @@ class StyleProfile:
 
 
 class Style(Calls[Mode]):
-    @call
+    """`h.style`: find banned patterns in prose, and score it."""
+
+    @rpc(pb.AuditRequest)
     def audit(
         self,
         text: str,
@@ -99,14 +115,10 @@ class Style(Calls[Mode]):
         model: str | None = None,
         session: str | None = None,
         request_id: str | None = None,
-    ) -> Steps[Audit]:
-        """Find banned patterns. With a model or a session, they are also recorded."""
-        request = build(
-            pb.AuditRequest, text=text, model=model, session=session, request_id=request_id
-        )
-        return read(Audit, (yield request))
+    ) -> Audit:
+        """Find the banned patterns in a text. With a model or a session, also record them."""
 
-    @call
+    @rpc(pb.ScoreTextRequest)
     def score(
         self,
         text: str,
@@ -115,35 +127,20 @@ class Style(Calls[Mode]):
         model: str | None = None,
         session: str | None = None,
         request_id: str | None = None,
-    ) -> Steps[Score]:
-        """From 0 to 100. Given the text that it rewrites, keeping the meaning counts too."""
-        request = build(
-            pb.ScoreTextRequest,
-            text=text,
-            original=original,
-            model=model,
-            session=session,
-            request_id=request_id,
-        )
-        return read(Score, (yield request))
+    ) -> Score:
+        """Score a text's style from 0 to 100. With `original`, keeping its meaning counts too."""
 
-    @listing
+    @rpc_listing(pb.ListBannedPatternsRequest, returns="patterns")
     def list(
         self,
         *,
         model: str | None = None,
         category: str | None = None,
         include_inactive: bool = False,
-    ) -> Feed[BannedPattern]:
-        request = build(
-            pb.ListBannedPatternsRequest,
-            model=model,
-            category=category,
-            include_inactive=include_inactive,
-        )
-        return Feed(request, lambda page: (read(BannedPattern, each) for each in page.patterns))
+    ) -> Iterator[BannedPattern]:
+        """Iterate over the banned patterns, or those for one model or in one category."""
 
-    @call
+    @rpc(pb.AddBannedPatternRequest, returns="pattern")
     def add(
         self,
         pattern: str,
@@ -154,35 +151,17 @@ class Style(Calls[Mode]):
         severity: str | None = None,
         model: str | None = None,
         request_id: str | None = None,
-    ) -> Steps[BannedPattern]:
-        """Ban a phrase, or an RE2 expression."""
-        request = build(
-            pb.AddBannedPatternRequest,
-            pattern=pattern,
-            hint=hint,
-            is_expression=is_expression,
-            category=category,
-            severity=severity,
-            model=model,
-            request_id=request_id,
-        )
-        return read(BannedPattern, (yield request).pattern)
+    ) -> BannedPattern:
+        """Ban a phrase, or with `is_expression` an RE2 expression, and return the new pattern."""
 
-    @call
-    def delete(self, id: str, *, request_id: str | None = None) -> Steps[bool]:
-        request = build(pb.DeleteBannedPatternRequest, id=id, request_id=request_id)
-        return (yield from send(request, pb.DeleteBannedPatternResponse)).existed
+    @rpc(pb.DeleteBannedPatternRequest, returns="existed")
+    def delete(self, id: str, *, request_id: str | None = None) -> bool:
+        """Delete a banned pattern, and return whether it existed."""
 
-    @call
-    def false_positive(self, id: str, *, request_id: str | None = None) -> Steps[BannedPattern]:
-        """Say that a pattern was wrong. The fifth time switches it off."""
-        request = build(pb.ReportFalsePositiveRequest, id=id, request_id=request_id)
-        return read(BannedPattern, (yield request).pattern)
+    @rpc(pb.ReportFalsePositiveRequest, returns="pattern")
+    def false_positive(self, id: str, *, request_id: str | None = None) -> BannedPattern:
+        """Report that a banned pattern matched wrongly. The fifth report switches it off."""
 
-    @call
-    def stats(self, model: str | None = None) -> Steps[builtins.list[StyleProfile]]:
-        """A profile of each model, most hits first."""
-        reply = yield from send(
-            build(pb.GetStyleStatsRequest, model=model), pb.GetStyleStatsResponse
-        )
-        return [read(StyleProfile, each) for each in reply.profiles]
+    @rpc(pb.GetStyleStatsRequest, returns="profiles")
+    def stats(self, model: str | None = None) -> builtins.list[StyleProfile]:
+        """Return the style profile of one model, or of each, with the most hits first."""

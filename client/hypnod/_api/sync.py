@@ -13,7 +13,7 @@ from hypnod.v1 import sync_pb2 as pb
 
 @dataclass(frozen=True, slots=True)
 class SharedNamespace:
-    """sync.proto explains each field of these records."""
+    """How far one namespace is from agreeing with its copy in Postgres."""
 
     name: str
     whole: bool
@@ -27,17 +27,22 @@ class SharedNamespace:
 
 @dataclass(frozen=True, slots=True)
 class SyncStatus:
+    """The state of sharing: the server, any problem with it, and each shared namespace."""
+
     server: str | None
     problem: str | None
     namespaces: list[SharedNamespace]
 
     @property
     def in_step(self) -> bool:
+        """Whether there is no problem, and nothing is on its way to or from Postgres."""
         return not self.problem and all(each.in_step for each in self.namespaces)
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
+    """A record on which this machine and Postgres disagree."""
+
     record: str
     id: str
     problem: str
@@ -45,6 +50,8 @@ class Difference:
 
 @dataclass(frozen=True, slots=True)
 class Verified:
+    """The result of comparing a namespace with its copy in Postgres."""
+
     namespace: str
     agreed: int
     pending: int
@@ -56,8 +63,11 @@ def _status() -> Steps[SyncStatus]:
 
 
 class Sharing(Calls[Mode]):
+    """`h.sync`: check on the namespaces that are shared through Postgres."""
+
     @call
     def status(self) -> Steps[SyncStatus]:
+        """Return how far each shared namespace is from agreeing with Postgres."""
         return _status()
 
     @call
@@ -69,7 +79,7 @@ class Sharing(Calls[Mode]):
 
     @call
     def verify(self, *, repair: bool = False) -> Steps[Verified]:
-        """Compare this namespace with Postgres, by hash. `repair` takes Postgres' word."""
+        """Compare this namespace with Postgres. Where they differ, `repair` takes its version."""
         request, agreed, pending = pb.VerifySyncRequest(repair=repair), 0, 0
         differences: list[Difference] = []
         while True:

@@ -11,6 +11,8 @@ from hypnod.v1 import transfer_pb2 as pb
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """One page of an export: `count` records, as JSON Lines."""
+
     # JSON Lines.
     lines: bytes
     count: int
@@ -20,7 +22,10 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class Imported:
-    """By their places in the batch. Those neither present nor refused were added."""
+    """The records of an import that were present, refused or adjusted, by index in the batch.
+
+    Those that are neither present nor refused were added.
+    """
 
     present: set[int]
     refused: dict[int, str]
@@ -28,15 +33,18 @@ class Imported:
 
 
 class Transfer(Calls[Mode]):
+    """`h.transfer`: export and import a namespace's records, as JSON Lines."""
+
     @listing
     def export(self) -> Feed[Page]:
+        """Iterate over all of this namespace's records, in pages of JSON Lines."""
         return Feed(
             pb.ExportRecordsRequest(), lambda page: [Page(page.lines, page.count, page.total)]
         )
 
     @call
     def import_records(self, lines: Sequence[bytes], *, dry_run: bool = False) -> Steps[Imported]:
-        """Up to 1,000 records, each a line of JSON without its end."""
+        """Import up to 1,000 records, each a line of JSON without its line ending."""
         request = pb.ImportRecordsRequest(
             lines=b"".join(line + b"\n" for line in lines), dry_run=dry_run
         )

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from hypnod._contract.wire import build, read
-from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
+from hypnod._runtime.calls import Calls, Mode
+from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import workflows_pb2 as pb
 
 
 @dataclass(frozen=True, slots=True)
 class WorkflowPhase:
+    """One phase of a workflow: when it was entered and left, and the notes on it."""
+
     name: str
     entered_at: datetime
     left_at: datetime | None
@@ -20,6 +23,8 @@ class WorkflowPhase:
 
 @dataclass(frozen=True, slots=True)
 class Workflow:
+    """A feature's progress through the phases from "understand" to "ship"."""
+
     id: str
     feature: str
     status: str
@@ -31,37 +36,30 @@ class Workflow:
 
 
 class Workflows(Calls[Mode]):
-    @call
+    """`h.workflows`: take a feature through understand, plan, spec, build, verify and ship."""
+
+    @rpc(pb.StartWorkflowRequest, returns="workflow")
     def start(
         self, feature: str, *, session: str | None = None, request_id: str | None = None
-    ) -> Steps[Workflow]:
-        request = build(
-            pb.StartWorkflowRequest, feature=feature, session=session, request_id=request_id
-        )
-        return read(Workflow, (yield request).workflow)
+    ) -> Workflow:
+        """Start a workflow for a feature, in the phase "understand"."""
 
-    @call
+    @rpc(pb.AdvanceWorkflowRequest, returns="workflow")
     def advance(
         self, id: str, notes: str | None = None, *, request_id: str | None = None
-    ) -> Steps[Workflow]:
-        """Leave the current phase, with notes on it. Leaving "ship" completes the workflow."""
-        request = build(pb.AdvanceWorkflowRequest, id=id, notes=notes, request_id=request_id)
-        return read(Workflow, (yield request).workflow)
+    ) -> Workflow:
+        """Move a workflow to its next phase, with notes on this one. After "ship" it is done."""
 
-    @call
+    @rpc(pb.AbandonWorkflowRequest, returns="workflow")
     def abandon(
         self, id: str, notes: str | None = None, *, request_id: str | None = None
-    ) -> Steps[Workflow]:
-        request = build(pb.AbandonWorkflowRequest, id=id, notes=notes, request_id=request_id)
-        return read(Workflow, (yield request).workflow)
+    ) -> Workflow:
+        """Give up a workflow before it is complete, with notes on why."""
 
-    @call
-    def get(self, id: str) -> Steps[Workflow | None]:
-        reply = yield from send(build(pb.GetWorkflowRequest, id=id), pb.GetWorkflowResponse)
-        return read(Workflow, reply.workflow) if reply.HasField("workflow") else None
+    @rpc(pb.GetWorkflowRequest, returns="workflow")
+    def get(self, id: str) -> Workflow | None:
+        """Return the workflow with this id, or None."""
 
-    @listing
-    def list(self, *, status: str | None = None) -> Feed[Workflow]:
-        """Last started first."""
-        request = build(pb.ListWorkflowsRequest, status=status)
-        return Feed(request, lambda page: (read(Workflow, each) for each in page.workflows))
+    @rpc_listing(pb.ListWorkflowsRequest, returns="workflows")
+    def list(self, *, status: str | None = None) -> Iterator[Workflow]:
+        """Iterate over all workflows, or those with one status, last started first."""

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import grpc
 
 from hypnod._contract.errors import Error
+from hypnod._contract.paths import Paths
 from hypnod._runtime.calls import Feed, Scope, Steps
 from hypnod._runtime.retries import PAUSE_SECONDS, Attempts, Endpoint
 from hypnod._runtime.transport import CHANNEL_OPTIONS, Transport, address_to, ping
@@ -19,8 +20,10 @@ T = TypeVar("T")
 
 
 class AsyncTransport(Transport):
-    def __init__(self, address: str, endpoint: Endpoint) -> None:
-        super().__init__(address, endpoint)
+    """Runs the calls of an `AsyncClient`, with a channel for each event loop."""
+
+    def __init__(self, paths: Paths, endpoint: Endpoint) -> None:
+        super().__init__(paths, endpoint)
         # Each with its owner. In older grpcio, closing a channel leaves its streams waiting.
         self._streams: dict[Any, Hashable] = {}
 
@@ -28,7 +31,7 @@ class AsyncTransport(Transport):
         """An asyncio channel also belongs to the loop that made it."""
         return os.getpid(), asyncio.get_running_loop()
 
-    def _dial(self) -> Any:
+    def _open_channel(self) -> Any:
         owners: list[Any] = list(self._channels)
         for pid, loop in owners:
             if pid == os.getpid() and loop.is_closed():
@@ -67,7 +70,7 @@ class AsyncTransport(Transport):
                         yield item
                     feed.request.after = reply.revision
             except grpc.RpcError as failure:
-                Attempts(self._endpoint, feed.request).absorb(failure)
+                Attempts(self._endpoint, feed.request).raise_unless_retryable(failure)
             except asyncio.CancelledError:
                 # Closing the channel cancels its calls in the same way as cancelling the task.
                 task = asyncio.current_task()
@@ -83,7 +86,9 @@ class AsyncTransport(Transport):
     async def _exchange(self, scope: Scope, request: Any) -> Any:
         address_to(scope, request)
         started = time.monotonic()  # Waiting for spooled writes counts towards the timeout.
-        return await _drive(self._in_turn(request), lambda each: self._send(each, started))
+        return await _drive(
+            self._after_spooled_writes(request), lambda each: self._send(each, started)
+        )
 
     async def _send(self, request: Any, started: float) -> Any:
         attempts = Attempts(self._endpoint, request, started)
@@ -93,7 +98,7 @@ class AsyncTransport(Transport):
                     method = self._method(request)
                     return await method(request, timeout=attempts.remaining, wait_for_ready=True)
                 except grpc.RpcError as failure:
-                    attempts.absorb(failure)
+                    attempts.raise_unless_retryable(failure)
             await asyncio.sleep(PAUSE_SECONDS)
 
 

@@ -20,6 +20,8 @@ _INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 @dataclass
 class Endpoint:
+    """A daemon's socket, a client's timeouts, and whether it has connected or been closed."""
+
     socket: Path
     timeout: float
     connect_timeout: float
@@ -35,7 +37,11 @@ class Endpoint:
 
 
 class Attempts:
-    """Patient once the daemon has been reached, since then its absence is most likely a restart."""
+    """The attempts at one request.
+
+    It retries until the timeout once the daemon has been reached, since its absence is then most
+    likely a restart.
+    """
 
     def __init__(self, endpoint: Endpoint, request: Any, started: float | None = None) -> None:
         self._endpoint = endpoint
@@ -59,7 +65,7 @@ class Attempts:
             endpoint.reached = cause is None
         return endpoint.reached
 
-    def absorb(self, failure: Any) -> None:
+    def raise_unless_retryable(self, failure: Any) -> None:
         """Return if the request should be sent again; else raise the error for the caller."""
         code = failure.code()
         if code in _INTERRUPTED and self.remaining > PAUSE_SECONDS:
@@ -67,7 +73,7 @@ class Attempts:
         if code in _INTERRUPTED or code == grpc.StatusCode.DEADLINE_EXCEEDED:
             error = self._unanswered()
         else:
-            error = _refusal(failure)
+            error = _error_from_status(failure)
         error.request_id = getattr(self._request, "request_id", None)
         if error.may_have_applied:
             error.extend("The write may have been applied; repeat it with this error's request_id.")
@@ -86,7 +92,7 @@ class Attempts:
         return error
 
 
-def _refusal(failure: Any) -> errors.Error:
+def _error_from_status(failure: Any) -> errors.Error:
     from google.rpc import error_details_pb2
     from grpc_status import rpc_status
 

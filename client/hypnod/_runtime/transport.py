@@ -11,6 +11,7 @@ import grpc
 
 from hypnod._contract import limits
 from hypnod._contract.errors import Error, InvalidArgument
+from hypnod._contract.paths import Paths
 from hypnod._contract.version import __version__
 from hypnod._contract.wire import route
 from hypnod._runtime.calls import Feed, Scope, Steps, new_request_id
@@ -37,15 +38,45 @@ CHANNEL_OPTIONS = (
 class Transport:
     """The channels to one daemon: one for each process, since none survives a fork."""
 
-    def __init__(self, address: str, endpoint: Endpoint) -> None:
-        self._address = address
+    def __init__(self, paths: Paths, endpoint: Endpoint) -> None:
+        self._paths = paths
+        self._address = paths.socket_address()
         self._endpoint = endpoint
         # A parent's channel stays here in its child, as finalizing it would hang up on the parent.
         self._channels: dict[Hashable, tuple[Any, dict[type, Any]]] = {}
         # For each process that has used `later`.
         self.spools: dict[int, Spool] = {}
 
-    def _in_turn(self, request: Any) -> Steps[Any]:
+    def spool(self) -> Spool:
+        """Return this process's spool, which is made on first use."""
+        from hypnod._runtime.spool import Spool
+
+        pid = os.getpid()
+        return self.spools.get(pid) or self.spools.setdefault(pid, Spool(self._paths))
+
+    def close_spool(self) -> None:
+        """Finish this process's spool file, if it has one."""
+        if spool := self.spools.get(os.getpid()):
+            spool.close()
+
+    def daemon_is_elsewhere(self) -> bool:
+        """Whether the daemon cannot see our spool, as in a container that has only the socket."""
+        return not self._paths.database.exists()
+
+    def forward_spool(self, scope: Scope) -> None:
+        """If the daemon cannot see the spool, send it the files from a background thread."""
+
+        def run(steps: Steps[None]) -> None:
+            transport = BlockingTransport(self._paths, Endpoint(self._paths.socket, 30, 0))
+            try:
+                transport.run(scope, steps)
+            finally:
+                transport.close()
+
+        if self.daemon_is_elsewhere():
+            self.spool().keep_handing_over(run)
+
+    def _after_spooled_writes(self, request: Any) -> Steps[Any]:
         """Send a request once the daemon has all that this process gave to `later` before it."""
         if spool := self.spools.get(os.getpid()):
             yield from spool.make_way_for(request)
@@ -54,13 +85,13 @@ class Transport:
     def _owner(self) -> Hashable:
         return os.getpid()
 
-    def _dial(self) -> Any:
+    def _open_channel(self) -> Any:
         raise NotImplementedError
 
     def _method(self, request: Any) -> Any:
         owner = self._owner()
         if owner not in self._channels:
-            self._channels.setdefault(owner, (self._dial(), {}))
+            self._channels.setdefault(owner, (self._open_channel(), {}))
         channel, methods = self._channels[owner]
         request_type: Any = type(request)
         if request_type not in methods:
@@ -100,7 +131,9 @@ def ping() -> Any:
 
 
 class BlockingTransport(Transport):
-    def _dial(self) -> Any:
+    """Runs the calls of a `Client`, blocking the calling thread."""
+
+    def _open_channel(self) -> Any:
         return grpc.insecure_channel(self._address, CHANNEL_OPTIONS)
 
     def close(self) -> None:
@@ -134,7 +167,7 @@ class BlockingTransport(Transport):
                     yield from feed.items(reply)
                     feed.request.after = reply.revision
             except grpc.RpcError as failure:
-                Attempts(self._endpoint, feed.request).absorb(failure)
+                Attempts(self._endpoint, feed.request).raise_unless_retryable(failure)
             finally:
                 replies.cancel()
             if self._endpoint.closed:
@@ -144,7 +177,7 @@ class BlockingTransport(Transport):
     def _exchange(self, scope: Scope, request: Any) -> Any:
         address_to(scope, request)
         started = time.monotonic()  # Waiting for spooled writes counts towards the timeout.
-        return _drive(self._in_turn(request), lambda each: self._send(each, started))
+        return _drive(self._after_spooled_writes(request), lambda each: self._send(each, started))
 
     def _send(self, request: Any, started: float) -> Any:
         attempts = Attempts(self._endpoint, request, started)
@@ -154,7 +187,7 @@ class BlockingTransport(Transport):
                     method = self._method(request)
                     return method(request, timeout=attempts.remaining, wait_for_ready=True)
                 except grpc.RpcError as failure:
-                    attempts.absorb(failure)
+                    attempts.raise_unless_retryable(failure)
             time.sleep(PAUSE_SECONDS)
 
 
