@@ -11,7 +11,7 @@ from hypnod_daemon.engine.export.catalogue import Outcome, Prepared
 from hypnod_daemon.engine.export.records import Adjusted
 from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.calls import Call, Service
-from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.engine.store.transaction import Transaction, View
 
 _RECORDS_IN_A_PAGE = 2000
 
@@ -54,8 +54,7 @@ class TransferService(Service):
     async def import_records(
         self, call: Call, request: pb.ImportRecordsRequest
     ) -> pb.ImportRecordsResponse:
-        """It keeps no receipt. A repeat finds its records there, and says so."""
-        store, catalogue, redactor = call.store, self._catalogue, call.redactor
+        catalogue, redactor = self._catalogue, call.redactor
         content = request.lines.removesuffix(b"\n")
         limits.require_within("lines", content.count(b"\n") + 1, limits.BATCH_ITEMS, "records")
         batch = await asyncio.to_thread(
@@ -69,22 +68,17 @@ class TransferService(Service):
             ]
 
         if request.dry_run:
-            return _reply(await store.read(request.namespace, absent))
-        outcomes = await store.write(
-            request.namespace,
-            lambda tx: catalogue.add_all(tx, batch),
-            agent=request.agent,
-            size=len(content),
-        )
-        still_absent = await store.read(request.namespace, absent)
-        return _reply(
-            [
-                "It was written, but was gone when it was read back."
-                if added is True and gone
-                else added
-                for added, gone in zip(outcomes, still_absent, strict=True)
-            ]
-        )
+            return _reply(await call.read(absent))
+
+        def add(tx: Transaction) -> pb.ImportRecordsResponse:
+            outcomes = catalogue.add_all(tx, batch)
+            gone = "It was written, but was gone when it was read back."
+            pairs = zip(outcomes, absent(tx), strict=True)
+            return _reply(
+                [gone if added is True and missing else added for added, missing in pairs]
+            )
+
+        return await call.write(add)
 
 
 def _reply(outcomes: list[Outcome]) -> pb.ImportRecordsResponse:
