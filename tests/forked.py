@@ -13,8 +13,8 @@ CONTEXT.set_forkserver_preload(["__main__", "tests.preload"])
 class Forked:
     """As much of `Popen` as `Daemon` uses."""
 
-    def __init__(self, program, arguments, env, output, errors, cwd=None):
-        given = program, arguments, env, output, errors, cwd
+    def __init__(self, program, arguments, env, output, errors, cwd=None, source=os.devnull):
+        given = program, arguments, env, output, errors, cwd, source
         self._process = CONTEXT.Process(target=_become, args=given, daemon=True)
         self._process.start()
         self.pid = self._process.pid
@@ -32,12 +32,13 @@ class Forked:
         return self.poll()
 
 
-def _become(program, arguments, env, output, errors, cwd):
+def _become(program, arguments, env, output, errors, cwd, source):
     from hypnoctl.launch import main as hypnoctl
     from hypnod_daemon.main import main as hypnod
 
-    for descriptor, file in enumerate((os.devnull, output, errors)):
-        os.dup2(os.open(file, os.O_RDWR | os.O_APPEND), descriptor)
+    for descriptor, file in enumerate((source, output, errors)):
+        os.dup2(os.open(file, os.O_RDWR | os.O_APPEND | os.O_NOCTTY), descriptor)
+    sys.stdin = open(0)  # noqa: SIM115  # multiprocessing has closed the one there was.
     os.chdir(cwd or ".")
     os.environ.clear()
     os.environ.update(env)

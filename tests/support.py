@@ -8,7 +8,7 @@ import time
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 
 import apsw
 import grpc
@@ -36,12 +36,18 @@ def texts(found):
     return [getattr(each, "memory", each).text for each in found]
 
 
-def run(program, *arguments, env=None, **options):
-    """Run one of the installed commands, and capture its output."""
+def run(program, *arguments, env=None, forked=None, **options):
+    """Run one of the installed commands, and capture its output.
+
+    It is forked, which is quicker, if `env` and `options` allow that. `forked` overrules this.
+    """
     env = {name: str(value) for name, value in (env or {}).items()}
-    if program.startswith("hypno") and can_fork(env) and options.keys() <= {"cwd"}:
-        return _run_forked(program, list(map(str, arguments)), os.environ | env, **options)
     options.setdefault("text", not isinstance(options.get("input"), bytes))
+    if forked is None:
+        is_plain = can_fork(env) and options.keys() <= {"cwd", "input", "text"}
+        forked = program.startswith("hypno") and is_plain
+    if forked:
+        return _run_forked(program, list(map(str, arguments)), os.environ | env, **options)
     if "input" not in options:
         options["stdin"] = subprocess.DEVNULL
     return subprocess.run(
@@ -53,10 +59,15 @@ def run(program, *arguments, env=None, **options):
     )
 
 
-def _run_forked(program, arguments, env, cwd=None):
-    with NamedTemporaryFile("r", newline="") as output, NamedTemporaryFile("r") as errors:
-        status = Forked(program, arguments, env, output.name, errors.name, cwd).wait(120)
-        return subprocess.CompletedProcess(arguments, status, output.read(), errors.read())
+def _run_forked(program, arguments, env, text, cwd=None, input=b"", terminal=None):
+    with TemporaryDirectory() as folder:
+        source, *outputs = (Path(folder, name) for name in ("in", "out", "err"))
+        source.write_bytes(input.encode() if isinstance(input, str) else input)
+        for file in outputs:
+            file.touch()
+        status = Forked(program, arguments, env, *outputs, cwd, terminal or source).wait(120)
+        printed = (file.read_bytes().decode() if text else file.read_bytes() for file in outputs)
+        return subprocess.CompletedProcess(arguments, status, *printed)
 
 
 def eventually(condition, seconds=60):

@@ -4,7 +4,6 @@ import json
 import os
 import pty
 import re
-import subprocess
 from datetime import datetime
 
 import click
@@ -12,15 +11,15 @@ import pytest
 
 import hypnod
 from hypnoctl.main import main
-from tests.support import BIN
+from tests.support import run
 
 
 def on_terminal(daemon, h, typed, *arguments):
     keyboard, terminal = pty.openpty()
     try:
         os.write(keyboard, typed.encode())
-        command = [BIN / "hypnoctl", "--home", daemon.home, "-n", h.namespace, *arguments]
-        return subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=60)
+        command = ["hypnoctl", "--home", daemon.home, "-n", h.namespace, *arguments]
+        return run(*command, forked=True, terminal=os.ttyname(terminal))
     finally:
         os.close(keyboard)
         os.close(terminal)

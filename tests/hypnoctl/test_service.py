@@ -5,13 +5,19 @@ import shutil
 import signal
 import subprocess
 from contextlib import suppress
+from functools import partial
 
 import pytest
+from click.testing import CliRunner
 
+from hypnoctl import managers
+from hypnoctl.main import main
 from tests.support import BIN, run
 
 UNIT = ".config/systemd/user/hypnod.service"
 PLIST = "Library/LaunchAgents/dev.hypnod.daemon.plist"
+# `service` reads its variables when it runs, not when it is imported.
+FORKED = partial(run, forked=True)
 
 # Stands in for systemctl and launchctl. Like launchd, it returns before the daemon is up.
 MANAGER = """#!/bin/sh
@@ -25,7 +31,7 @@ bootstrap*) [ "$(grep -c bootstrap calls)" -gt "$BUSY_TRIES" ] || exit 5;;
 *) exit 0;;
 esac
 mkdir -p Library/Logs
-(sh -c 'echo $$ > pid; sleep 1; exec "$0"' "$DAEMON"; rm pid) >> Library/Logs/hypnod.log 2>&1 &
+(sh -c 'echo $$ > pid; sleep 0.2; exec "$0"' "$DAEMON"; rm pid) >> Library/Logs/hypnod.log 2>&1 &
 """
 
 
@@ -47,7 +53,7 @@ def service(tmp_path):
         (tmp_path / name).write_text(script)
         (tmp_path / name).chmod(0o755)
 
-    def call(*arguments, home="/srv/my 100% $home", **variables):
+    def call(*arguments, home="/srv/my 100% $home", runner=FORKED, **variables):
         env = {
             "HOME": tmp_path,
             "XDG_CONFIG_HOME": "",
@@ -58,7 +64,7 @@ def service(tmp_path):
             "FAIL": 0,
             "BUSY_TRIES": 0,
         }
-        return run("hypnoctl", "service", *arguments, env=env | variables, cwd=tmp_path)
+        return runner("hypnoctl", "service", *arguments, env=env | variables, cwd=tmp_path)
 
     yield call
     with suppress(FileNotFoundError, ProcessLookupError):
@@ -148,9 +154,15 @@ def test_a_restart_waits_for_the_units_home_and_not_the_shells(service, home, tm
     assert result.stdout == "Restarted.\n", result.stderr
 
 
-def test_a_daemon_that_someone_else_started_does_not_count_as_the_service(service, start):
-    result = service("install", "--manager", "launchd", home=start().home)
-    assert (result.returncode, result.stdout) == (1, "")
+def test_a_daemon_that_someone_else_started_does_not_count_as_the_service(
+    service, start, monkeypatch
+):
+    def in_process(program, *arguments, env, cwd):
+        return CliRunner().invoke(main, arguments, env={k: str(v) for k, v in env.items()})
+
+    monkeypatch.setattr(managers, "_GRACE_SECONDS", 1)
+    result = service("install", "--manager", "launchd", home=start().home, runner=in_process)
+    assert (result.exit_code, result.stdout) == (1, "")
     assert "Another hypnod" in result.stderr
 
 

@@ -145,7 +145,7 @@ def test_broken_input_exits_0(tmp_path, given):
 
 def test_a_stopped_daemon_is_mentioned_when_a_session_starts(tmp_path):
     given = json.dumps({"session_id": "s", "hook_event_name": "SessionStart"})
-    result = run("hypnoctl", "hook", "--home", tmp_path, input=given)
+    result = run("hypnoctl", "hook", "--home", tmp_path, input=given, forked=False)
     assert "Start one with `hypnod`" in json.loads(result.stdout)["systemMessage"]
 
 

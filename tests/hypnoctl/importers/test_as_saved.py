@@ -34,7 +34,7 @@ def test_an_encoding_is_detected(saved, load_twice, h, encoding, text):
 
 
 def test_an_accent_far_into_a_file(saved, load, h):
-    load(saved("text\n" + "\n" * 500_000 + "Crème\n", encoding="cp1252"))
+    load(saved("text\n" + (" " * 99 + "\n") * 5_000 + "Crème\n", encoding="cp1252"))
     assert texts(h.memories.list()) == ["Crème"]
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from hypnoctl.importers.times import microseconds
-from tests.support import BIN, eventually, texts
+from tests.support import BIN, eventually, run, texts
 
 THEN = datetime(2026, 1, 25, 9, 30, tzinfo=UTC)
 CSV = """id,text,created_at,team
@@ -150,7 +150,7 @@ def test_an_interrupted_import_is_finished_by_running_it_again(start, jsonl, tmp
     with subprocess.Popen(command, cwd=tmp_path) as first:
         eventually(lambda: h.status().total)
         first.kill()
-    subprocess.run(command, check=True, cwd=tmp_path)
+    run("hypnoctl", *command[1:], cwd=tmp_path).check_returncode()
     assert h.status().total == 4000
 
 
