@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from hypnod_daemon.engine.jobs.scheduler import Job
     from hypnod_daemon.engine.rpc.calls import Service
     from hypnod_daemon.engine.search.corpora import Corpus
-    from hypnod_daemon.engine.sharing.sorts import Sort
-    from hypnod_daemon.engine.sleep.steps import Step
+    from hypnod_daemon.engine.sharing.sorts import SharedType
+    from hypnod_daemon.engine.sleep.steps import SleepStep
     from hypnod_daemon.engine.store.erasures import Eraser
     from hypnod_daemon.engine.store.migrations import Schema
     from hypnod_daemon.engine.store.transaction import Transaction, View
@@ -48,7 +48,7 @@ class Contribution:
     """Its types of record in an export, each after those that it refers to."""
     unexported: dict[str, str] = field(default_factory=dict)
     """Its tables that an export leaves out, each with why that loses nothing."""
-    shared: list[Sort] = field(default_factory=list)
+    shared: list[SharedType] = field(default_factory=list)
     """Its types of item that travel between machines."""
 
     # What it answers
@@ -62,7 +62,7 @@ class Contribution:
 
     # What it does in the background
 
-    sleep_steps: list[Step] = field(default_factory=list)
+    sleep_steps: list[SleepStep] = field(default_factory=list)
     """Its parts of a sleep cycle. `app.py` says in which order they run."""
     pruners: list[Callable[[Transaction], int]] = field(default_factory=list)
     """Each deletes a few aged rows of any namespace, and is repeated until it returns zero."""

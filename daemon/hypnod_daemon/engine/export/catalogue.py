@@ -14,7 +14,7 @@ from hypnod._contract.errors import Error, InvalidArgument
 from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.export import fields as f
 from hypnod_daemon.engine.export.fields import Missing
-from hypnod_daemon.engine.export.records import Adjusted, Position, Records, Row
+from hypnod_daemon.engine.export.records import Adjusted, Position, Record, Records
 from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
@@ -55,7 +55,7 @@ Outcome = bool | Adjusted | str
 
 class Prepared(NamedTuple):
     records: Records
-    row: Row
+    row: Record
     # The fields that get their values when it is written.
     missing: dict[str, Missing]
 

@@ -15,7 +15,7 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 
 SCHEMA = Schema.beside("transfer", __file__)
 
-Row = dict[str, Any]
+Record = dict[str, Any]
 # Where an export has got to among the records of one type.
 Position = int | str
 
@@ -38,17 +38,17 @@ class Records:
     def count(self, view: View) -> int:
         return 0
 
-    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Row]]:
+    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Record]]:
         return iter(())
 
-    def prepare(self, record: Any, redactor: Redactor) -> Row:
+    def prepare(self, record: Any, redactor: Redactor) -> Record:
         """Check a record, away from the writer."""
         return f.load_all(self.fields, record, redactor)
 
-    def exists(self, view: View, row: Row) -> bool:
+    def exists(self, view: View, row: Record) -> bool:
         raise NotImplementedError
 
-    def add(self, tx: Transaction, row: Row) -> Adjusted | None:
+    def add(self, tx: Transaction, row: Record) -> Adjusted | None:
         raise NotImplementedError
 
 
@@ -90,9 +90,9 @@ class TableRecords(Records):
     references: Mapping[str, Reference] = field(default_factory=dict)
     children: Mapping[str, Children] = field(default_factory=dict)
     # Adds the columns that follow from the fields.
-    derive: Callable[[Row], Row] = lambda row: {}
+    derive: Callable[[Record], Record] = lambda row: {}
     # The same, for those that need the database. It is given the references as seqs.
-    complete: Callable[[Transaction, Row], Row] = lambda tx, row: {}
+    complete: Callable[[Transaction, Record], Record] = lambda tx, row: {}
     # Gets the new row's seq. It adds what hangs on it, and raises if the row cannot be used.
     finish: Callable[[Transaction, int], object] = lambda tx, seq: None
 
@@ -110,7 +110,7 @@ class TableRecords(Records):
             )
         )
 
-    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Row]]:
+    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Record]]:
         shown = (
             f"(SELECT {to.column} FROM {to.table} WHERE seq = t.{name})"
             if (to := self.references.get(name))
@@ -130,11 +130,11 @@ class TableRecords(Records):
                 record[name] = [f.dump_all(fields, each) for each in view.rows(sql, seq=position)]
             yield position, record
 
-    def prepare(self, record: Any, redactor: Redactor) -> Row:
+    def prepare(self, record: Any, redactor: Redactor) -> Record:
         row = super().prepare(record, redactor)
         return row | self.derive(row)
 
-    def exists(self, view: View, row: Row) -> bool:
+    def exists(self, view: View, row: Record) -> bool:
         key = {
             name: to.seq_of(view, row[name]) if (to := self.references.get(name)) else row[name]
             for name in self.key
@@ -146,7 +146,7 @@ class TableRecords(Records):
             )
         )
 
-    def add(self, tx: Transaction, row: Row) -> None:
+    def add(self, tx: Transaction, row: Record) -> None:
         columns = {name: value for name, value in row.items() if name not in self.children}
         columns |= {name: to.require(tx, row[name]) for name, to in self.references.items()}
         seq = tx.insert(self.table, **columns | self.complete(tx, columns))
@@ -161,17 +161,17 @@ class TableRecords(Records):
 class Statements(Records):
     """Records that act on what is there, as a call would. Each acts once for its `source`."""
 
-    apply: Callable[[Transaction, Row], Adjusted | None]
+    apply: Callable[[Transaction, Record], Adjusted | None]
     is_kept: bool = True
 
     def __post_init__(self) -> None:
         self.fields = {"source": f.ID, **self.fields}
 
-    def exists(self, view: View, row: Row) -> bool:
+    def exists(self, view: View, row: Record) -> bool:
         sql = "SELECT 1 FROM imported WHERE namespace = :namespace AND source = :source"
         return bool(view.value(sql, source=row["source"]))
 
-    def add(self, tx: Transaction, row: Row) -> Adjusted | None:
+    def add(self, tx: Transaction, row: Record) -> Adjusted | None:
         tx.insert("imported", source=row["source"], is_kept=self.is_kept)
         return self.apply(tx, row)
 

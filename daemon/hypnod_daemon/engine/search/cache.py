@@ -41,7 +41,7 @@ class Index(Protocol):
     def nbytes(self) -> int: ...
 
     @property
-    def is_worn(self) -> bool:
+    def needs_rebuilding(self) -> bool:
         """Whether so much of it is deleted that loading it anew pays."""
 
 
@@ -85,7 +85,7 @@ class IndexCache:
         def refresh_and_work(view: View) -> T:
             # Taken out meanwhile, so that one which fails half way is never used again.
             index, entry.index = entry.index, None
-            if index is None or index.space != space or index.is_worn:
+            if index is None or index.space != space or index.needs_rebuilding:
                 del index
                 index = index_type.load(view, space)
                 self.loads += 1

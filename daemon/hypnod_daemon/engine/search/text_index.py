@@ -52,7 +52,7 @@ class TextIndex:
         return 13 * self.size + self.postings.nbytes + (self.vectors.nbytes if self.vectors else 0)
 
     @property
-    def is_worn(self) -> bool:
+    def needs_rebuilding(self) -> bool:
         return bool(self.size - np.count_nonzero(self.alive) > 1000 + self.size // 3)
 
     @classmethod

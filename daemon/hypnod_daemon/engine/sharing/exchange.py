@@ -13,7 +13,7 @@ import structlog
 from hypnod_daemon.engine.sharing import erasures, links, sending, taking
 from hypnod_daemon.engine.sharing.links import Progress
 from hypnod_daemon.engine.sharing.postgres import Head, Postgres
-from hypnod_daemon.engine.sharing.sorts import Sorts
+from hypnod_daemon.engine.sharing.sorts import SharedTypes
 from hypnod_daemon.engine.sharing.taking import Item
 from hypnod_daemon.engine.store import namespaces
 from hypnod_daemon.engine.store.slices import in_slices
@@ -32,7 +32,7 @@ class Exchange:
         self,
         store: Store,
         postgres: Postgres,
-        sorts: Sorts,
+        sorts: SharedTypes,
         namespace: str,
         after_deleting: Callable[[str], Awaitable[object]],
     ) -> None:

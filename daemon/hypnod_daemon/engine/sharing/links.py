@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hypnod_daemon.engine.export.catalogue import IMPORTED_EVENT
-from hypnod_daemon.engine.sharing.sorts import Sort, Sorts, State, digest
+from hypnod_daemon.engine.sharing.sorts import SharedType, SharedTypes, State, digest
 from hypnod_daemon.engine.store import event_log
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 
@@ -63,7 +63,7 @@ class Link(NamedTuple):
         return json.loads(self.base)[2] if self.base else 0
 
 
-def base_for(sort: Sort, state: State, body: str, stamp: int) -> str:
+def base_for(sort: SharedType, state: State, body: str, stamp: int) -> str:
     return json.dumps([digest(body), sort.outline(state), stamp], separators=(",", ":"))
 
 
@@ -77,7 +77,7 @@ def advance(tx: Transaction, **columns: Any) -> None:
     tx.execute(f"UPDATE sync_progress SET {assignments} WHERE namespace = :namespace", **columns)
 
 
-def enrol(tx: Transaction, sorts: Sorts, *, is_whole: bool) -> None:
+def enrol(tx: Transaction, sorts: SharedTypes, *, is_whole: bool) -> None:
     """Start to follow a namespace, or change how much of it is shared."""
     before = progress(tx)
     tx.execute(
@@ -102,7 +102,7 @@ def by_key(view: View, key: str) -> Link | None:
     return only(select(view, "key = :key", key=key))
 
 
-def by_subject(view: View, sort: Sort, id: str) -> Link | None:
+def by_subject(view: View, sort: SharedType, id: str) -> Link | None:
     return only(select(view, "subject = :id AND sort = :sort", id=id, sort=sort.name))
 
 
@@ -118,7 +118,7 @@ def mark(tx: Transaction, link: Link, **columns: Any) -> None:
     )
 
 
-def note_change(tx: Transaction, sort: Sort, id: str, *, may_add: bool) -> Link | None:
+def note_change(tx: Transaction, sort: SharedType, id: str, *, may_add: bool) -> Link | None:
     if (identity := sort.identity(tx, id)) is None:
         return None
     link = by_key(tx, key := sort.key_of(identity))
@@ -136,7 +136,7 @@ def note_change(tx: Transaction, sort: Sort, id: str, *, may_add: bool) -> Link 
     return link
 
 
-def _note_removal(tx: Transaction, sort: Sort, id: str, state: str) -> None:
+def _note_removal(tx: Transaction, sort: SharedType, id: str, state: str) -> None:
     if not (link := by_subject(tx, sort, id)) or link.error:
         return
     if state == PRUNED and not sort.deletion_is_final:  # It expired, as it will everywhere.
@@ -157,7 +157,7 @@ def has_news(view: View) -> bool:
     )
 
 
-def scan(tx: Transaction, sorts: Sorts) -> int:
+def scan(tx: Transaction, sorts: SharedTypes) -> int:
     """Turn some of the new events into marks on links, and return how many."""
     if not (known := progress(tx)):
         return 0
@@ -186,19 +186,19 @@ def scan(tx: Transaction, sorts: Sorts) -> int:
     return len(events)
 
 
-def scan_all(tx: Transaction, sorts: Sorts) -> None:
+def scan_all(tx: Transaction, sorts: SharedTypes) -> None:
     while scan(tx, sorts) == BATCH:
         pass
 
 
-def survey_again(tx: Transaction, sorts: Sorts) -> None:
+def survey_again(tx: Transaction, sorts: SharedTypes) -> None:
     """One that is under way goes on, so that a long import does not keep starting it over."""
     surveys = json.loads(known.surveys) if (known := progress(tx)) else []
     surveys += [[name, 0] for name in sorts if [name, 0] not in surveys]
     advance(tx, surveys=json.dumps(surveys))
 
 
-def rows_after(view: View, sort: Sort, after: int) -> list[tuple[int, str]]:
+def rows_after(view: View, sort: SharedType, after: int) -> list[tuple[int, str]]:
     return view.rows(
         f"SELECT rowid, id FROM {sort.table} WHERE namespace = :namespace AND rowid > :after "
         "ORDER BY rowid LIMIT :limit",
@@ -207,7 +207,7 @@ def rows_after(view: View, sort: Sort, after: int) -> list[tuple[int, str]]:
     )
 
 
-def survey(tx: Transaction, sorts: Sorts) -> None:
+def survey(tx: Transaction, sorts: SharedTypes) -> None:
     """Give links to some of the rows that came without events."""
     if not (known := progress(tx)) or not (surveys := json.loads(known.surveys)):
         return

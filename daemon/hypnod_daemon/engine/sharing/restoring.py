@@ -7,11 +7,11 @@ from contextlib import suppress
 import apsw
 
 from hypnod_daemon.engine.sharing import links
-from hypnod_daemon.engine.sharing.sorts import Sorts
+from hypnod_daemon.engine.sharing.sorts import SharedTypes
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 
-def reconcile(sorts: Sorts, restored: Transaction, live: apsw.Connection | None) -> None:
+def reconcile(sorts: SharedTypes, restored: Transaction, live: apsw.Connection | None) -> None:
     """Mark the backup's unsent changes as outdated, but for those that were never sent.
 
     For an outdated one, whatever Postgres has got since holds. If it has nothing, it is sent.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hypnod._contract import limits
 from hypnod_daemon.engine.sharing import links
 from hypnod_daemon.engine.sharing.links import DELETED, PRUNED, REJOINED, REPLACED, Link
-from hypnod_daemon.engine.sharing.sorts import Sorts, digest, to_body
+from hypnod_daemon.engine.sharing.sorts import SharedTypes, digest, to_body
 from hypnod_daemon.engine.sharing.taking import Item
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
@@ -24,7 +24,7 @@ class Outgoing(NamedTuple):
 
 
 def gather(
-    view: View, sorts: Sorts, waiting: Sequence[Link], stamp: int, most_bytes: float
+    view: View, sorts: SharedTypes, waiting: Sequence[Link], stamp: int, most_bytes: float
 ) -> list[Outgoing]:
     """`stamp` is for those that have changed."""
     batch, size = [], 0
@@ -65,7 +65,7 @@ def is_in_doubt(view: View) -> bool:
     return any(list(links.select(view, "sending IS NOT NULL LIMIT 1")))
 
 
-def settle(tx: Transaction, sorts: Sorts, *, has_arrived: bool) -> None:
+def settle(tx: Transaction, sorts: SharedTypes, *, has_arrived: bool) -> None:
     for link in list(links.select(tx, "sending IS NOT NULL")):
         base, changes, subject, was_sent = json.loads(link.sending or "")
         is_current = link.changes == changes

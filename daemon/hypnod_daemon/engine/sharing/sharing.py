@@ -18,7 +18,7 @@ from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.sharing import erasures, links
 from hypnod_daemon.engine.sharing.exchange import Exchange
 from hypnod_daemon.engine.sharing.postgres import Head, Postgres
-from hypnod_daemon.engine.sharing.sorts import Sorts
+from hypnod_daemon.engine.sharing.sorts import SharedTypes
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Changes, Transaction, View
 
@@ -44,7 +44,7 @@ class Sharing:
         self,
         store: Store,
         settings: PostgresSettings,
-        sorts: Sorts,
+        sorts: SharedTypes,
         after_deleting: Callable[[str], Awaitable[object]],
     ) -> None:
         self._store = store

@@ -13,7 +13,7 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 State = dict[str, Any]
 
 
-class Sort:
+class SharedType:
     name: ClassVar[str]
     # The first part of the types of its events.
     events: ClassVar[str]
@@ -68,7 +68,7 @@ class Sort:
         return digest(f"{self.name} {identity}")[:32]
 
 
-Sorts = Mapping[str, Sort]
+SharedTypes = Mapping[str, SharedType]
 
 
 def to_body(state: State) -> str:

@@ -10,7 +10,7 @@ from hypnod._contract.errors import FailedPrecondition
 from hypnod_daemon.engine.export.catalogue import tried
 from hypnod_daemon.engine.sharing import links
 from hypnod_daemon.engine.sharing.links import DELETED, REGROWN, REJOINED, REPLACED, Link
-from hypnod_daemon.engine.sharing.sorts import Sort, Sorts, digest, to_body
+from hypnod_daemon.engine.sharing.sorts import SharedType, SharedTypes, digest, to_body
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 
@@ -26,7 +26,7 @@ class Item(NamedTuple):
     seq: int = 0
 
 
-def take(tx: Transaction, sorts: Sorts, item: Item, *, overrule: bool = False) -> bool:
+def take(tx: Transaction, sorts: SharedTypes, item: Item, *, overrule: bool = False) -> bool:
     """Return whether something was deleted. What cannot be taken is noted, and holds nothing up."""
     links.scan_all(tx, sorts)
     if not (known := links.progress(tx)):
@@ -58,7 +58,7 @@ def take(tx: Transaction, sorts: Sorts, item: Item, *, overrule: bool = False) -
     return outcome is True
 
 
-def outlives_deletion(view: View, sort: Sort, link: Link, stamp: float) -> bool:
+def outlives_deletion(view: View, sort: SharedType, link: Link, stamp: float) -> bool:
     """Whether what is here is newer than a deletion in Postgres, or another thing altogether."""
     if link.error or link.state == DELETED or link.is_outdated:
         return False
@@ -69,7 +69,7 @@ def outlives_deletion(view: View, sort: Sort, link: Link, stamp: float) -> bool:
 
 
 def take_deletion(
-    tx: Transaction, sort: Sort, link: Link, stamp: float, *, is_final: bool = False
+    tx: Transaction, sort: SharedType, link: Link, stamp: float, *, is_final: bool = False
 ) -> bool:
     if not is_final and outlives_deletion(tx, sort, link, stamp):
         links.mark(tx, link, base=None, state="")
@@ -86,7 +86,7 @@ def _is_stale(link: Link, stamp: float) -> bool:
 
 
 def _take_state(
-    tx: Transaction, sort: Sort, link: Link | None, item: Item, is_whole: bool, overrule: bool
+    tx: Transaction, sort: SharedType, link: Link | None, item: Item, is_whole: bool, overrule: bool
 ) -> bool:
     theirs = json.loads(body := item.body or "")
     agreed = {

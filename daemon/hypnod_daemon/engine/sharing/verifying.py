@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from hypnod.v1 import sync_pb2 as pb
 from hypnod_daemon.engine.sharing import links
 from hypnod_daemon.engine.sharing.links import Link, Progress
-from hypnod_daemon.engine.sharing.sorts import Sort, Sorts, digest, to_body
+from hypnod_daemon.engine.sharing.sorts import SharedType, SharedTypes, digest, to_body
 from hypnod_daemon.engine.sharing.taking import Item
 from hypnod_daemon.engine.store.transaction import View
 
@@ -16,7 +16,12 @@ MISSING_THERE = "It is not in Postgres."
 
 
 def compare(
-    view: View, sorts: Sorts, known: Progress, theirs: Sequence[Item], after: str, through: str
+    view: View,
+    sorts: SharedTypes,
+    known: Progress,
+    theirs: Sequence[Item],
+    after: str,
+    through: str,
 ) -> Iterator[tuple[str, pb.Difference]]:
     """Each key in a range, with AGREED, PENDING or a problem. `theirs` have hashes for bodies."""
     condition = "key > :after AND key <= :through AND (:is_whole OR is_single OR error != '')"
@@ -37,7 +42,7 @@ def compare(
             )
 
 
-def _problem(view: View, sorts: Sorts, link: Link | None, item: Item | None) -> str | None:
+def _problem(view: View, sorts: SharedTypes, link: Link | None, item: Item | None) -> str | None:
     if link and link.error:
         return f"It could not be taken: {link.error}"
     state = sorts[link.sort].read(view, link.subject) if link else None
@@ -53,7 +58,7 @@ def _problem(view: View, sorts: Sorts, link: Link | None, item: Item | None) -> 
     return "It was altered here." if link.digest == body else "It was altered in Postgres."
 
 
-def unlinked(view: View, sort: Sort, after: int) -> tuple[list[pb.Difference], int]:
+def unlinked(view: View, sort: SharedType, after: int) -> tuple[list[pb.Difference], int]:
     """Among some rows, those that sharing knows nothing of. Also the last looked at, or zero."""
     known, rows = links.progress(view), links.rows_after(view, sort, after)
     if not known or not known.is_whole or not rows:

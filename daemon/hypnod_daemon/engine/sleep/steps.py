@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Step:
+class SleepStep:
     """A step reads and writes only through its `Cycle`, which is what makes a dry run true.
 
     Run again straight away, it must find nothing to do.

@@ -20,7 +20,7 @@ from hypnod_daemon.engine.store import erasures, event_log, reserve
 from hypnod_daemon.engine.store.connections import explain, is_out_of_space, open_reader
 from hypnod_daemon.engine.store.migrations import Schema, open_current
 from hypnod_daemon.engine.store.transaction import DAEMON, Changes, Transaction, View
-from hypnod_daemon.engine.store.writer import Job, Writer, WriterSettings
+from hypnod_daemon.engine.store.writer import Write, Writer, WriterSettings
 
 T = TypeVar("T")
 
@@ -91,13 +91,13 @@ class Store:
     ) -> asyncio.Future[T]:
         """Queue `work` for the writer. The future is done once it is on disk."""
         future = asyncio.get_running_loop().create_future()
-        self._writer.submit(Job(work, namespace, agent, size, future))
+        self._writer.submit(Write(work, namespace, agent, size, future))
         return future
 
     def maintain(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
         """Like `write`, but between transactions."""
         future = asyncio.get_running_loop().create_future()
-        self._writer.submit(Job(work, EVERYWHERE, DAEMON, 0, future, transactional=False))
+        self._writer.submit(Write(work, EVERYWHERE, DAEMON, 0, future, transactional=False))
         return future
 
     async def read(self, namespace: str, work: Callable[[View], T]) -> T:

@@ -38,7 +38,7 @@ class WriterSettings:
 
 
 @dataclass
-class Job:
+class Write:
     work: Callable[[Transaction], Any]
     namespace: str
     agent: str
@@ -75,7 +75,7 @@ class Writer:
         self._settings = settings
         self._on_commit = on_commit
         self._loop = asyncio.get_running_loop()
-        self._queue: deque[Job] = deque()
+        self._queue: deque[Write] = deque()
         self._wakeup = threading.Event()
         self._closing = False
         self.waiting = self._waiting_bytes = 0
@@ -87,7 +87,7 @@ class Writer:
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
         self._thread.start()
 
-    def submit(self, job: Job) -> None:
+    def submit(self, job: Write) -> None:
         """Queue a job, from the event loop. It runs even if its future is cancelled."""
         if self._closing:
             raise Unavailable("The daemon is stopping.", "STOPPING")
@@ -126,7 +126,7 @@ class Writer:
             if closing:
                 return
 
-    def _run_group(self) -> tuple[list[Job], BaseException | None]:
+    def _run_group(self) -> tuple[list[Write], BaseException | None]:
         """The jobs that were run, and the error that failed them all, if one did."""
         group = [self._queue.popleft()]
         committing = False
@@ -154,7 +154,7 @@ class Writer:
             return group, failure
         return group, None
 
-    def _apply(self, job: Job, undo: str) -> None:
+    def _apply(self, job: Write, undo: str) -> None:
         transaction = self._transaction(job)
         try:
             job.result = job.work(transaction)
@@ -165,10 +165,10 @@ class Writer:
             job.error = explain(error, self._path)
             self._connection.execute(undo)
 
-    def _transaction(self, job: Job) -> Transaction:
+    def _transaction(self, job: Write) -> Transaction:
         return Transaction(self._connection, job.namespace, self._clock.now(), job.agent)
 
-    def _reply(self, group: list[Job], failure: BaseException | None) -> None:
+    def _reply(self, group: list[Write], failure: BaseException | None) -> None:
         if isinstance(failure, Error):
             self._health.report("writer", f"Writes are failing: {failure}")
         for job in group:

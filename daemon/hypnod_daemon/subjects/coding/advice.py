@@ -15,7 +15,7 @@ from hypnod_daemon.subjects.coding import injections
 from hypnod_daemon.subjects.coding.injections import LESSON, MEMORY, Shown
 from hypnod_daemon.subjects.memory import (
     Entry,
-    Row,
+    MemoryRow,
     ending,
     framed,
     memories,
@@ -53,7 +53,7 @@ def _item(label: str, text: str, most: int = _LINE_CHARACTERS) -> str:
     return f"- {label}{line if len(line) <= most else line[:most] + '…'}"
 
 
-def _memory(row: Row, text: str, shown: Shown) -> Line:
+def _memory(row: MemoryRow, text: str, shown: Shown) -> Line:
     day = datetime.fromtimestamp(row.at // SECOND, UTC).date()
     return Line(_item(one_line(f"[{speaker_of(row)}, {day}, id {row.id}]") + " ", text), shown)
 
@@ -97,7 +97,7 @@ def for_a_prompt(
         said.add(gist)
         return is_settled(row)
 
-    def is_settled(row: Row) -> bool:
+    def is_settled(row: MemoryRow) -> bool:
         if row.session == session:
             return row.at < compacted_at
         # What another agent is still working out is not yet a fact.
@@ -106,7 +106,7 @@ def for_a_prompt(
 
     # The best are chosen first. Otherwise, asking again would bring ever worse ones.
     best = islice((each for each in entries if not each.hit.weak and is_worth_saying(each)), _HITS)
-    quotes: dict[Row, tuple[str, float]] = {}
+    quotes: dict[MemoryRow, tuple[str, float]] = {}
     for entry in (each for chosen in best for each in (chosen, *chosen.later())):
         if asked := entry.prompt:
             quotes.setdefault(asked.row, (ending(asked, _QUOTE_CHARACTERS), asked.score))

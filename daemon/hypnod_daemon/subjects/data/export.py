@@ -6,13 +6,13 @@ import hashlib
 
 from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.export import fields as f
-from hypnod_daemon.engine.export.records import Adjusted, Records, Row, Statements, TableRecords
+from hypnod_daemon.engine.export.records import Adjusted, Record, Records, Statements, TableRecords
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.data.writing import DataWriter
 from hypnod_daemon.subjects.memory import Draft, Writing
 
 
-def _version(tx: Transaction, row: Row) -> Row:
+def _version(tx: Transaction, row: Record) -> Record:
     """Its own, if no other datum here has that."""
     is_free = row["version"] and not tx.value("SELECT 1 FROM data WHERE version = :version", **row)
     return {} if is_free else {"version": tx.emit("data.put", row["id"], parent=row["parent"])}
@@ -38,13 +38,13 @@ DATUM = TableRecords(
 class _DatumStatements(Statements):
     """A source stands for an id and a time, which rows with different contents may share."""
 
-    def exists(self, view: View, row: Row) -> bool:
+    def exists(self, view: View, row: Record) -> bool:
         return super().exists(view, self._told_apart(view, row))
 
-    def add(self, tx: Transaction, row: Row) -> Adjusted | None:
+    def add(self, tx: Transaction, row: Record) -> Adjusted | None:
         return super().add(tx, self._told_apart(tx, row))
 
-    def _told_apart(self, view: View, row: Row) -> Row:
+    def _told_apart(self, view: View, row: Record) -> Record:
         differs = view.value(
             "SELECT min(content != :content) FROM data WHERE namespace = :namespace "
             "AND id IN (:id, :suffixed) AND created_at = :created_at",
@@ -57,12 +57,12 @@ class _DatumStatements(Statements):
         return row | {"source": source}
 
 
-def _suffixed(row: Row) -> str:
+def _suffixed(row: Record) -> str:
     return f"{row['id'][:120]}~{row['source'][:8]}"
 
 
 def statements(memories: Writing, writer: DataWriter) -> Records:
-    def state(tx: Transaction, row: Row) -> Adjusted | None:
+    def state(tx: Transaction, row: Record) -> Adjusted | None:
         # An agent names the file that it came from, whose later word on an id holds.
         same_file = "agent = :agent AND agent != '' AND created_at <= :created_at"
         if tx.value(

@@ -6,7 +6,7 @@ import base64
 import json
 
 from hypnod_daemon.engine.export.fields import to_base64
-from hypnod_daemon.engine.sharing.sorts import Sort, State
+from hypnod_daemon.engine.sharing.sorts import SharedType, State
 from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.data.reading import DURABLE, SHARED
@@ -16,7 +16,7 @@ _COLUMNS = ("id", "created_at", "expires_at", "parent", "agent", "memory_id", "m
 _ONE = "FROM data WHERE namespace = :namespace AND id = :id"
 
 
-class SharedData(Sort):
+class SharedData(SharedType):
     name, events, table = "datum", "data", "data"
     deleted, pruned = "delete", "expired"
     deletion_is_final = False

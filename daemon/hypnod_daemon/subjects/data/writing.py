@@ -174,7 +174,7 @@ class DataWriter:
             return self._renew(tx, memory, None if memory.cherished else draft.ttl)
         return writing.supersede(tx, memory, replace(draft, force=True)).id
 
-    def _renew(self, tx: Transaction, memory: memories.Row, ttl: int | None) -> str:
+    def _renew(self, tx: Transaction, memory: memories.MemoryRow, ttl: int | None) -> str:
         expires_at = None if ttl is None else tx.now + ttl
         return self._memory.lifecycle.reinforce(tx, memory, expires_at=expires_at).id
 

@@ -22,8 +22,8 @@ from hypnod_daemon.subjects.proposals import (
     PENDING,
     WITHDRAWN,
     Finding,
+    ProposalRow,
     Queue,
-    Row,
     proposal_rows,
 )
 from hypnod_daemon.subjects.sessions import session_rows, session_work
@@ -111,7 +111,7 @@ class Evolver:
                     proposal_rows.set_status(tx, earlier, WITHDRAWN)
         return fates
 
-    def _offer(self, tx: Transaction, detected: Detected, earlier: Row | None) -> list[str]:
+    def _offer(self, tx: Transaction, detected: Detected, earlier: ProposalRow | None) -> list[str]:
         plan = {
             "model": detected.model,
             "topic": detected.topic,
@@ -147,7 +147,7 @@ class Evolver:
         plan = plan | {"draft": kinds.draft_for(kind, summary, plan) if has_draft else None}
         return Finding(kind, signature, confidence, summary, evidence, plan)
 
-    def _settle(self, tx: Transaction, row: Row) -> list[str]:
+    def _settle(self, tx: Transaction, row: ProposalRow) -> list[str]:
         """Apply or drop a proposal, if its confidence calls for that."""
         confidence, settings = row.confidence / proposal_rows.CERTAIN, self._settings
         if (
@@ -195,11 +195,11 @@ def _signature(detected: Detected) -> str:
     return f"{detected.kind} {digest[:24]}"
 
 
-def _was_displaced(view: View, row: Row) -> bool:
+def _was_displaced(view: View, row: ProposalRow) -> bool:
     return row.kind in kinds.RULE_OF and not rules.is_in_force(view, json.loads(row.undo))
 
 
-def _is_the_daemons_own(view: View, row: Row) -> bool:
+def _is_the_daemons_own(view: View, row: ProposalRow) -> bool:
     """Whether the daemon applied it, and it is still in force. What a person approved stays."""
     _, agent, _ = proposal_rows.decisions(view, row)[-1]
     return agent == DAEMON and row.kind in kinds.RULE_OF and not _was_displaced(view, row)

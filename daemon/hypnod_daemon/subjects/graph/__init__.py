@@ -1,6 +1,6 @@
 """Entities, the relations between them, and what sleep makes of both."""
 
-from hypnod_daemon.subjects.graph.concepts import LIGHT, Concept, Concepts, Link, Sort
+from hypnod_daemon.subjects.graph.concepts import LIGHT, Concept, Concepts, ConceptType, Link
 from hypnod_daemon.subjects.graph.subject import Graph
 
-__all__ = ["LIGHT", "Concept", "Concepts", "Graph", "Link", "Sort"]
+__all__ = ["LIGHT", "Concept", "ConceptType", "Concepts", "Graph", "Link"]

@@ -20,7 +20,7 @@ _NAME_CHARACTERS = 120
 LIGHT = 0.2
 
 
-class Sort(StrEnum):
+class ConceptType(StrEnum):
     PATTERN = "pattern"
     TECHNIQUE = "technique"
     DOMAIN = "domain"
@@ -37,12 +37,12 @@ class Link(StrEnum):
 
 
 class Concept(NamedTuple):
-    sort: Sort
+    sort: ConceptType
     text: str
 
     @classmethod
     def outcome(cls, domain: str, *, succeeded: bool) -> Concept:
-        return cls(Sort.OUTCOME, f"{'success' if succeeded else 'failure'} at {domain}")
+        return cls(ConceptType.OUTCOME, f"{'success' if succeeded else 'failure'} at {domain}")
 
     @property
     def name(self) -> str:

@@ -11,9 +11,9 @@ from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.export import fields as f
 from hypnod_daemon.engine.export.records import (
     Position,
+    Record,
     Records,
     Reference,
-    Row,
     Statements,
     TableRecords,
 )
@@ -21,7 +21,7 @@ from hypnod_daemon.engine.search import terms
 from hypnod_daemon.engine.search.corpora import Corpus
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.graph import entities, merging, writing
-from hypnod_daemon.subjects.graph.concepts import Concept, Concepts, Sort, short_name
+from hypnod_daemon.subjects.graph.concepts import Concept, Concepts, ConceptType, short_name
 from hypnod_daemon.subjects.graph.entities import Named
 from hypnod_daemon.subjects.graph.timeline import Statement
 from hypnod_daemon.subjects.graph.writing import Writing
@@ -31,7 +31,7 @@ _WEIGHT = f.number(1e-9, 1)
 
 
 class _Entities(TableRecords):
-    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Row]]:
+    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Record]]:
         sql = (
             "SELECT name FROM entity_names WHERE entity = :root AND owner = :seq "
             "ORDER BY seq LIMIT -1 OFFSET 1"
@@ -40,13 +40,13 @@ class _Entities(TableRecords):
             root = entities.root_of(view, entities.at(view, int(seq)))
             yield seq, record | {"aliases": view.column(sql, root=root.seq, seq=seq)}
 
-    def prepare(self, record: Any, redactor: Redactor) -> Row:
+    def prepare(self, record: Any, redactor: Redactor) -> Record:
         aliases = record.pop("aliases", None) or []
         return super().prepare(record, redactor) | {
             "aliases": [f.ID.load(each, redactor) for each in aliases]
         }
 
-    def add(self, tx: Transaction, row: Row) -> None:
+    def add(self, tx: Transaction, row: Record) -> None:
         columns = {name: value for name, value in row.items() if name != "aliases"}
         entity = entities.at(tx, tx.insert("entities", lent="", **columns))
         for name in (entity.name, *row["aliases"]):
@@ -55,18 +55,18 @@ class _Entities(TableRecords):
 
 
 class _Merges(TableRecords):
-    def exists(self, view: View, row: Row) -> bool:
+    def exists(self, view: View, row: Record) -> bool:
         entity = entities.by_id(view, row["id"])
         return bool(entity and entity.merged_into)
 
-    def add(self, tx: Transaction, row: Row) -> None:
+    def add(self, tx: Transaction, row: Record) -> None:
         drop, keep = (
             entities.at(tx, _AN_ENTITY.require(tx, row[name])) for name in ("id", "merged_into")
         )
         merging.attach(tx, drop, keep, row["lent"])
 
 
-def _roots(tx: Transaction, row: Row) -> Row:
+def _roots(tx: Transaction, row: Record) -> Record:
     return {
         end: entities.root_of(tx, entities.at(tx, row[f"stated_{end}"])).seq
         for end in ("source", "target")
@@ -74,7 +74,7 @@ def _roots(tx: Transaction, row: Row) -> Row:
 
 
 class _Relations(TableRecords):
-    def exists(self, view: View, row: Row) -> bool:
+    def exists(self, view: View, row: Record) -> bool:
         source, target = (
             entities.by_id(view, row[f"stated_{end}"]) for end in ("source", "target")
         )
@@ -174,21 +174,21 @@ def statements(writer: Writing, concepts: Concepts) -> tuple[Records, ...]:
     def entity(tx: Transaction, name: str, type: str, is_concept: bool, **more: Any) -> Named:
         if (
             is_concept
-            and type in set(Sort)
-            and (named := concepts.node(tx, Concept(Sort(type), name)))
+            and type in set(ConceptType)
+            and (named := concepts.node(tx, Concept(ConceptType(type), name)))
         ):
             return named
         new = writing.checked_entity(pb.NewEntity(name=short_name(name), type=type, **more))
         added = writer.add_entity(tx, new)
         return Named(added, added.seq)
 
-    def state_entity(tx: Transaction, row: Row) -> None:
+    def state_entity(tx: Transaction, row: Record) -> None:
         described = {"description": row["description"], "properties_json": row["properties"]}
         found, _ = entity(tx, row["name"], row["type"], row["concept"], **described)
         if found.derived:
             entities.update(tx, found, description=row["description"], properties=row["properties"])
 
-    def state_relation(tx: Transaction, row: Row) -> None:
+    def state_relation(tx: Transaction, row: Record) -> None:
         source, target = (
             entity(tx, row[end], row[f"{end}_type"], row["concept"]) for end in ("from", "to")
         )

@@ -19,7 +19,7 @@ from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.graph import entities, names, relations
 from hypnod_daemon.subjects.graph.relations import Relation
-from hypnod_daemon.subjects.memory import Lead, MemoryIndex, Query, Row, memories
+from hypnod_daemon.subjects.memory import Lead, MemoryIndex, MemoryRow, Query, memories
 
 _QUERY_WORDS = 64
 _MOST_NAMED = 4
@@ -92,7 +92,7 @@ def _keywords(text: str) -> frozenset[int]:
     return frozenset(term.hash for term in terms_of(text.lower()))
 
 
-def memories_of(view: View, index: MemoryIndex, entity: int, before: int) -> Iterator[Row]:
+def memories_of(view: View, index: MemoryIndex, entity: int, before: int) -> Iterator[MemoryRow]:
     """Those whose text or author has one of its names, last written first."""
     slots = _lead(view, entity, 1).slots(index)
     slots = slots[index.visible(view.now).mask[slots]]

@@ -14,7 +14,7 @@ from hypnod_daemon.subjects.learning.keys import key_of
 _EVIDENCE_KEPT = 100
 
 
-class Record(NamedTuple):
+class DecisionRecord(NamedTuple):
     seq: int
     namespace: str
     key: bytes
@@ -32,16 +32,16 @@ class Record(NamedTuple):
         return (self.successes if succeeded else self.seen - self.successes) / (self.seen + 2)
 
 
-def select(view: View, condition: str, /, **values: Any) -> Iterator[Record]:
+def select(view: View, condition: str, /, **values: Any) -> Iterator[DecisionRecord]:
     sql = f"SELECT * FROM decision_records WHERE namespace = :namespace AND {condition}"
-    return map(Record._make, view.scan(sql, **values))
+    return map(DecisionRecord._make, view.scan(sql, **values))
 
 
 def key_for(task_type: str, decision: str) -> bytes:
     return key_of(to_json([" ".join(text.casefold().split()) for text in (task_type, decision)]))
 
 
-def by_key(view: View, key: bytes) -> Record | None:
+def by_key(view: View, key: bytes) -> DecisionRecord | None:
     return only(select(view, "key = :key", key=key))
 
 
@@ -53,9 +53,9 @@ def evidence_for(view: View, pattern: str) -> list[str]:
 
 def note(
     tx: Transaction, task_type: str, decision: str, experience: str, *, succeeded: bool, most: int
-) -> Record:
+) -> DecisionRecord:
     key = key_for(task_type, decision)
-    record = by_key(tx, key) or Record(
+    record = by_key(tx, key) or DecisionRecord(
         0, tx.namespace, key, task_type, decision, 0, 0, "[]", 0, "", ""
     )
     changes: dict[str, Any] = {

@@ -14,7 +14,7 @@ from hypnod_daemon.engine.rpc.messages import optional, stamp, time_of
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.learning.keys import Keyed
-from hypnod_daemon.subjects.learning.q_values import Table
+from hypnod_daemon.subjects.learning.q_values import QTable
 
 # Sums of rewards stay finite and keep their precision within this.
 _LARGEST_REWARD = 1e12
@@ -26,7 +26,7 @@ _MOST_JUDGED = 200
 
 
 @dataclass(frozen=True)
-class Step:
+class Transition:
     state: Keyed
     action: Keyed
     reward: float
@@ -44,7 +44,7 @@ class Step:
     at: int | None
 
     @classmethod
-    def of(cls, request: pb.RecordExperienceRequest) -> Step:
+    def of(cls, request: pb.RecordExperienceRequest) -> Transition:
         if abs(request.reward) > _LARGEST_REWARD:
             raise InvalidArgument(
                 f"reward must be within {_LARGEST_REWARD:g} of zero.", "BAD_VALUE"
@@ -100,7 +100,7 @@ def _texts(what: str, given: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(text.strip() for text in given if text.strip()))
 
 
-def add(tx: Transaction, id: str, table: Table, step: Step, most: int) -> None:
+def add(tx: Transaction, id: str, table: QTable, step: Transition, most: int) -> None:
     """Past the bound the oldest gives way. What it taught is in the Q-values and the patterns."""
     tx.insert(
         "experiences",
@@ -128,7 +128,9 @@ def add(tx: Transaction, id: str, table: Table, step: Step, most: int) -> None:
     tallies.drop_surplus(tx, "experiences", most, first="seq")
 
 
-def judge_earlier(tx: Transaction, table: Table, step: Step) -> list[tuple[str, str, list[str]]]:
+def judge_earlier(
+    tx: Transaction, table: QTable, step: Transition
+) -> list[tuple[str, str, list[str]]]:
     """Give an episode's steps the outcome of its last. Return their ids, task types and choices."""
     judged = tx.rows(
         "UPDATE experiences SET succeeded = :succeeded WHERE namespace = :namespace "

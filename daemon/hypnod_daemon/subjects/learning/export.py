@@ -7,7 +7,7 @@ from typing import Any
 
 from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.export import fields as f
-from hypnod_daemon.engine.export.records import Position, Reference, Row, TableRecords
+from hypnod_daemon.engine.export.records import Position, Record, Reference, TableRecords
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.learning import decisions
 from hypnod_daemon.subjects.learning.keys import canonical, key_of
@@ -16,11 +16,11 @@ _A_TABLE = {"q_table": Reference("q_tables", "name")}
 _KEYED = f.VALUE._replace(load=lambda value, redactor: f.VALUE.load(canonical(value), redactor))
 
 
-def _keys(row: Row) -> Row:
+def _keys(row: Record) -> Record:
     return {"state_key": key_of(row["state"]), "action_key": key_of(row["action"])}
 
 
-def _next_number(tx: Transaction, row: Row) -> Row:
+def _next_number(tx: Transaction, row: Record) -> Record:
     table = tx.row("SELECT experiences FROM q_tables WHERE seq = :q_table", **row)
     taken = tx.value(
         "SELECT 1 FROM experiences WHERE q_table = :q_table AND number = :number", **row
@@ -31,7 +31,7 @@ def _next_number(tx: Transaction, row: Row) -> Row:
 
 
 class _Experiences(TableRecords):
-    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Row]]:
+    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Record]]:
         for seq, record in super().export(view, after):
             yield (
                 seq,
@@ -45,7 +45,7 @@ class _Experiences(TableRecords):
                 },
             )
 
-    def prepare(self, record: Any, redactor: Redactor) -> Row:
+    def prepare(self, record: Any, redactor: Redactor) -> Record:
         done = record.pop("done", False)
         row = super().prepare(record, redactor)
         return row | {

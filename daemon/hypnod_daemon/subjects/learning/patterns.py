@@ -13,7 +13,7 @@ from hypnod.v1 import patterns_pb2 as pb
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.learning import decisions
 from hypnod_daemon.subjects.learning.settings import PatternSettings
-from hypnod_daemon.subjects.memory import Draft, Lifecycle, Row, memories, require_visible
+from hypnod_daemon.subjects.memory import Draft, Lifecycle, MemoryRow, memories, require_visible
 
 LOWEST_CONFIDENCE = 0.1
 _USES_FOR_FULL_CREDIT = 100
@@ -79,7 +79,7 @@ def save(tx: Transaction, id: str, use: Use) -> None:
 
 def record_use(
     tx: Transaction, id: str, lifecycle: Lifecycle, settings: PatternSettings, *, succeeded: bool
-) -> Row:
+) -> MemoryRow:
     row = memories.require(tx, id)
     if row.kind != Kind.PATTERN:
         raise FailedPrecondition(f"Memory {id} is a {row.kind}, not a pattern.", "WRONG_KIND")
@@ -116,7 +116,7 @@ def best_first(
             yield place, pattern
 
 
-def present(view: View, row: Row) -> pb.Pattern:
+def present(view: View, row: MemoryRow) -> pb.Pattern:
     use, metadata = use_of(view, row.id) or Use(), json.loads(row.metadata or "{}")
     return pb.Pattern(
         id=row.id,

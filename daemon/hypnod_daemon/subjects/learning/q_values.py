@@ -28,7 +28,7 @@ _TD_ERRORS = f"""
 """
 
 
-class Table(NamedTuple):
+class QTable(NamedTuple):
     seq: int
     namespace: str
     name: str
@@ -36,20 +36,20 @@ class Table(NamedTuple):
     episodes: int
 
 
-def table_named(view: View, name: str) -> Table | None:
+def table_named(view: View, name: str) -> QTable | None:
     row = view.row(
         "SELECT * FROM q_tables WHERE namespace = :namespace AND name = :name", name=name
     )
-    return Table._make(row) if row else None
+    return QTable._make(row) if row else None
 
 
-def tables_after(view: View, name: str) -> Iterator[Table]:
+def tables_after(view: View, name: str) -> Iterator[QTable]:
     sql = "SELECT * FROM q_tables WHERE namespace = :namespace AND name > :name ORDER BY name"
-    return map(Table._make, view.scan(sql, name=name))
+    return map(QTable._make, view.scan(sql, name=name))
 
 
 def listed(
-    view: View, table: Table, state: Keyed | None, after: int
+    view: View, table: QTable, state: Keyed | None, after: int
 ) -> Iterator[tuple[tuple[int], pb.QValue]]:
     # Without a state, the plus has SQLite read in the order of seq rather than sort every page.
     where = "q_table = :table AND state_key = :state" if state else "+q_table = :table"
@@ -86,13 +86,13 @@ class QLearning:
         self._settings = settings
         self._random = random
 
-    def count_step(self, tx: Transaction, name: str, *, done: bool) -> Table:
+    def count_step(self, tx: Transaction, name: str, *, done: bool) -> QTable:
         """The table, made if need be, with one more experience to its name."""
         table = table_named(tx, name)
         if table is None:
             seq = tx.insert("q_tables", name=name, experiences=0, episodes=0)
             tallies.require_within(tx, "q_tables", self._settings.max_tables, "learning.max_tables")
-            table = Table(seq, tx.namespace, name, 0, 0)
+            table = QTable(seq, tx.namespace, name, 0, 0)
         table = table._replace(experiences=table.experiences + 1, episodes=table.episodes + done)
         tx.update("q_tables", table.seq, experiences=table.experiences, episodes=table.episodes)
         return table
@@ -100,7 +100,7 @@ class QLearning:
     def learn(
         self,
         tx: Transaction,
-        table: Table,
+        table: QTable,
         state: Keyed,
         action: Keyed,
         reward: float,
@@ -123,7 +123,7 @@ class QLearning:
             )
         return self._move(tx, seq, target, visits=1)
 
-    def _target(self, view: View, table: Table, reward: float, next_key: bytes | None) -> float:
+    def _target(self, view: View, table: QTable, reward: float, next_key: bytes | None) -> float:
         best = view.value(f"SELECT {_BEST.format(':state')}", table=table.seq, state=next_key)
         return reward + self._settings.gamma * float(best or 0)
 
@@ -154,14 +154,14 @@ class QLearning:
         best = [position for position, value in enumerate(values) if value == highest]
         return self._random.choice(best) if explore else best[0]
 
-    def replay_after_episode(self, tx: Transaction, table: Table) -> int:
+    def replay_after_episode(self, tx: Transaction, table: QTable) -> int:
         """Replay carries value back along episodes, so single steps have no use for it."""
         settings = self._settings
         if table.experiences - table.episodes < settings.replay_batch:
             return 0
         return self.replay(tx, table, settings.replay_batches, settings.replay_sampling)
 
-    def replay(self, tx: Transaction, table: Table, batches: int, sampling: Sampling) -> int:
+    def replay(self, tx: Transaction, table: QTable, batches: int, sampling: Sampling) -> int:
         settings, replayed = self._settings, 0
         oldest = tx.value(
             "SELECT min(number) FROM experiences WHERE q_table = :table", table=table.seq

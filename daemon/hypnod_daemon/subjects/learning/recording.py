@@ -10,10 +10,10 @@ from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.agents import agent_registry
-from hypnod_daemon.subjects.graph import LIGHT, Concept, Concepts, Link, Sort
+from hypnod_daemon.subjects.graph import LIGHT, Concept, Concepts, ConceptType, Link
 from hypnod_daemon.subjects.learning import decisions, experiences, patterns
-from hypnod_daemon.subjects.learning.decisions import Record
-from hypnod_daemon.subjects.learning.experiences import Step
+from hypnod_daemon.subjects.learning.decisions import DecisionRecord
+from hypnod_daemon.subjects.learning.experiences import Transition
 from hypnod_daemon.subjects.learning.q_values import QLearning
 from hypnod_daemon.subjects.learning.settings import LearningSettings, PatternSettings
 from hypnod_daemon.subjects.memory import Lifecycle, memories
@@ -37,7 +37,9 @@ class Recording:
         self._settings = settings
         self._pattern_settings = pattern_settings
 
-    def record(self, tx: Transaction, table_name: str, step: Step) -> pb.RecordExperienceResponse:
+    def record(
+        self, tx: Transaction, table_name: str, step: Transition
+    ) -> pb.RecordExperienceResponse:
         id, q_learning = new_id(tx.now), self._q_learning
         active_days.start(tx)
         tx.emit("learning.recorded", id)
@@ -55,7 +57,11 @@ class Recording:
         return pb.RecordExperienceResponse(id=id, value=value, visits=visits, replayed=replayed)
 
     def _conclude(
-        self, tx: Transaction, step: Step, steps: list[tuple[str, str, list[str]]], succeeded: bool
+        self,
+        tx: Transaction,
+        step: Transition,
+        steps: list[tuple[str, str, list[str]]],
+        succeeded: bool,
     ) -> None:
         if step.done or step.task_type:
             agent_registry.note_task(tx, succeeded=succeeded)
@@ -81,16 +87,16 @@ class Recording:
     def erase_concepts(self, tx: Transaction, id: str) -> bool:
         if (row := memories.by_id(tx, id)) and row.kind == Kind.PATTERN:
             for version in list(memories.history(tx, row.seq)):
-                self._concepts.forget(tx, Concept(Sort.PATTERN, version.text))
+                self._concepts.forget(tx, Concept(ConceptType.PATTERN, version.text))
         return False
 
     def _add_concepts(
-        self, tx: Transaction, step: Step, records: list[Record], used: list[str]
+        self, tx: Transaction, step: Transition, records: list[DecisionRecord], used: list[str]
     ) -> None:
-        link, domain = self._concepts.link, Concept(Sort.DOMAIN, step.task_type)
+        link, domain = self._concepts.link, Concept(ConceptType.DOMAIN, step.task_type)
         outcome = Concept.outcome(step.task_type, succeeded=bool(step.succeeded))
         link(tx, domain, Link.CAUSES, outcome, LIGHT)
-        techniques = [Concept(Sort.TECHNIQUE, record.decision) for record in records]
+        techniques = [Concept(ConceptType.TECHNIQUE, record.decision) for record in records]
         for technique, record in zip(techniques, records, strict=True):
             link(tx, technique, Link.CAUSES, outcome, record.share(succeeded=bool(step.succeeded)))
             link(tx, technique, Link.OCCURS_WITH, domain, max(record.share(succeeded=True), LIGHT))
@@ -98,6 +104,6 @@ class Recording:
             link(tx, earlier, Link.PRECEDES, later)
         for other in techniques[:1] or [domain]:
             for text in used:
-                link(tx, Concept(Sort.PATTERN, text), Link.OCCURS_WITH, other)
+                link(tx, Concept(ConceptType.PATTERN, text), Link.OCCURS_WITH, other)
             for error in step.errors[:_CONCEPTS_EACH]:
-                link(tx, other, Link.CAUSES, Concept(Sort.ERROR, error))
+                link(tx, other, Link.CAUSES, Concept(ConceptType.ERROR, error))

@@ -13,7 +13,7 @@ from hypnod_daemon.engine.rpc.messages import optional, prepare
 from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.learning import experiences, q_values
-from hypnod_daemon.subjects.learning.experiences import Step
+from hypnod_daemon.subjects.learning.experiences import Transition
 from hypnod_daemon.subjects.learning.keys import Keyed
 from hypnod_daemon.subjects.learning.q_values import QLearning
 from hypnod_daemon.subjects.learning.recording import Recording
@@ -40,7 +40,7 @@ class LearningService(Service):
         self, call: Call, request: pb.RecordExperienceRequest
     ) -> pb.RecordExperienceResponse:
         table = _table_of(request)
-        step = await prepare(request.ByteSize(), lambda: Step.of(request))
+        step = await prepare(request.ByteSize(), lambda: Transition.of(request))
         return await call.write(lambda tx: self._recording.record(tx, table, step))
 
     async def choose(self, call: Call, request: pb.ChooseRequest) -> pb.ChooseResponse:
@@ -99,7 +99,7 @@ class LearningService(Service):
         return await call.read(list_page)
 
     async def list_tables(self, call: Call, request: pb.ListTablesRequest) -> pb.ListTablesResponse:
-        def present(table: q_values.Table) -> pb.Table:
+        def present(table: q_values.QTable) -> pb.Table:
             epsilon = self._settings.epsilon_after(table.episodes)
             return pb.Table(
                 name=table.name,

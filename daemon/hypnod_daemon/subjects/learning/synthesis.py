@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, SleepStep
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.learning import decisions, patterns
-from hypnod_daemon.subjects.learning.decisions import Record
+from hypnod_daemon.subjects.learning.decisions import DecisionRecord
 from hypnod_daemon.subjects.learning.settings import PatternSettings
 from hypnod_daemon.subjects.memory import Writing, edits, memories
 
@@ -27,8 +27,8 @@ class Synthesis:
         self._writing = writing
         self._settings = settings
 
-    def step(self) -> Step:
-        return Step("synthesize", self._run, _undo)
+    def step(self) -> SleepStep:
+        return SleepStep("synthesize", self._run, _undo)
 
     async def _run(self, cycle: Cycle) -> None:
         mark = await cycle.mark()
@@ -43,7 +43,7 @@ class Synthesis:
         if changed:
             await cycle.set_mark(changed[-1].changed)
 
-    def _verdict(self, record: Record) -> str:
+    def _verdict(self, record: DecisionRecord) -> str:
         settings, rate = self._settings, record.successes / record.seen
         if record.seen < settings.min_experiences:
             return ""
@@ -74,7 +74,7 @@ class Synthesis:
                 "synthesized", latest, f"something to {verdict}: {tally}", undo | {"made": id}
             )
 
-    def _write(self, tx: Transaction, record: Record, verdict: str) -> str:
+    def _write(self, tx: Transaction, record: DecisionRecord, verdict: str) -> str:
         draft = patterns.draft_of(
             _text(record, verdict),
             record.task_type,
@@ -88,7 +88,7 @@ class Synthesis:
         return id
 
 
-def _text(record: Record, verdict: str) -> str:
+def _text(record: DecisionRecord, verdict: str) -> str:
     return _WORDING[verdict].format(record.task_type, record.decision)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hypnod_daemon.engine.export import fields as f
-from hypnod_daemon.engine.export.records import Children, Records, Row, Statements, TableRecords
+from hypnod_daemon.engine.export.records import Children, Record, Records, Statements, TableRecords
 from hypnod_daemon.engine.search.corpora import Corpus
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.lessons import closeness, rows
@@ -59,7 +59,7 @@ LESSON = TableRecords(
 
 
 def reports(recording: Recording) -> Records:
-    def report(tx: Transaction, row: Row) -> None:
+    def report(tx: Transaction, row: Record) -> None:
         failure = Failure.of(row["error"])
         described = {
             "error_type": row["error_type"],

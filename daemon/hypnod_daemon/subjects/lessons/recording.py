@@ -8,7 +8,7 @@ from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store import active_days, erasures, tallies
 from hypnod_daemon.engine.store.transaction import Transaction, only
-from hypnod_daemon.subjects.graph import Concept, Concepts, Link, Sort
+from hypnod_daemon.subjects.graph import Concept, Concepts, ConceptType, Link
 from hypnod_daemon.subjects.lessons import closeness, rows
 from hypnod_daemon.subjects.lessons.rows import Fix, Lesson
 from hypnod_daemon.subjects.lessons.settings import LessonSettings
@@ -30,7 +30,7 @@ class Report:
 
 
 def concept_of(lesson: Lesson | Failure) -> Concept:
-    return Concept(Sort.ERROR, lesson.signature)
+    return Concept(ConceptType.ERROR, lesson.signature)
 
 
 class Recording:
@@ -113,10 +113,10 @@ class Recording:
         """A failure that was seen once or twice and never fixed is not yet a concept."""
         error = concept_of(lesson)
         if report.succeeded:
-            self._concepts.link(tx, Concept(Sort.TECHNIQUE, report.fix), Link.FIXES, error)
+            self._concepts.link(tx, Concept(ConceptType.TECHNIQUE, report.fix), Link.FIXES, error)
         elif lesson.frequency == self._settings.recurring_from and lesson.error_type:
             self._concepts.link(
-                tx, error, Link.OCCURS_WITH, Concept(Sort.DOMAIN, lesson.error_type)
+                tx, error, Link.OCCURS_WITH, Concept(ConceptType.DOMAIN, lesson.error_type)
             )
 
     def delete_fix(self, tx: Transaction, lesson: Lesson, text: str) -> bool:
@@ -125,7 +125,7 @@ class Recording:
             erasures.note(tx, "fix", f"{lesson.id} {fix.text}")
             tx.delete("lesson_fixes", fix.seq)
             tx.update("lessons", lesson.seq, successes=lesson.successes - fix.successes)
-            technique = Concept(Sort.TECHNIQUE, fix.text)
+            technique = Concept(ConceptType.TECHNIQUE, fix.text)
             self._concepts.retract(tx, technique, Link.FIXES, concept_of(lesson))
         return fix is not None
 

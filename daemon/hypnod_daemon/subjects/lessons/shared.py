@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from hypnod_daemon.engine.sharing.sorts import Sort, State, digest
+from hypnod_daemon.engine.sharing.sorts import SharedType, State, digest
 from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.lessons import closeness, rows
@@ -23,7 +23,7 @@ def _name_of(text: str) -> str:
     return digest(" ".join(text.split()))[:16]
 
 
-class SharedLessons(Sort):
+class SharedLessons(SharedType):
     name, events, table = "lesson", "lesson", "lessons"
     deleted, pruned = "deleted", "pruned"
 

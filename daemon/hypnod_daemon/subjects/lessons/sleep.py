@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, SleepStep
 from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.graph import Concepts, Link
@@ -28,10 +28,10 @@ class LessonSteps:
         self._concepts = concepts
         self._settings = settings
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[SleepStep]:
         return [
-            Step("similar errors", self._tie_similar, self._untie),
-            Step("prune lessons", self._prune, _put_back),
+            SleepStep("similar errors", self._tie_similar, self._untie),
+            SleepStep("prune lessons", self._prune, _put_back),
         ]
 
     async def _tie_similar(self, cycle: Cycle) -> None:

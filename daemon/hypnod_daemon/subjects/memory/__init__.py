@@ -11,7 +11,7 @@ from hypnod_daemon.subjects.memory.recall.query import Query
 from hypnod_daemon.subjects.memory.recall.quotes import ending, quote
 from hypnod_daemon.subjects.memory.recall.selection import Entry
 from hypnod_daemon.subjects.memory.replies import Presenter
-from hypnod_daemon.subjects.memory.rows import GONE_EVENTS, Row
+from hypnod_daemon.subjects.memory.rows import GONE_EVENTS, MemoryRow
 from hypnod_daemon.subjects.memory.sameness import plain_form
 from hypnod_daemon.subjects.memory.sleep import edits
 from hypnod_daemon.subjects.memory.speakers import speaker_of
@@ -26,9 +26,9 @@ __all__ = [
     "Lifecycle",
     "Memory",
     "MemoryIndex",
+    "MemoryRow",
     "Presenter",
     "Query",
-    "Row",
     "Writing",
     "edits",
     "ending",

@@ -9,7 +9,7 @@ from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.clock import MINUTE
 from hypnod_daemon.engine.config import between
 from hypnod_daemon.subjects.memory.kinds import KindSettings
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Decay:
     settings: MemorySettings
     kinds: Mapping[str, KindSettings]
 
-    def relevance(self, row: Row) -> float:
+    def relevance(self, row: MemoryRow) -> float:
         if row.cherished or row.lasting:
             return row.relevance
         half_lives = (row.today - row.anchor_day) / self.kinds[row.kind].half_life_days
@@ -42,13 +42,13 @@ class Decay:
         half_lives = f"(:today - m.anchor_day) * CASE m.kind {' '.join(rates)} END"
         return f"m.relevance * iif(m.cherished OR m.lasting, 1, pow(0.5, {half_lives}))"
 
-    def resolution(self, row: Row) -> float:
+    def resolution(self, row: MemoryRow) -> float:
         if row.composted_day is None:
             return 1.0
         half_lives = (row.today - row.composted_day) / self.settings.resolution_half_life_days
         return float(max(0.5**half_lives, self.settings.min_resolution))
 
-    def state(self, row: Row, now: int, *, asleep: bool = False) -> pb.State.ValueType:
+    def state(self, row: MemoryRow, now: int, *, asleep: bool = False) -> pb.State.ValueType:
         if row.composted_day is not None or row.hidden_at(now):
             return pb.STATE_COMPOSTING
         if row.used_at > self.dormant_before(now):

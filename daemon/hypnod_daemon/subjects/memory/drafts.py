@@ -16,7 +16,7 @@ from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.subjects.memory.analysis import Analysis
 from hypnod_daemon.subjects.memory.indexing import analyse
 from hypnod_daemon.subjects.memory.kinds import require_kind
-from hypnod_daemon.subjects.memory.rows import Row, tags_of
+from hypnod_daemon.subjects.memory.rows import MemoryRow, tags_of
 from hypnod_daemon.subjects.memory.sameness import plain_form
 
 
@@ -75,13 +75,13 @@ class Draft:
         )
 
 
-def circumstances(memory: Draft | Row) -> tuple[object, ...]:
+def circumstances(memory: Draft | MemoryRow) -> tuple[object, ...]:
     """All but the text that a repeat must share. The order of tags does not count."""
     tags = sorted(tags_of(memory.tags))
     return memory.author, memory.session, memory.section, tags, memory.metadata
 
 
-def fingerprint(namespace: str, memory: Draft | Row) -> bytes:
+def fingerprint(namespace: str, memory: Draft | MemoryRow) -> bytes:
     """Equal for repeats, and for the near repeats that sleep merges."""
     identity = to_json([namespace, plain_form(memory.text), *circumstances(memory)])
     return hashlib.sha256(identity.encode()).digest()[:16]

@@ -11,7 +11,7 @@ from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.kinds import Kind
 from hypnod._contract.redaction import Redactor
 from hypnod_daemon.engine.export import fields as f
-from hypnod_daemon.engine.export.records import Position, Records, Reference, Row, TableRecords
+from hypnod_daemon.engine.export.records import Position, Record, Records, Reference, TableRecords
 from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.search.documents import SuppliedVector
 from hypnod_daemon.engine.store.transaction import Transaction, View
@@ -71,7 +71,7 @@ def _vector(given: Any, redactor: Redactor) -> tuple[str, str, bytes]:
 
 
 class _Versions(Records):
-    def prepare(self, record: Any, redactor: Redactor) -> Row:
+    def prepare(self, record: Any, redactor: Redactor) -> Record:
         row = super().prepare(record, redactor)
         if not (text := row["text"]).strip():
             raise InvalidArgument("text is empty.", "MISSING_FIELD")
@@ -81,7 +81,7 @@ class _Versions(Records):
 
     def _rows(
         self, view: View, fields: dict[str, f.Field], sql: str, after: Position
-    ) -> Iterator[tuple[Position, Row]]:
+    ) -> Iterator[tuple[Position, Record]]:
         for position, *values, model, print_, vector in view.scan(sql, after=after):
             record = f.dump_all(fields, values)
             if vector:
@@ -93,7 +93,7 @@ class _Versions(Records):
             yield position, record
 
 
-def _supplied(tx: Transaction, row: Row) -> SuppliedVector | None:
+def _supplied(tx: Transaction, row: Record) -> SuppliedVector | None:
     return documents.supplied_under(tx, *row["vector"]) if row["vector"] else None
 
 
@@ -107,7 +107,7 @@ class _Memories(_Versions):
     def count(self, view: View) -> int:
         return rows.count(view)
 
-    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Row]]:
+    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Record]]:
         columns = [*(f"m.{name}" for name in _MEMORY), *(f"v.{name}" for name in _VERSION)]
         sql = (
             f"SELECT m.seq, {', '.join(columns)}, m.fingerprint IS NOT NULL, o.name, "
@@ -118,10 +118,10 @@ class _Memories(_Versions):
         )
         return self._rows(view, _MEMORY | _VERSION | {"mergeable": f.FLAG}, sql, after)
 
-    def exists(self, view: View, row: Row) -> bool:
+    def exists(self, view: View, row: Record) -> bool:
         return _OF_A_MEMORY.seq_of(view, row["id"]) is not None
 
-    def add(self, tx: Transaction, row: Row) -> None:
+    def add(self, tx: Transaction, row: Record) -> None:
         memory = {name: row[name] for name in _MEMORY}
         if memory["confirmed_at"] is None:
             memory["confirmed_at"] = row["at"]
@@ -141,7 +141,7 @@ class _Memories(_Versions):
 
 
 class _PastVersions(_Versions):
-    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Row]]:
+    def export(self, view: View, after: Position) -> Iterator[tuple[Position, Record]]:
         sql = (
             "SELECT v.document, m.id, v.until, "
             f"{', '.join(f'v.{name}' for name in _VERSION)}, o.name, "
@@ -153,7 +153,7 @@ class _PastVersions(_Versions):
         )
         return self._rows(view, {"memory": f.ID, "until": f.TIME} | _VERSION, sql, after)
 
-    def exists(self, view: View, row: Row) -> bool:
+    def exists(self, view: View, row: Record) -> bool:
         sql = (
             "SELECT 1 FROM memory_versions WHERE memory = :seq AND at = :at AND revision = "
             ":revision"
@@ -167,7 +167,7 @@ class _PastVersions(_Versions):
             )
         )
 
-    def add(self, tx: Transaction, row: Row) -> None:
+    def add(self, tx: Transaction, row: Record) -> None:
         seq = _OF_A_MEMORY.require(tx, row["memory"])
         version, supplied = {name: row[name] for name in (*_VERSION, "until")}, _supplied(tx, row)
         document = indexing.add_version(tx, seq, version, row["analysis"], supplied)

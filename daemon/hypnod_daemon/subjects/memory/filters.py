@@ -14,7 +14,7 @@ from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc.messages import time_of
 from hypnod_daemon.subjects.memory.kinds import require_kind
-from hypnod_daemon.subjects.memory.rows import Row, tags_of
+from hypnod_daemon.subjects.memory.rows import MemoryRow, tags_of
 
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _OPERATORS = ("$eq", "$ne", *_ORDERINGS, "$in")
@@ -75,7 +75,7 @@ class Filter:
             tuple(tests),
         )
 
-    def passes(self, row: Row) -> bool:
+    def passes(self, row: MemoryRow) -> bool:
         return (
             (not self.kinds or row.kind in self.kinds)
             and any(self.since <= at < self.until for at in (row.at, row.said_at))

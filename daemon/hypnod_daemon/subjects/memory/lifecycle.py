@@ -15,7 +15,7 @@ from hypnod_daemon.engine.store import active_days, erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 # A memory that comes back starts this far above fading, or the next sleep would fade it again.
 _REVIVAL_MARGIN = 0.1
@@ -26,7 +26,7 @@ class Lifecycle:
         self._decay = decay
         self._traces = traces
 
-    def reinforce(self, tx: Transaction, row: Row, **changes: Any) -> Row:
+    def reinforce(self, tx: Transaction, row: MemoryRow, **changes: Any) -> MemoryRow:
         require_visible(tx, row)
         row = row._replace(today=active_days.start(tx))
         tx.emit("memory.reinforced", row.id)
@@ -54,7 +54,7 @@ class Lifecycle:
         for seed in (rows.require(tx, id) for id, kind, _ in changed if kind == Kind.SEED):
             rows.update(tx, seed, **self.raised(tx, seed, 0))
 
-    def raised(self, tx: Transaction, row: Row, boost: float) -> dict[str, Any]:
+    def raised(self, tx: Transaction, row: MemoryRow, boost: float) -> dict[str, Any]:
         """The columns of a memory whose relevance rises, which is also how a seed ripens."""
         settings = self._decay.settings
         relevance = max(self._decay.relevance(row) + boost, settings.fade_below + _REVIVAL_MARGIN)
@@ -66,7 +66,7 @@ class Lifecycle:
             changes |= {"kind": Kind.PATTERN.value, "version": tx.emit("memory.ripened", row.id)}
         return changes
 
-    def forget(self, tx: Transaction, row: Row) -> Row:
+    def forget(self, tx: Transaction, row: MemoryRow) -> MemoryRow:
         if row.hidden:
             return row
         require_uncherished(row)
@@ -74,7 +74,7 @@ class Lifecycle:
             rows.update(tx, twin, hidden_since=twin.at)  # Or `as_of` would still show the text.
         return rows.update(tx, row, **hiding(tx, row, "forgotten"))
 
-    def restore(self, tx: Transaction, row: Row) -> Row:
+    def restore(self, tx: Transaction, row: MemoryRow) -> MemoryRow:
         if row.composted_day is None and not row.hidden_at(tx.now):
             return row
         changes: dict[str, Any] = {"version": tx.emit("memory.restored", row.id), "hidden": ""}
@@ -82,7 +82,7 @@ class Lifecycle:
             changes["expires_at"] = None
         return rows.update(tx, row, **changes | _awake(tx) | self.raised(tx, row, 0))
 
-    def cherish(self, tx: Transaction, row: Row) -> Row:
+    def cherish(self, tx: Transaction, row: MemoryRow) -> MemoryRow:
         require_visible(tx, row)
         if row.cherished:
             return row
@@ -92,7 +92,7 @@ class Lifecycle:
             tx, row, cherished=True, relevance=1.0, expires_at=None, version=version, **awake
         )
 
-    def uncherish(self, tx: Transaction, row: Row) -> Row:
+    def uncherish(self, tx: Transaction, row: MemoryRow) -> MemoryRow:
         if not row.cherished:
             return row
         version = tx.emit("memory.uncherished", row.id)
@@ -122,13 +122,13 @@ class Lifecycle:
                     self.erase(tx, twin.id)
 
 
-def hiding(tx: Transaction, row: Row, why: str) -> dict[str, Any]:
+def hiding(tx: Transaction, row: MemoryRow, why: str) -> dict[str, Any]:
     """The columns of a memory that is being hidden."""
     version = tx.emit(f"memory.{why}", row.id)
     return {"hidden": why, "hidden_since": tx.now, "composted_day": row.today, "version": version}
 
 
-def _merged_into(view: View, row: Row) -> list[Row]:
+def _merged_into(view: View, row: MemoryRow) -> list[MemoryRow]:
     merged = "m.fingerprint = :fingerprint AND m.hidden = 'merged'"
     return list(rows.current(view, merged, fingerprint=row.fingerprint))
 
@@ -137,11 +137,11 @@ def _awake(tx: Transaction) -> dict[str, Any]:
     return {"used_at": tx.now, "composted_day": None}
 
 
-def require_uncherished(row: Row) -> None:
+def require_uncherished(row: MemoryRow) -> None:
     if row.cherished:
         raise FailedPrecondition(f"Memory {row.id} is cherished. Uncherish it first.", "CHERISHED")
 
 
-def require_visible(view: View, row: Row) -> None:
+def require_visible(view: View, row: MemoryRow) -> None:
     if why := row.hidden_at(view.now):
         raise FailedPrecondition(f"Memory {row.id} is {why}. Restore it first.", "HIDDEN")

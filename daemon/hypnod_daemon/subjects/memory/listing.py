@@ -14,7 +14,7 @@ from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.filters import Filter
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 START = (FOREVER, FOREVER)
 _LANGUAGE_SAMPLE, _UNREAD_SHARE = 500, 0.1
@@ -22,7 +22,7 @@ _LANGUAGE_SAMPLE, _UNREAD_SHARE = 500, 0.1
 
 def latest_first(
     view: View, wanted: Filter, before: tuple[int, int] = START, *, hidden: bool = False
-) -> Iterator[Row]:
+) -> Iterator[MemoryRow]:
     """`before` is the `at` and document of the last row seen."""
     at, document = min(before, (wanted.until, 0))
     found = rows.versions(
@@ -38,11 +38,11 @@ def latest_first(
     return filter(wanted.passes, found)
 
 
-def cherished(view: View) -> Iterator[Row]:
+def cherished(view: View) -> Iterator[MemoryRow]:
     return rows.current(view, f"m.cherished AND {rows.VISIBLE} ORDER BY m.seq")
 
 
-def strongest(view: View, decay: Decay, kind: str, limit: int) -> Iterator[Row]:
+def strongest(view: View, decay: Decay, kind: str, limit: int) -> Iterator[MemoryRow]:
     return rows.current(
         view,
         f"m.kind = :kind AND {rows.VISIBLE} ORDER BY {decay.relevance_sql} DESC, m.uses DESC, "

@@ -8,7 +8,7 @@ from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 
 class Presenter:
@@ -16,7 +16,7 @@ class Presenter:
         self._decay = decay
         self._asleep = asleep
 
-    def memory(self, row: Row, now: int, redactions: int = 0) -> pb.Memory:
+    def memory(self, row: MemoryRow, now: int, redactions: int = 0) -> pb.Memory:
         return pb.Memory(
             id=row.id,
             namespace=row.namespace,
@@ -43,7 +43,7 @@ class Presenter:
         )
 
 
-def version(row: Row) -> pb.MemoryVersion:
+def version(row: MemoryRow) -> pb.MemoryVersion:
     return pb.MemoryVersion(
         text=row.text,
         at=stamp(row.at),

@@ -16,7 +16,7 @@ CORPUS = "memory"
 GONE_EVENTS = ("memory.erased", "memory.pruned")
 
 
-class Row(NamedTuple):
+class MemoryRow(NamedTuple):
     """A memory, one of its versions, and the number of its namespace's active day."""
 
     seq: int
@@ -73,9 +73,9 @@ class Row(NamedTuple):
         return self.hidden or ("expired" if expired else "")
 
 
-_VERSION_STARTS = Row._fields.index("document")
-MEMORY_COLUMNS = Row._fields[:_VERSION_STARTS]
-VERSION_COLUMNS = Row._fields[_VERSION_STARTS:-1]
+_VERSION_STARTS = MemoryRow._fields.index("document")
+MEMORY_COLUMNS = MemoryRow._fields[:_VERSION_STARTS]
+VERSION_COLUMNS = MemoryRow._fields[_VERSION_STARTS:-1]
 
 _SELECT = "SELECT {}, {}, (SELECT active_days FROM activity WHERE namespace = :namespace)".format(
     ", ".join(f"m.{column}" for column in MEMORY_COLUMNS),
@@ -87,40 +87,40 @@ _ANY_VERSION = f"{_SELECT} FROM memory_versions v CROSS JOIN memories m ON m.seq
 VISIBLE = "(m.hidden = '' AND (m.expires_at IS NULL OR m.expires_at > :now))"
 
 
-def current(view: View, condition: str, /, **values: Any) -> Iterator[Row]:
+def current(view: View, condition: str, /, **values: Any) -> Iterator[MemoryRow]:
     """Memories (`m`) with their current versions (`v`). The condition may end in ORDER BY."""
     sql = f"{_CURRENT} WHERE m.namespace = :namespace AND {condition}"
-    return map(Row._make, view.scan(sql, **values))
+    return map(MemoryRow._make, view.scan(sql, **values))
 
 
-def versions(view: View, condition: str, /, **values: Any) -> Iterator[Row]:
+def versions(view: View, condition: str, /, **values: Any) -> Iterator[MemoryRow]:
     """Like `current`, but going by versions, past ones too."""
     sql = f"{_ANY_VERSION} WHERE m.namespace = :namespace AND {condition}"
-    return map(Row._make, view.scan(sql, **values))
+    return map(MemoryRow._make, view.scan(sql, **values))
 
 
-def by_id(view: View, id: str) -> Row | None:
+def by_id(view: View, id: str) -> MemoryRow | None:
     return only(current(view, "m.id = :id", id=id))
 
 
-def by_key(view: View, key: str) -> Row | None:
+def by_key(view: View, key: str) -> MemoryRow | None:
     return only(current(view, "m.key = :key AND m.key != ''", key=key))
 
 
-def by_documents(view: View, wanted: Iterable[int]) -> dict[int, Row]:
+def by_documents(view: View, wanted: Iterable[int]) -> dict[int, MemoryRow]:
     found = versions(
         view, "v.document IN (SELECT value FROM json_each(:ids))", ids=str(list(wanted))
     )
     return {row.document: row for row in found}
 
 
-def require(view: View, id: str) -> Row:
+def require(view: View, id: str) -> MemoryRow:
     if row := by_id(view, id):
         return row
     raise NotFound(f"There is no memory {id!r} in the namespace {view.namespace!r}.", "NO_MEMORY")
 
 
-def history(view: View, seq: int, after: tuple[int, int] = (-FOREVER, 0)) -> Iterator[Row]:
+def history(view: View, seq: int, after: tuple[int, int] = (-FOREVER, 0)) -> Iterator[MemoryRow]:
     return versions(
         view,
         "v.memory = :seq AND (v.at, v.revision) > (:at, :revision) ORDER BY v.at, v.revision",
@@ -160,7 +160,7 @@ def with_author(author: str, text: str) -> str:
     return f"{author}: {text}" if author else text
 
 
-def update(tx: Transaction, row: Row, **changes: Any) -> Row:
+def update(tx: Transaction, row: MemoryRow, **changes: Any) -> MemoryRow:
     """Change columns of the memory itself."""
     tx.update("memories", row.seq, **changes)
     tx.changes.documents.add(row.document)
@@ -169,7 +169,7 @@ def update(tx: Transaction, row: Row, **changes: Any) -> Row:
     return row._replace(**changes)
 
 
-def _shared_by_versions(row: Row) -> list[tuple[str, Any]]:
+def _shared_by_versions(row: MemoryRow) -> list[tuple[str, Any]]:
     return [("hidden", row.hidden), ("expires_at", row.expires_at), ("kind", row.kind)]
 
 
@@ -183,7 +183,7 @@ def delete_version(tx: Transaction, document: int) -> None:
     documents.remove(tx, document)
 
 
-def delete(tx: Transaction, row: Row) -> None:
+def delete(tx: Transaction, row: MemoryRow) -> None:
     for document in _documents_of(tx, row.seq):
         delete_version(tx, document)
     tx.execute("DELETE FROM memories WHERE seq = :seq", seq=row.seq)

@@ -27,7 +27,7 @@ from hypnod_daemon.subjects.memory.kinds import require_kind
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
 from hypnod_daemon.subjects.memory.recall.recaller import Recaller
 from hypnod_daemon.subjects.memory.replies import Presenter
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 from hypnod_daemon.subjects.memory.writing import Writing
 
 Reply = TypeVar("Reply", bound=Message)
@@ -99,7 +99,7 @@ class MemoryService(Service):
             ),
         )
 
-        def revise(tx: Transaction) -> Row:
+        def revise(tx: Transaction) -> MemoryRow:
             return self._writing.revise(tx, rows.require(tx, request.id), draft)
 
         return await self._write_one(call, pb.ReviseResponse, revise)
@@ -211,13 +211,13 @@ class MemoryService(Service):
         self,
         call: Call,
         reply_type: Callable[..., Reply],
-        change: Callable[[Transaction, Row], Row],
+        change: Callable[[Transaction, MemoryRow], MemoryRow],
     ) -> Reply:
         id = call.request.id
         return await self._write_one(call, reply_type, lambda tx: change(tx, rows.require(tx, id)))
 
     async def _write_one(
-        self, call: Call, reply_type: Callable[..., Reply], work: Callable[[Transaction], Row]
+        self, call: Call, reply_type: Callable[..., Reply], work: Callable[[Transaction], MemoryRow]
     ) -> Reply:
         return await call.write(
             lambda tx: reply_type(memory=self._present(work(tx), tx.now, call.redactions()))

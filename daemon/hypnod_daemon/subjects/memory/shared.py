@@ -10,14 +10,14 @@ from typing import Any
 
 from hypnod._contract import limits
 from hypnod._contract.errors import NotFound
-from hypnod_daemon.engine.sharing.sorts import Sort, State, digest
+from hypnod_daemon.engine.sharing.sorts import SharedType, State, digest
 from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import indexing, rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.drafts import fingerprint
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 _VERSION = tuple(c for c in rows.VERSION_COLUMNS if c not in ("document", "until", "revision"))
 # What goes with the current text, and what is decided apart from it.
@@ -47,11 +47,11 @@ def _latest(versions: list[State]) -> list[State]:
     return kept[::-1]
 
 
-def _version_of(row: Row) -> State:
+def _version_of(row: MemoryRow) -> State:
     return {name: getattr(row, name) for name in _VERSION}
 
 
-def _move(tx: Transaction, version: Row, at: int, revision: int, until: int | None) -> int:
+def _move(tx: Transaction, version: MemoryRow, at: int, revision: int, until: int | None) -> int:
     if (version.at, version.revision, version.until) != (at, revision, until):
         tx.update("memory_versions", version.document, at=at, revision=revision, until=until)
         tx.changes.rebuilt_documents |= version.at != at
@@ -59,7 +59,7 @@ def _move(tx: Transaction, version: Row, at: int, revision: int, until: int | No
     return version.document
 
 
-class SharedMemories(Sort):
+class SharedMemories(SharedType):
     name, events, table = "memory", "memory", "memories"
     deleted, pruned = "erased", "pruned"
 
@@ -179,7 +179,7 @@ class SharedMemories(Sort):
         columns = {name: version[name] for name in _VERSION}
         return indexing.add_version(tx, seq, columns | {"until": until, "revision": revision})
 
-    def _forget_twins(self, tx: Transaction, merged: Row) -> None:
+    def _forget_twins(self, tx: Transaction, merged: MemoryRow) -> None:
         """Each machine's sleep picks its own survivor among repeats."""
         condition = (
             "m.fingerprint = :fingerprint AND m.kind = :kind AND NOT m.cherished AND "

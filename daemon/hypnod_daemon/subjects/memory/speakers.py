@@ -6,7 +6,7 @@ import json
 import re
 
 from hypnod._contract.kinds import Kind
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 # What programs call the side of a conversation that is not a person.
 _ASSISTANT = re.compile(
@@ -28,7 +28,7 @@ def is_assistant(author: str, metadata: str) -> bool:
     return speaker not in ("Claude", "Ai") and bool(_ASSISTANT.fullmatch(speaker.lower()))
 
 
-def speaker_of(row: Row) -> str:
+def speaker_of(row: MemoryRow) -> str:
     """Who said a message. For another kind of memory, that kind, after its author if it has one."""
     if row.kind == Kind.MESSAGE:
         return row.author or role_in(row.metadata) or row.agent or row.kind

@@ -8,7 +8,7 @@ from typing import Any
 
 from hypnod._contract.redaction import REDACTED, Redactor
 from hypnod_daemon.engine.export import fields as f
-from hypnod_daemon.engine.export.records import Adjusted, Records, Row
+from hypnod_daemon.engine.export.records import Adjusted, Record, Records
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.drafts import Draft
@@ -31,12 +31,12 @@ class MemoryStatements(Records):
 
     writing: Writing
 
-    def prepare(self, record: Any, redactor: Redactor) -> Row:
+    def prepare(self, record: Any, redactor: Redactor) -> Record:
         own = {name: record.pop(name, None) for name in _OWN}
         row = MEMORY.prepare(record, redactor) | f.load_all(_OWN, own, redactor)
         return row | {"redactor": redactor}
 
-    def exists(self, view: View, row: Row) -> bool:
+    def exists(self, view: View, row: Record) -> bool:
         return any(
             _says_the_same(version, row)
             # An edit may go back to an earlier text.
@@ -45,7 +45,7 @@ class MemoryStatements(Records):
             for version in list(rows.history(view, memory.seq))  # Or its statement stays open.
         )
 
-    def add(self, tx: Transaction, row: Row) -> Adjusted | None:
+    def add(self, tx: Transaction, row: Record) -> Adjusted | None:
         id = row["id"][:_STEM] + row["origin"] if row["origin"] else row["id"]
         namesakes = _namesakes(tx, row)
         is_sole = len(namesakes) == 1 and not row["origin"]
@@ -76,7 +76,7 @@ def statements(writing: Writing) -> Records:
     return MemoryStatements(name="memory_statement", fields=fields, writing=writing)
 
 
-def _namesakes(view: View, row: Row) -> list[rows.Row]:
+def _namesakes(view: View, row: Record) -> list[rows.MemoryRow]:
     stem = row["id"][:_STEM]
     # The inner query is what makes SQLite go by the index of ids.
     condition = "m.seq IN (SELECT seq FROM memories WHERE id BETWEEN :first AND :last)"
@@ -84,7 +84,7 @@ def _namesakes(view: View, row: Row) -> list[rows.Row]:
     return list(rows.current(view, condition, first=stem, last=last))
 
 
-def _says_the_same(version: rows.Row, row: Row) -> bool:
+def _says_the_same(version: rows.MemoryRow, row: Record) -> bool:
     stored, given = (json.loads(each or "{}") for each in (version.metadata, row["metadata"]))
     return (
         _is_same(version.text, row["text"], row["redactor"])

@@ -17,7 +17,7 @@ from hypnod_daemon.subjects.memory import indexing, rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.drafts import Draft, circumstances, fingerprint
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle, require_visible
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 
 class Writing:
@@ -25,7 +25,7 @@ class Writing:
         self._decay = decay
         self._lifecycle = lifecycle
 
-    def remember(self, tx: Transaction, draft: Draft) -> Row:
+    def remember(self, tx: Transaction, draft: Draft) -> MemoryRow:
         if draft.key:
             return self._remember_keyed(tx, draft)
         if draft.kind == Kind.MESSAGE:
@@ -39,7 +39,7 @@ class Writing:
             return self._lifecycle.reinforce(tx, same, expires_at=later, confirmed_at=confirmed_at)
         return self.create(tx, draft, mergeable=True)
 
-    def _remember_keyed(self, tx: Transaction, draft: Draft) -> Row:
+    def _remember_keyed(self, tx: Transaction, draft: Draft) -> MemoryRow:
         row = rows.by_key(tx, draft.key)
         version = row.version if row and not row.hidden_at(tx.now) else 0
         require_version(f"The key {draft.key!r}", version, draft.if_version)
@@ -58,7 +58,7 @@ class Writing:
             return self._lifecycle.reinforce(tx, row, expires_at=_expiry(tx, draft), **changes)
         return self._lifecycle.reinforce(tx, row, **changes)
 
-    def revise(self, tx: Transaction, row: Row, draft: Draft) -> Row:
+    def revise(self, tx: Transaction, row: MemoryRow, draft: Draft) -> MemoryRow:
         """Give a memory the draft's text, and keep the rest."""
         require_visible(tx, row)
         require_version(f"Memory {row.id}", row.version, draft.if_version)
@@ -76,7 +76,7 @@ class Writing:
 
     def create(
         self, tx: Transaction, draft: Draft, *, mergeable: bool, in_sleep: bool = False
-    ) -> Row:
+    ) -> MemoryRow:
         """A new memory. One that is not mergeable has an identity beyond its text."""
         id = new_id(tx.now)
         today = active_days.today(tx) if in_sleep else active_days.start(tx)
@@ -104,9 +104,9 @@ class Writing:
         }
         version = _version_of(tx, draft, revision, at, until=None)
         seq, document = indexing.add_memory(tx, memory, version, draft.analysis, draft.supplied)
-        return Row(seq, tx.namespace, document=document, today=today, **memory, **version)
+        return MemoryRow(seq, tx.namespace, document=document, today=today, **memory, **version)
 
-    def supersede(self, tx: Transaction, row: Row, draft: Draft) -> Row:
+    def supersede(self, tx: Transaction, row: MemoryRow, draft: Draft) -> MemoryRow:
         """Add a version. It becomes the current one unless the memory has a later one."""
         if row.cherished and not draft.force and not row.hidden_at(tx.now):
             raise FailedPrecondition(
@@ -138,7 +138,7 @@ class Writing:
         )
 
 
-def _file_late_arrival(tx: Transaction, row: Row, draft: Draft, at: int) -> Row:
+def _file_late_arrival(tx: Transaction, row: MemoryRow, draft: Draft, at: int) -> MemoryRow:
     """Put a version into the history, and leave the current text as it is."""
     in_order = "v.memory = :seq AND v.at {} :at ORDER BY v.at {order}, v.revision {order} LIMIT 1"
     before = only(rows.versions(tx, in_order.format("<=", order="DESC"), seq=row.seq, at=at))
@@ -183,7 +183,7 @@ def _version_of(
     }
 
 
-def _draft_of(row: Row) -> Draft:
+def _draft_of(row: MemoryRow) -> Draft:
     return Draft(
         row.text,
         indexing.analyse(row.author, row.text),
@@ -197,7 +197,7 @@ def _draft_of(row: Row) -> Draft:
     )
 
 
-def _find_repeat(tx: Transaction, draft: Draft) -> Row | None:
+def _find_repeat(tx: Transaction, draft: Draft) -> MemoryRow | None:
     condition = f"m.fingerprint = :fingerprint AND m.kind = :kind AND {rows.VISIBLE}"
     wanted = fingerprint(tx.namespace, draft)
     alike = rows.current(tx, condition, fingerprint=wanted, kind=draft.kind)
@@ -213,22 +213,22 @@ def _is_dated(tx: Transaction, draft: Draft) -> bool:
     return draft.at is not None and abs(draft.at - tx.now) > MINUTE
 
 
-def _says_the_same(row: Row, draft: Draft) -> bool:
+def _says_the_same(row: MemoryRow, draft: Draft) -> bool:
     return row.text == draft.text and circumstances(row) == circumstances(draft)
 
 
-def _brings_new_vector(tx: Transaction, row: Row, draft: Draft) -> bool:
+def _brings_new_vector(tx: Transaction, row: MemoryRow, draft: Draft) -> bool:
     return bool(draft.supplied) and draft.supplied != documents.supplied_for(tx, row.document)
 
 
-def _time_of(tx: Transaction, row: Row, draft: Draft) -> int:
+def _time_of(tx: Transaction, row: MemoryRow, draft: Draft) -> int:
     if draft.at is not None:
         return draft.at
     # If the clock has stepped back, a write without a time must still follow the one before it.
     return max(tx.now, row.confirmed_at)
 
 
-def _no_later_than_now(tx: Transaction, row: Row, draft: Draft) -> Row:
+def _no_later_than_now(tx: Transaction, row: MemoryRow, draft: Draft) -> MemoryRow:
     """Before a write about the present, date what was dated ahead to when it was written."""
     is_from_the_present = draft.at is None or row.recorded_at <= draft.at <= tx.now + MINUTE
     if not is_from_the_present or row.confirmed_at <= max(tx.now + MINUTE, row.used_at):

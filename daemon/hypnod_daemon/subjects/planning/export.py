@@ -6,11 +6,11 @@ import json
 
 from hypnod._contract.errors import InvalidArgument
 from hypnod_daemon.engine.export import fields as f
-from hypnod_daemon.engine.export.records import Row, TableRecords
+from hypnod_daemon.engine.export.records import Record, TableRecords
 from hypnod_daemon.subjects.planning import rules
 
 
-def _check_rules(row: Row) -> Row:
+def _check_rules(row: Record) -> Record:
     for name, operators in (("preconditions", rules.CONDITIONS), ("effects", rules.EFFECTS)):
         try:
             rules.clauses(name, json.loads(row[name]), operators)

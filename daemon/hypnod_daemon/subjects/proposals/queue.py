@@ -15,7 +15,7 @@ from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.sleep.steps import Cycle
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.proposals import rows
-from hypnod_daemon.subjects.proposals.rows import Row
+from hypnod_daemon.subjects.proposals.rows import ProposalRow
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ProposalSettings:
     max_closed: int = 10_000
 
 
-class Kind(Protocol):
+class ProposalKind(Protocol):
     """What a subject supplies for each kind of proposal. Plans and undos are JSON values."""
 
     # What approving one does, as a sentence.
@@ -61,7 +61,7 @@ class Finding:
 
 
 class Queue:
-    def __init__(self, settings: ProposalSettings, kinds: Mapping[str, Kind]) -> None:
+    def __init__(self, settings: ProposalSettings, kinds: Mapping[str, ProposalKind]) -> None:
         self.settings = settings
         self.kinds = kinds
 
@@ -94,7 +94,7 @@ class Queue:
         # A report names the evidence, since the proposal's own id would differ in a dry run.
         yield Change("proposed", subject, finding.summary, [rows.PENDING, id])
 
-    def update(self, tx: Transaction, row: Row, finding: Finding) -> Row:
+    def update(self, tx: Transaction, row: ProposalRow, finding: Finding) -> ProposalRow:
         """Bring a proposal up to date with what was found since."""
         changes: dict[str, Any] = {
             "confidence": _stored(finding.confidence),
@@ -110,13 +110,13 @@ class Queue:
     def is_full(self, view: View) -> bool:
         return rows.count_pending(view) >= self.settings.max_pending
 
-    def is_open(self, view: View, row: Row) -> bool:
+    def is_open(self, view: View, row: ProposalRow) -> bool:
         return self.kinds[row.kind].still_holds(view, json.loads(row.plan))
 
     def pending(self, view: View) -> int:
         return sum(self.is_open(view, row) for row in rows.ranked(view, rows.PENDING))
 
-    def approve(self, tx: Transaction, row: Row) -> Row:
+    def approve(self, tx: Transaction, row: ProposalRow) -> ProposalRow:
         _require_status(row, "approved", rows.PENDING, rows.REJECTED, rows.REVERTED)
         if not self.is_open(tx, row):
             raise FailedPrecondition(
@@ -125,11 +125,11 @@ class Queue:
         undo = self.kinds[row.kind].apply(tx, json.loads(row.plan))
         return _decide(tx, row, rows.APPROVED, to_json(undo))
 
-    def reject(self, tx: Transaction, row: Row) -> Row:
+    def reject(self, tx: Transaction, row: ProposalRow) -> ProposalRow:
         _require_status(row, "rejected", rows.PENDING, rows.WITHDRAWN)
         return _decide(tx, row, rows.REJECTED)
 
-    def revert(self, tx: Transaction, row: Row) -> Row:
+    def revert(self, tx: Transaction, row: ProposalRow) -> ProposalRow:
         _require_status(row, "reverted", rows.APPROVED)
         if not self.kinds[row.kind].revert(tx, json.loads(row.undo)):
             raise FailedPrecondition(
@@ -164,7 +164,7 @@ class Queue:
             rows.set_status(tx, row, rows.PENDING)
         return True
 
-    def _withdraw(self, tx: Transaction, row: Row, reason: str) -> Change:
+    def _withdraw(self, tx: Transaction, row: ProposalRow, reason: str) -> Change:
         rows.set_status(tx, row, rows.WITHDRAWN)
         return Change(
             "withdrawn", next(iter(rows.evidence(tx, row)), ""), reason, [rows.WITHDRAWN, row.id]
@@ -175,7 +175,7 @@ def _stored(confidence: float) -> int:
     return round(min(confidence, 1) * rows.CERTAIN)
 
 
-def _require_status(row: Row, verb: str, *allowed: str) -> None:
+def _require_status(row: ProposalRow, verb: str, *allowed: str) -> None:
     if row.status not in allowed:
         raise FailedPrecondition(
             f"Proposal {row.id} is {row.status}; only one that is {' or '.join(allowed)} can be "
@@ -184,6 +184,6 @@ def _require_status(row: Row, verb: str, *allowed: str) -> None:
         )
 
 
-def _decide(tx: Transaction, row: Row, status: str, undo: str = "") -> Row:
+def _decide(tx: Transaction, row: ProposalRow, status: str, undo: str = "") -> ProposalRow:
     tx.insert("proposal_decisions", proposal=row.seq, status=status, agent=tx.agent, at=tx.now)
     return rows.set_status(tx, row, status, undo)

@@ -21,7 +21,7 @@ CERTAIN = 1_000_000
 _ROWS_AT_ONCE = 100
 
 
-class Row(NamedTuple):
+class ProposalRow(NamedTuple):
     seq: int
     namespace: str
     id: str
@@ -36,22 +36,22 @@ class Row(NamedTuple):
     changed_at: int
 
 
-def select(view: View, condition: str, /, **values: Any) -> Iterator[Row]:
+def select(view: View, condition: str, /, **values: Any) -> Iterator[ProposalRow]:
     sql = f"SELECT * FROM proposals WHERE namespace = :namespace AND {condition}"
-    return map(Row._make, view.scan(sql, **values))
+    return map(ProposalRow._make, view.scan(sql, **values))
 
 
-def by_id(view: View, id: str) -> Row | None:
+def by_id(view: View, id: str) -> ProposalRow | None:
     return only(select(view, "id = :id", id=id))
 
 
-def require(view: View, id: str) -> Row:
+def require(view: View, id: str) -> ProposalRow:
     if row := by_id(view, id):
         return row
     raise NotFound(f"There is no proposal {id!r} in {view.namespace!r}.", "NO_PROPOSAL")
 
 
-def latest_for(view: View, signature: str) -> Row | None:
+def latest_for(view: View, signature: str) -> ProposalRow | None:
     return only(select(view, "signature = :signature ORDER BY seq DESC", signature=signature))
 
 
@@ -60,7 +60,9 @@ def is_known(view: View, signature: str) -> bool:
     return bool(list(select(view, condition, signature=signature)))
 
 
-def ranked(view: View, status: str, before: tuple[int, int] = (CERTAIN + 1, 0)) -> Iterator[Row]:
+def ranked(
+    view: View, status: str, before: tuple[int, int] = (CERTAIN + 1, 0)
+) -> Iterator[ProposalRow]:
     return select(
         view,
         "status = :status AND (confidence, seq) < (:confidence, :seq) "
@@ -76,13 +78,13 @@ def count_pending(view: View) -> int:
     return int(view.value(sql))
 
 
-def least_confident(view: View) -> Row | None:
+def least_confident(view: View) -> ProposalRow | None:
     """Of those pending that the daemon inferred. One without evidence is a caller's, and stays."""
     inferred = "EXISTS (SELECT 1 FROM proposal_evidence WHERE proposal = seq)"
     return only(select(view, f"status = 'pending' AND {inferred} ORDER BY confidence, seq LIMIT 1"))
 
 
-def evidence(view: View, row: Row) -> list[str]:
+def evidence(view: View, row: ProposalRow) -> list[str]:
     sql = "SELECT subject FROM proposal_evidence WHERE proposal = :seq ORDER BY rowid"
     return view.column(sql, seq=row.seq)
 
@@ -103,18 +105,18 @@ def latest_decisions(view: View, limit: int) -> list[tuple[str, str, str, str, s
     )
 
 
-def decisions(view: View, row: Row) -> list[tuple[str, str, int]]:
+def decisions(view: View, row: ProposalRow) -> list[tuple[str, str, int]]:
     sql = "SELECT status, agent, at FROM proposal_decisions WHERE proposal = :seq ORDER BY rowid"
     return view.rows(sql, seq=row.seq)
 
 
-def set_status(tx: Transaction, row: Row, status: str, undo: str = "") -> Row:
+def set_status(tx: Transaction, row: ProposalRow, status: str, undo: str = "") -> ProposalRow:
     tx.update("proposals", row.seq, status=status, undo=undo, changed_at=tx.now)
     tx.emit(f"proposal.{status}", row.id)
     return row._replace(status=status, undo=undo)
 
 
-def delete(tx: Transaction, row: Row) -> None:
+def delete(tx: Transaction, row: ProposalRow) -> None:
     tx.execute("DELETE FROM proposals WHERE seq = :seq", seq=row.seq)
     tx.emit("proposal.removed", row.id)
 

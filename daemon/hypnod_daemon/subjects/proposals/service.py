@@ -13,7 +13,7 @@ from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.proposals import rows
 from hypnod_daemon.subjects.proposals.queue import Detailed, Queue
-from hypnod_daemon.subjects.proposals.rows import Row
+from hypnod_daemon.subjects.proposals.rows import ProposalRow
 
 _QUOTED_CHARACTERS = 2000
 _VERDICTS = {
@@ -73,7 +73,7 @@ class ProposalService(Service):
 
         return await call.write(decide)
 
-    def _present(self, view: View, row: Row) -> pb.Proposal:
+    def _present(self, view: View, row: ProposalRow) -> pb.Proposal:
         kind = self._queue.kinds[row.kind]
         proposal = pb.Proposal(
             id=row.id,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hypnod.v1.admin_pb2 import GetStatusResponse
 from hypnod_daemon.engine.engine import Engine
-from hypnod_daemon.engine.sleep.steps import Step
+from hypnod_daemon.engine.sleep.steps import SleepStep
 from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
@@ -26,7 +26,7 @@ class Proposals:
             records=[export.proposals(queue)],
             services=[ProposalService(queue)],
             status=[self._report],
-            sleep_steps=[Step("withdraw", queue.withdraw_stale, queue.undo)],
+            sleep_steps=[SleepStep("withdraw", queue.withdraw_stale, queue.undo)],
             pruners=[lambda tx: rows.prune(tx, trusted_now(tx) - kept, settings.max_closed)],
             memory_traces=[rows.erase_citing],
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 from hypnod._contract.kinds import PERMANENT_FIELDS
 from hypnod_daemon.engine.export import fields as f
-from hypnod_daemon.engine.export.records import Children, Records, Row, Statements, TableRecords
+from hypnod_daemon.engine.export.records import Children, Record, Records, Statements, TableRecords
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.lessons import Failure
 from hypnod_daemon.subjects.memory import Writing, memories
@@ -31,7 +31,7 @@ def _is_a_fingerprint(value: Any) -> bool:
     )
 
 
-def _sign_errors(row: Row) -> Row:
+def _sign_errors(row: Record) -> Record:
     for entry in row["work"]:
         if entry["sort"] == work.ERRORS and not entry["digest"]:
             entry["digest"] = Failure.of(entry["text"]).digest
@@ -127,7 +127,7 @@ STORED = (
 
 
 def permanent_statements(writing: Writing) -> Records:
-    def state(tx: Transaction, row: Row) -> None:
+    def state(tx: Transaction, row: Record) -> None:
         fields = json.loads(row["fields"] or "{}") | {"title": row["title"]}
         permanent.adopt(tx, writing, row["kind"], fields, row["session"], row["at"])
 

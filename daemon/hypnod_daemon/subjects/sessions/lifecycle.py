@@ -16,7 +16,7 @@ from hypnod_daemon.engine.rpc.messages import optional, stamp, time_of
 from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.graph import LIGHT, Concept, Concepts, Link, Sort
+from hypnod_daemon.subjects.graph import LIGHT, Concept, Concepts, ConceptType, Link
 from hypnod_daemon.subjects.lessons import Recording
 from hypnod_daemon.subjects.sessions import rows, work
 from hypnod_daemon.subjects.sessions.rows import Session
@@ -139,12 +139,12 @@ class Lifecycle:
 
     def _add_concepts(self, tx: Transaction, session: Session, entries: list[work.Entry]) -> None:
         outcome = Concept.outcome(session.domain, succeeded=bool(session.succeeded))
-        domain = Concept(Sort.DOMAIN, session.domain)
+        domain = Concept(ConceptType.DOMAIN, session.domain)
         self._concepts.link(tx, domain, Link.CAUSES, outcome, LIGHT)
         for text in [*work.texts(entries, work.SKILLS), *work.texts(entries, work.DECISIONS)][
             :_CONCEPTS
         ]:
-            technique = Concept(Sort.TECHNIQUE, text)
+            technique = Concept(ConceptType.TECHNIQUE, text)
             self._concepts.link(tx, technique, Link.CAUSES, outcome)
             self._concepts.link(tx, technique, Link.OCCURS_WITH, domain, LIGHT)
 

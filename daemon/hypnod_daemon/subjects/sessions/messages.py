@@ -13,7 +13,7 @@ from hypnod._contract.kinds import Kind
 from hypnod.v1 import session_memory_pb2 as pb
 from hypnod_daemon.engine.rpc.messages import stamp, time_of
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
-from hypnod_daemon.subjects.memory import Draft, Row, Writing
+from hypnod_daemon.subjects.memory import Draft, MemoryRow, Writing
 from hypnod_daemon.subjects.memory import memories as rows
 
 _OF_SESSION = (
@@ -52,12 +52,12 @@ def add(tx: Transaction, writing: Writing, new: New) -> str:
     return id
 
 
-def in_order(view: View, session: str, after: int = 0) -> Iterator[Row]:
+def in_order(view: View, session: str, after: int = 0) -> Iterator[MemoryRow]:
     condition = f"{_OF_SESSION} AND {rows.VISIBLE} AND v.memory > :after ORDER BY v.memory"
     return rows.versions(view, condition, session=session, after=after)
 
 
-def from_the_end(view: View, session: str, skip: int = 0) -> Row | None:
+def from_the_end(view: View, session: str, skip: int = 0) -> MemoryRow | None:
     condition = f"{_OF_SESSION} AND {rows.VISIBLE} ORDER BY v.memory DESC LIMIT 1 OFFSET :skip"
     return only(rows.versions(view, condition, session=session, skip=skip))
 
@@ -67,7 +67,7 @@ def every_id(view: View, session: str) -> list[str]:
     return [row.id for row in rows.versions(view, _OF_SESSION, session=session)]
 
 
-def present(view: View, row: Row) -> pb.SessionMessage:
+def present(view: View, row: MemoryRow) -> pb.SessionMessage:
     sql = "SELECT is_blank, payload FROM message_payloads WHERE id = :id"
     is_blank, payload = view.row(sql, id=row.id) or (False, "")
     role = json.loads(row.metadata or "{}").get("role")

@@ -13,7 +13,7 @@ from hypnod._contract.kinds import Kind
 from hypnod.v1 import session_memory_pb2 as pb
 from hypnod_daemon.engine.rpc.messages import stamp, time_of
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.memory import Draft, Row, Writing, memories, require_kind
+from hypnod_daemon.subjects.memory import Draft, MemoryRow, Writing, memories, require_kind
 
 TAG = "observation"
 
@@ -43,7 +43,7 @@ def _ending(lists: Iterable[list[str]]) -> str:
     return "".join(f"\n- {item}" for items in lists for item in items)
 
 
-def add(tx: Transaction, writing: Writing, draft: Draft) -> Row:
+def add(tx: Transaction, writing: Writing, draft: Draft) -> MemoryRow:
     row = writing.create(tx, draft, mergeable=False)
     tx.insert("observations", id=row.id, session=row.session, at=row.at)
     return row
@@ -55,20 +55,20 @@ def every_id(view: View, session: str) -> list[str]:
     return view.column(f"{sql} AND session != '' ORDER BY seq", session=session)
 
 
-def visible(view: View, ids: Iterable[str]) -> Iterable[Row]:
+def visible(view: View, ids: Iterable[str]) -> Iterable[MemoryRow]:
     for id in ids:
         row = memories.by_id(view, id)
         if row and not row.hidden_at(view.now) and TAG in memories.tags_of(row.tags):
             yield row
 
 
-def timeline(view: View, id: str, depth: int) -> list[Row]:
+def timeline(view: View, id: str, depth: int) -> list[MemoryRow]:
     here = "FROM observations WHERE namespace = :namespace"
     place = view.row(f"SELECT at, seq {here} AND id = :id", id=id)
     if not place or not (itself := list(visible(view, [id]))):
         raise NotFound(f"There is no observation {id!r} in {view.namespace!r}.", "NO_MEMORY")
 
-    def side(comparison: str, order: str) -> list[Row]:
+    def side(comparison: str, order: str) -> list[MemoryRow]:
         sql = (
             f"SELECT id {here} AND (at, seq) {comparison} (:at, :seq) ORDER BY at {order}, "
             f"seq {order}"
@@ -88,7 +88,7 @@ def narrative_of(view: View, session: str) -> str:
     return "\n\n".join(filter(None, texts))[:_NARRATIVE_CHARACTERS]
 
 
-def present(row: Row, *, brief: bool = False) -> pb.Observation:
+def present(row: MemoryRow, *, brief: bool = False) -> pb.Observation:
     """`remember` can give any memory the tag, so the metadata may be anything."""
     metadata = json.loads(row.metadata or "{}")
     title = str(metadata.get("title") or row.text[:100])

@@ -16,7 +16,7 @@ from hypnod_daemon.engine.rpc.messages import time_of
 from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.lessons import Failure, Recording
-from hypnod_daemon.subjects.memory import Draft, Row, Writing, memories
+from hypnod_daemon.subjects.memory import Draft, MemoryRow, Writing, memories
 
 _ALL_FIELDS = [name for fields in PERMANENT_FIELDS.values() for name in fields]
 # Spelt as in the index that serves it.
@@ -80,7 +80,7 @@ def adopt(
     writing.create(tx, draft, mergeable=False)
 
 
-def record(tx: Transaction, writing: Writing, lessons: Recording, new: New) -> Row:
+def record(tx: Transaction, writing: Writing, lessons: Recording, new: New) -> MemoryRow:
     earlier = memories.by_key(tx, new.key)
     earlier = None if earlier and earlier.hidden else earlier
     fields = (fields_of(earlier) if earlier else {}) | new.fields
@@ -108,17 +108,17 @@ def erase_lesson(lessons: Recording, tx: Transaction, id: str) -> bool:
     return False
 
 
-def fields_of(row: Row) -> dict[str, Any]:
+def fields_of(row: MemoryRow) -> dict[str, Any]:
     fields: dict[str, Any] = json.loads(row.metadata or "{}")
     return fields
 
 
-def occurrences(row: Row) -> int:
+def occurrences(row: MemoryRow) -> int:
     count = fields_of(row).get("occurrences")
     return count if isinstance(count, int) else 1
 
 
-def oldest_first(view: View, kind: str = "") -> Iterator[Row]:
+def oldest_first(view: View, kind: str = "") -> Iterator[MemoryRow]:
     """An observation may be of one of the kinds, but is only something that was noticed."""
     condition = (
         f"{_IS_PERMANENT} AND :kind IN ('', m.kind) AND {memories.VISIBLE} "

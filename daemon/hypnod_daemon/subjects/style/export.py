@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hypnod_daemon.engine.export import fields as f
-from hypnod_daemon.engine.export.records import Records, Row, Statements, TableRecords
+from hypnod_daemon.engine.export.records import Record, Records, Statements, TableRecords
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.style import scanning
 from hypnod_daemon.subjects.style.patterns import CATEGORIES, SEVERITIES, Patterns
@@ -11,7 +11,7 @@ from hypnod_daemon.subjects.style.patterns import CATEGORIES, SEVERITIES, Patter
 _OCCASION = {**dict.fromkeys(("model", "session", "agent"), f.NAME), "at": f.TIME.required}
 
 
-def _check_pattern(row: Row) -> Row:
+def _check_pattern(row: Record) -> Record:
     scanning.compiled(row["pattern"], row["is_expression"])
     return {}
 
@@ -56,7 +56,7 @@ STORED = (
 def sightings(patterns: Patterns) -> Records:
     """Another tool's detections, which may give the matched text in place of a pattern."""
 
-    def add(tx: Transaction, row: Row) -> None:
+    def add(tx: Transaction, row: Record) -> None:
         pattern, text = row["pattern"], row["text"][:100]
         if not pattern:
             hits = scanning.scan(text, patterns.applying_to(tx, row["model"]), seconds=0.05).hits

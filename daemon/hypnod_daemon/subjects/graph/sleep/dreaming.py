@@ -9,7 +9,7 @@ from functools import partial
 from hypnod.v1 import graph_pb2 as pb
 from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, SleepStep
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.graph.relations import HOLDS
 from hypnod_daemon.subjects.graph.settings import DreamSettings
@@ -59,8 +59,8 @@ class Dreaming:
         self._queue = queue
         self._settings = settings
 
-    def step(self) -> Step:
-        return Step("dream", self._run, self._queue.undo)
+    def step(self) -> SleepStep:
+        return SleepStep("dream", self._run, self._queue.undo)
 
     async def _run(self, cycle: Cycle) -> None:
         changed = await cycle.read(partial(_changed_after, await cycle.mark()))

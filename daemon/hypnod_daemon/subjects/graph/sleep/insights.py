@@ -10,7 +10,7 @@ from hypnod._contract.json_text import to_json
 from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.graph import entities, names, relations
-from hypnod_daemon.subjects.graph.concepts import Sort
+from hypnod_daemon.subjects.graph.concepts import ConceptType
 from hypnod_daemon.subjects.graph.entities import Entity
 from hypnod_daemon.subjects.graph.relations import HOLDS, Relation
 from hypnod_daemon.subjects.graph.sleep.spreading import Association
@@ -58,12 +58,15 @@ def finding_for(view: View, association: Association) -> Finding | None:
 def _kind_of(one: Entity, other: Entity) -> tuple[str, bool]:
     """And whether it reads the other way round."""
     first, last = names.fold(one.type), names.fold(other.type)
-    if Sort.ERROR in (first, last):
-        return "warning", last != Sort.ERROR
-    for cause, kind in ((Sort.PATTERN, "new_pattern"), (Sort.TECHNIQUE, "optimization")):
-        if {first, last} == {cause, Sort.OUTCOME}:
-            return kind, last != Sort.OUTCOME
-    return "transfer" if first == last == Sort.DOMAIN else "connection", False
+    if ConceptType.ERROR in (first, last):
+        return "warning", last != ConceptType.ERROR
+    for cause, kind in (
+        (ConceptType.PATTERN, "new_pattern"),
+        (ConceptType.TECHNIQUE, "optimization"),
+    ):
+        if {first, last} == {cause, ConceptType.OUTCOME}:
+            return kind, last != ConceptType.OUTCOME
+    return "transfer" if first == last == ConceptType.DOMAIN else "connection", False
 
 
 def all_exist(view: View, ids: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, SleepStep
 from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.graph import entities
@@ -23,8 +23,8 @@ class Pruning:
     def __init__(self, days: int) -> None:
         self._days = days
 
-    def step(self) -> Step:
-        return Step("prune entities", self._run, _put_back)
+    def step(self) -> SleepStep:
+        return SleepStep("prune entities", self._run, _put_back)
 
     async def _run(self, cycle: Cycle) -> None:
         await cycle.apply(await cycle.read(self._alone), self._prune)

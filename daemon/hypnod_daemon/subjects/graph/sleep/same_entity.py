@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, SleepStep
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.graph import entities, merging, names
 from hypnod_daemon.subjects.graph.entities import Entity
@@ -46,8 +46,8 @@ class SameEntity:
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
 
-    def step(self) -> Step:
-        return Step("same entity", self._run, self._queue.undo)
+    def step(self) -> SleepStep:
+        return SleepStep("same entity", self._run, self._queue.undo)
 
     async def _run(self, cycle: Cycle) -> None:
         new = await cycle.read(partial(_names_after, await cycle.mark()))

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from hypnod._contract import limits
 from hypnod_daemon.engine.markdown import escaped
 from hypnod_daemon.subjects.memory.notes.rules import USUAL_SECTIONS
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 _MOST_CHARACTERS = 4 * limits.MIB
 
 
-def render(notes: Iterable[Row]) -> str:
+def render(notes: Iterable[MemoryRow]) -> str:
     sections: dict[str, list[str]] = {name: [] for name in USUAL_SECTIONS}
     size = omitted = 0
     for note in notes:

@@ -11,7 +11,7 @@ from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.drafts import Draft
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 from hypnod_daemon.subjects.memory.sameness import plain_form
 from hypnod_daemon.subjects.memory.writing import Writing
 
@@ -31,7 +31,7 @@ def section_named(name: str) -> str:
     return next((usual for usual in USUAL_SECTIONS if usual.lower() == name.lower()), name)
 
 
-def notes(view: View, section: str = "", after: tuple[str, int] = START) -> Iterator[Row]:
+def notes(view: View, section: str = "", after: tuple[str, int] = START) -> Iterator[MemoryRow]:
     """By section, newest first. `after` is the section and document of the last one seen."""
     return rows.versions(
         view,
@@ -59,10 +59,10 @@ class Diff:
 
 def apply(
     tx: Transaction, diff: Diff, writing: Writing, lifecycle: Lifecycle
-) -> tuple[list[Row], list[str], list[int]]:
+) -> tuple[list[MemoryRow], list[str], list[int]]:
     """Return the notes added, the ids removed, and the positions of removals that found nothing."""
     present = list(notes(tx)) if diff.removals or diff.replace_section else []
-    called: dict[str, list[Row]] = {}
+    called: dict[str, list[MemoryRow]] = {}
     for row in present:
         for name in (row.id, plain_form(row.text)):
             called.setdefault(name, []).append(row)

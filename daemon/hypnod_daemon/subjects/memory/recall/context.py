@@ -16,7 +16,7 @@ from hypnod_daemon.subjects.memory.recall.changes import LEADERS
 from hypnod_daemon.subjects.memory.recall.dates import local_date
 from hypnod_daemon.subjects.memory.recall.found import Found
 from hypnod_daemon.subjects.memory.recall.selection import Entry
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 from hypnod_daemon.subjects.memory.speakers import speaker_of
 
 _OUR_TAG = re.compile(r"<(?=\s*/?\s*memories)", re.IGNORECASE)
@@ -81,7 +81,7 @@ class Packer:
         self._rank = self._misses = 0
         self.room = budget - estimate_tokens(OPENING + CLOSING)
 
-    def add_cherished(self, rows: Iterable[Row], reserve: int = 0) -> None:
+    def add_cherished(self, rows: Iterable[MemoryRow], reserve: int = 0) -> None:
         """Add memories that are shown whatever the query, and leave `reserve` tokens free."""
         for number, row in enumerate(rows):
             if row.id not in self._lines and not self._repeats(row):
@@ -198,11 +198,11 @@ class Packer:
         self._said.update(_gist(line.hit.row) for line in lines)
         return True
 
-    def _repeats(self, row: Row) -> bool:
+    def _repeats(self, row: MemoryRow) -> bool:
         return _gist(row) in self._said
 
 
-def _gist(row: Row) -> tuple[str, str]:
+def _gist(row: MemoryRow) -> tuple[str, str]:
     text = row.text.strip().rstrip(".!")
     return row.author, text[:1].lower() + text[1:]
 

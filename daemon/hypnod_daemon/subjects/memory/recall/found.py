@@ -8,14 +8,14 @@ from hypnod_daemon.engine.search.arrays import Floats
 from hypnod_daemon.engine.search.english import IRREGULAR_FORMS
 from hypnod_daemon.engine.search.passages import PASSAGE_BYTES, passages_of
 from hypnod_daemon.engine.search.terms import Term
-from hypnod_daemon.subjects.memory.rows import Row, with_author
+from hypnod_daemon.subjects.memory.rows import MemoryRow, with_author
 
 
 @dataclass(eq=False)
 class Found:
     """A memory, and how it bears on a query."""
 
-    row: Row
+    row: MemoryRow
     cues: int = 0
     explanation: dict[str, float] = field(default_factory=dict)
     similarity: float | None = None

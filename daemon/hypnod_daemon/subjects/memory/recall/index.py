@@ -111,7 +111,7 @@ class MemoryIndex:
         return self.size * per_slot + sum(part.nbytes for part in parts if part is not None)
 
     @property
-    def is_worn(self) -> bool:
+    def needs_rebuilding(self) -> bool:
         return self._deleted > 1000 + self.size // 3
 
     @classmethod

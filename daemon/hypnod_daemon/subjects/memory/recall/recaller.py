@@ -35,7 +35,7 @@ from hypnod_daemon.subjects.memory.recall.selection import Entry, select
 from hypnod_daemon.subjects.memory.recall.touches import Touches
 from hypnod_daemon.subjects.memory.recall.worth import worth_showing
 from hypnod_daemon.subjects.memory.replies import Presenter
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 _DEFAULT_LIMIT = 5
 _DEFAULT_BUDGET, _LARGEST_BUDGET = 1000, 200_000
@@ -86,7 +86,7 @@ class Recaller:
         limit = min(budget // _TOKENS_PER_HIT + _DEFAULT_LIMIT, limits.BATCH_ITEMS)
         results = await self.select(request, limit)
         entries, wanted = results.hits, results.query.filter
-        cherished: list[Row] = []
+        cherished: list[MemoryRow] = []
         for namespace in _namespaces(request):
             cherished += self._engine.store.peek(
                 namespace,
@@ -213,7 +213,7 @@ class Recaller:
             )
         return reply
 
-    def _touch(self, request: Any, used: list[Row]) -> None:
+    def _touch(self, request: Any, used: list[MemoryRow]) -> None:
         if optional(request, "touch", True):
             for namespace in _namespaces(request):
                 self.touches.note(namespace, (row.id for row in used if row.namespace == namespace))

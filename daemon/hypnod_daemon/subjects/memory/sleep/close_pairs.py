@@ -15,7 +15,7 @@ from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.engine.search.vectors import normalized
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, SleepStep
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
@@ -73,8 +73,8 @@ class ClosePairs:
         self._queue = queue
         self._settings = settings
 
-    def step(self) -> Step:
-        return Step(_STEP, self._run, self._undo)
+    def step(self) -> SleepStep:
+        return SleepStep(_STEP, self._run, self._undo)
 
     async def _run(self, cycle: Cycle) -> None:
         space = self._model.space

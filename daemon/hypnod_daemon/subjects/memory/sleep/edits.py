@@ -10,7 +10,7 @@ from hypnod_daemon.engine.search.documents import SuppliedVector
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import indexing, rows
 from hypnod_daemon.subjects.memory.lifecycle import hiding
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 # If either has moved, a client has been there since.
 _WITNESSES = ("version", "used_at")
@@ -18,7 +18,7 @@ _WITNESSES = ("version", "used_at")
 Edit = dict[str, Any]
 
 
-def edit(tx: Transaction, row: Row, **changes: Any) -> Edit:
+def edit(tx: Transaction, row: MemoryRow, **changes: Any) -> Edit:
     """Change columns, and return what `take_back` needs."""
     changed = rows.update(tx, row, **changes)
     return {
@@ -28,7 +28,7 @@ def edit(tx: Transaction, row: Row, **changes: Any) -> Edit:
     }
 
 
-def hide(tx: Transaction, row: Row, why: str) -> Edit:
+def hide(tx: Transaction, row: MemoryRow, why: str) -> Edit:
     return edit(tx, row, **hiding(tx, row, why))
 
 
@@ -51,7 +51,7 @@ def _take_back(tx: Transaction, made: Edit) -> bool:
     return True
 
 
-def remove(tx: Transaction, row: Row) -> Edit:
+def remove(tx: Transaction, row: MemoryRow) -> Edit:
     """Delete a memory, and return all that `put_back` needs."""
     memory = {
         name: getattr(row, name) for name in rows.MEMORY_COLUMNS if name not in ("seq", "namespace")
@@ -63,7 +63,7 @@ def remove(tx: Transaction, row: Row) -> Edit:
     return {"id": row.id, "memory": memory, "versions": versions}
 
 
-def remove_version(tx: Transaction, version: Row) -> Edit:
+def remove_version(tx: Transaction, version: MemoryRow) -> Edit:
     packed = _packed(tx, version)
     rows.delete_version(tx, version.document)
     tx.emit("memory.trimmed", version.id)
@@ -89,7 +89,7 @@ def put_back(tx: Transaction, removed: Edit) -> bool:
     return True
 
 
-def _packed(view: View, version: Row) -> Edit:
+def _packed(view: View, version: MemoryRow) -> Edit:
     packed = {name: getattr(version, name) for name in rows.VERSION_COLUMNS if name != "document"}
     supplied = documents.supplied_for(view, version.document)
     return packed | {

@@ -7,7 +7,7 @@ from typing import Any
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 from hypnod_daemon.subjects.memory.sleep import edits
 from hypnod_daemon.subjects.memory.sleep.disagreement import about_different_things, disagreement
 from hypnod_daemon.subjects.memory.sleep.upkeep import Upkeep
@@ -17,7 +17,9 @@ from hypnod_daemon.subjects.proposals import Finding
 _DOUBT_OF_CONFLICT = 0.8
 
 
-def finding_for(view: View, decay: Decay, one: Row, other: Row, closeness: float) -> Finding | None:
+def finding_for(
+    view: View, decay: Decay, one: MemoryRow, other: MemoryRow, closeness: float
+) -> Finding | None:
     drop, keep = sorted((one, other), key=lambda row: (row.said_at, row.document))
     if drop.author != keep.author or about_different_things(drop.text, keep.text):
         return None
@@ -41,13 +43,13 @@ def finding_for(view: View, decay: Decay, one: Row, other: Row, closeness: float
     )
 
 
-def _outlasts(decay: Decay, keep: Row, drop: Row) -> bool:
+def _outlasts(decay: Decay, keep: MemoryRow, drop: MemoryRow) -> bool:
     """Whether hiding `drop` for `keep` cannot end with both of them pruned."""
     perishes = decay.kinds[keep.kind].perishable and not keep.cherished
     return _may_hide(drop) and (decay.kinds[drop.kind].perishable or not perishes)
 
 
-def _stands_in_for(decay: Decay, keep: Row, drop: Row) -> bool:
+def _stands_in_for(decay: Decay, keep: MemoryRow, drop: MemoryRow) -> bool:
     """Whether `keep` is also in the section and under the tags where `drop` is looked for."""
     return (
         _outlasts(decay, keep, drop)
@@ -56,7 +58,7 @@ def _stands_in_for(decay: Decay, keep: Row, drop: Row) -> bool:
     )
 
 
-def _may_hide(row: Row) -> bool:
+def _may_hide(row: MemoryRow) -> bool:
     """Not one that a program finds by its key or its datum."""
     return not row.cherished and row.fingerprint is not None
 

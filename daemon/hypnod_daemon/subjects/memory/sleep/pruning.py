@@ -9,11 +9,11 @@ from functools import partial
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.sharing import links
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, SleepStep
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 from hypnod_daemon.subjects.memory.shared import MOST_VERSIONS
 from hypnod_daemon.subjects.memory.sleep import edits
 from hypnod_daemon.subjects.memory.sleep.selection import Selection, change_each
@@ -27,8 +27,8 @@ class Pruning:
         self._decay = decay
         self._settings = settings
 
-    def step(self) -> Step:
-        return Step("prune", self._run, edits.put_back)
+    def step(self) -> SleepStep:
+        return SleepStep("prune", self._run, edits.put_back)
 
     async def _run(self, cycle: Cycle) -> None:
         for selection, reason in self._rules():
@@ -94,5 +94,5 @@ class Pruning:
             yield Change("trimmed", version.id, reason, edits.remove_version(tx, version))
 
 
-def _prune(reason: str, tx: Transaction, row: Row) -> Iterator[Change]:
+def _prune(reason: str, tx: Transaction, row: MemoryRow) -> Iterator[Change]:
     yield Change("pruned", row.id, reason, edits.remove(tx, row))

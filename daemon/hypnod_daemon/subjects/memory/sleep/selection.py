@@ -11,7 +11,7 @@ from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.memory import rows
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 
 class Selection:
@@ -33,7 +33,7 @@ class Selection:
             **self._values,
         )
 
-    def again(self, view: View, found: tuple[int, int, int]) -> Row | None:
+    def again(self, view: View, found: tuple[int, int, int]) -> MemoryRow | None:
         """The memory, unless a client has touched it or it no longer qualifies."""
         seq, version, used_at = found
         condition = (
@@ -48,7 +48,7 @@ def _times(view: View) -> dict[str, int]:
 
 
 async def change_each(
-    cycle: Cycle, selection: Selection, change: Callable[[Transaction, Row], Iterable[Change]]
+    cycle: Cycle, selection: Selection, change: Callable[[Transaction, MemoryRow], Iterable[Change]]
 ) -> None:
     def change_one(tx: Transaction, found: tuple[int, int, int]) -> Iterable[Change]:
         row = selection.again(tx, found)

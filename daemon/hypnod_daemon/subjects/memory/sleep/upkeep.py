@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.config import between
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.sleep.steps import Cycle, Step
+from hypnod_daemon.engine.sleep.steps import Cycle, SleepStep
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
-from hypnod_daemon.subjects.memory.rows import Row
+from hypnod_daemon.subjects.memory.rows import MemoryRow
 from hypnod_daemon.subjects.memory.sleep import edits
 from hypnod_daemon.subjects.memory.sleep.selection import Selection, change_each
 
@@ -34,17 +34,17 @@ class Upkeep:
         self._lifecycle = lifecycle
         self._settings = settings
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[SleepStep]:
         runs = {
             "decay": self._fade,
             "merge": self._merge,
             "strengthen": self._strengthen,
             "degrade": self._expire,
         }
-        return [Step(name, run, edits.take_back) for name, run in runs.items()]
+        return [SleepStep(name, run, edits.take_back) for name, run in runs.items()]
 
     async def _fade(self, cycle: Cycle) -> None:
-        def fade(tx: Transaction, row: Row) -> Iterator[Change]:
+        def fade(tx: Transaction, row: MemoryRow) -> Iterator[Change]:
             if row.used_at <= self._decay.dormant_before(tx.now):
                 tx.emit("memory.faded", row.id)
                 reason = f"its relevance fell to {self._decay.relevance(row):.2f}"
@@ -61,7 +61,7 @@ class Upkeep:
         await change_each(cycle, fading, fade)
 
     async def _merge(self, cycle: Cycle) -> None:
-        def merge(tx: Transaction, row: Row) -> Iterator[Change]:
+        def merge(tx: Transaction, row: MemoryRow) -> Iterator[Change]:
             # The latest stays, or merging could put an older statement of something on top again.
             survivor, *others = rows.current(
                 tx,
@@ -83,7 +83,7 @@ class Upkeep:
         await change_each(cycle, repeating, merge)
         await cycle.set_mark(newest)
 
-    def absorb(self, tx: Transaction, survivor: Row, other: Row) -> list[edits.Edit]:
+    def absorb(self, tx: Transaction, survivor: MemoryRow, other: MemoryRow) -> list[edits.Edit]:
         """Hide `other`, and give `survivor` whatever claim to stay it had."""
         made = [edits.hide(tx, other, "merged")]
         if survivor.cherished:
@@ -107,7 +107,7 @@ class Upkeep:
         ]
 
     async def _strengthen(self, cycle: Cycle) -> None:
-        def strengthen(tx: Transaction, row: Row) -> Iterator[Change]:
+        def strengthen(tx: Transaction, row: MemoryRow) -> Iterator[Change]:
             tx.emit("memory.strengthened", row.id)
             raised = self._lifecycle.raised(tx, row, self._settings.strengthen_by)
             made = edits.edit(tx, row, fresh_uses=0, composted_day=None, **raised)
@@ -121,14 +121,14 @@ class Upkeep:
     async def _expire(self, cycle: Cycle) -> None:
         """Resolution falls on read. This only starts it falling for what has expired."""
 
-        def expire(tx: Transaction, row: Row) -> Iterator[Change]:
+        def expire(tx: Transaction, row: MemoryRow) -> Iterator[Change]:
             yield Change("expired", row.id, "its ttl ran out", [edits.hide(tx, row, "expired")])
 
         expired = Selection("m.hidden = '' AND m.expires_at <= :trusted_now")
         await change_each(cycle, expired, expire)
 
 
-def _adds_nothing(view: View, twin: Row, survivor: Row) -> bool:
+def _adds_nothing(view: View, twin: MemoryRow, survivor: MemoryRow) -> bool:
     """Its history would be hidden with it, and so would a day that the caller dated it to."""
     is_dated = any(row.at != row.recorded_at for row in (twin, survivor))
     is_another_day = is_dated and abs(twin.at - survivor.at) >= DAY
