@@ -72,7 +72,7 @@ def test_a_daemon_that_cannot_write_is_still_read(tmp_path):
             (GetDatumRequest(), StopIteration),
             (DeleteDatumRequest(), hypnod.ResourceExhausted),
         ):
-            steps = h._transport.spool().make_way_for(request)
+            steps = h._transport.spool().flush_before(request)
             next(steps)
             with pytest.raises(ends):
                 steps.throw(hypnod.ResourceExhausted("The disk is full.", "DISK_FULL"))

@@ -74,6 +74,7 @@ class RefusedWrite:
 
 
 def get_status() -> Steps[Status]:
+    """Fetch the namespace's counts and the daemon's health."""
     return read(Status, (yield pb.GetStatusRequest()))
 
 

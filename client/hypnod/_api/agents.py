@@ -54,7 +54,7 @@ class Agents(Calls[Mode]):
         metadata: Mapping[str, Any] | None = None,
         request_id: str | None = None,
     ) -> Agent:
-        """Register this client's agent, or update its type, capabilities and metadata."""
+        """Register this client's agent, or replace its type and capabilities."""
 
     @rpc(pb.TerminateAgentRequest, returns="agent")
     def terminate(self, name: str | None = None, *, request_id: str | None = None) -> Agent:

@@ -66,7 +66,7 @@ class Branches(Calls[Mode]):
 
     @rpc(pb.PromoteSessionRequest, returns="branch")
     def promote(self, session: str, *, request_id: str | None = None) -> Branch:
-        """Add a session's work to its branch, and return the branch. A repeat adds nothing."""
+        """Add a session's work to its branch, and return the branch. A repeat adds what is new."""
 
     @rpc(pb.MergeBranchRequest, returns="branch")
     def merge(self, name: str, *, request_id: str | None = None) -> Branch:

@@ -229,7 +229,7 @@ class AsyncClient(BaseClient[Async]):
 
 
 def blocking(client: Client | AsyncClient | None, options: dict[str, Any]) -> Client:
-    """For an integration, which takes either kind of client, or the arguments to make one."""
+    """Return a `Client` for an integration that was given either kind of client, or options."""
     if client is None:
         return Client(**options)
     if options or not isinstance(client, BaseClient):

@@ -209,6 +209,7 @@ class Memories(Calls[Mode]):
 
 
 def recall_with(request: pb.RecallRequest) -> Steps[Hits]:
+    """Send a recall request, and return its hits."""
     reply = yield from send(request, pb.RecallResponse)
     hits = (read(Hit, hit) for hit in reply.hits)
     return Hits(hits, reply.degraded or None, reply.pending, reply.revision)

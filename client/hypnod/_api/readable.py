@@ -19,16 +19,17 @@ _SCHEMAS = ("input_schema", "output_schema", "inputSchema", "properties")
 
 
 def is_binary(name: str, text: str) -> bool:
-    """Whether it is an image, a file or encrypted, and so has no words."""
+    """Whether a field's text is an image, a file or ciphertext, and so has no words."""
     return bool(_BINARY.fullmatch(text) or (_SEALED.search(name) and _WORD.fullmatch(text)))
 
 
 def is_id(name: str, text: str) -> bool:
+    """Whether a field holds an identifier, judging by its name and its lack of spaces."""
     return bool(_ID.search(name) and _WORD.fullmatch(text))
 
 
 def leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value that holds no other, in order, with the name of the nearest field."""
+    """Yield each scalar of a JSON value, in order, with the name of its nearest field."""
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from leaves(inner, str(key))
@@ -40,7 +41,7 @@ def leaves(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def with_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
-    """A copy in which each leaf has gone through `change`, in the order of `leaves`."""
+    """Copy a JSON value, passing each scalar through `change`, in the order of `leaves`."""
     if isinstance(value, dict):
         return {key: with_leaves(inner, change) for key, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -49,7 +50,7 @@ def with_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def redacted(value: Any, *, secrets: bool) -> Any:
-    """A copy of the same shape. Ids, images, encrypted content and fields' names are as given."""
+    """Copy a JSON value without its secrets. Ids, images, ciphertext and keys are kept."""
     return _Walk(value, Redactor(secrets=secrets)).visit(value)
 
 
@@ -102,6 +103,7 @@ class _Walk:
 
 
 def _left_open(text: str) -> int:
+    """Count the `<private>` tags that a text opens, less those that it closes."""
     lower = text.lower() if "<" in text else ""
     return lower.count("<private>") - lower.count("</private>")
 

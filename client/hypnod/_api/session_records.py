@@ -133,6 +133,7 @@ class Observed:
 def work_of(
     decisions: Pairs | None, errors: Pairs | None, **lists: Iterable[str] | None
 ) -> pb.Work:
+    """Build a `Work` message from a call's decisions, errors and other lists."""
     return build(
         pb.Work,
         decisions=[build(pb.SessionDecision, text=a, reasoning=b) for a, b in _pairs(decisions)],
@@ -142,6 +143,7 @@ def work_of(
 
 
 def tasks_of(pending: Iterable[str] | None) -> pb.Tasks | None:
+    """Wrap pending tasks in a message, so that an empty list differs from no change."""
     return None if pending is None else build(pb.Tasks, tasks=pending)
 
 

@@ -43,14 +43,17 @@ class SleepReport:
 
 
 def consolidate(dry_run: bool, request_id: str | None) -> Steps[SleepReport]:
+    """Start a sleep cycle, and wait for its report."""
     return await_report(build(pb.ConsolidateRequest, dry_run=dry_run, request_id=request_id))
 
 
 def wake() -> Steps[bool]:
+    """Stop the namespace's sleep cycle, and return whether one was running."""
     return (yield from send(pb.WakeRequest(), pb.WakeResponse)).was_asleep
 
 
 def await_report(request: Any) -> Steps[SleepReport]:
+    """Repeat a request until its reply has the sleep report."""
     request.wait.FromMilliseconds(_POLL_MILLISECONDS)
     while True:
         reply = yield request

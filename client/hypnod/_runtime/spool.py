@@ -54,10 +54,10 @@ class Spool:
         # What the next `flush` has to report.
         self._refused, self._reason = 0, ""
         self._latest = 0
-        self._courier: threading.Thread | None = None
+        self._forwarder: threading.Thread | None = None
 
     def append(self, request: Any, series: str = "") -> None:
-        """The writes of a series are applied in the order made, whichever processes make them."""
+        """Redact a request and append it to the spool. Writes in a `series` keep their order."""
         redact(request, Redactor(secrets=self._secrets))
         try:
             fields = json_format.MessageToDict(request, preserving_proto_field_name=True)
@@ -133,10 +133,11 @@ class Spool:
         self._file, self._size = None, 0
 
     def close(self) -> None:
+        """Finish the open spool file, so that the daemon can delete it once applied."""
         with self._lock:
             self._finish_file()
 
-    def make_way_for(self, request: Any) -> Steps[None]:
+    def flush_before(self, request: Any) -> Steps[None]:
         """Have the daemon apply this process's writes, so that a direct call comes after them."""
         if not self._unconfirmed or isinstance(request, pb.ApplySpoolRequest):
             return
@@ -177,6 +178,7 @@ class Spool:
         return sorted(file for file in files if file.name < name)
 
     def flush(self, *, others_too: bool) -> Steps[None]:
+        """Have the daemon apply this process's writes, and raise if it refused any."""
         if others_too:
             yield from self.hand_over_all()
         yield from self._hand_over_own()
@@ -190,7 +192,7 @@ class Spool:
             )
 
     def hand_over_all(self) -> Steps[None]:
-        """What any client has left, for a daemon that cannot see the folder."""
+        """Send the daemon every client's spool files, for a daemon that cannot see the folder."""
         for files in spool_files.by_client(self._folder):
             for file in files:
                 is_finished = spool_files.is_finished(file)
@@ -198,8 +200,8 @@ class Spool:
                 if not is_finished:
                     break
 
-    def keep_handing_over(self, run: Callable[[Steps[None]], None]) -> None:
-        """In a thread, for as long as the process lives and the folder has files."""
+    def forward_in_background(self, run: Callable[[Steps[None]], None]) -> None:
+        """Keep sending the spool's files to the daemon from a thread, until there are none."""
 
         def work() -> None:
             while spool_files.by_client(self._folder):
@@ -208,12 +210,13 @@ class Spool:
                 time.sleep(_HAND_OVER_SECONDS)
 
         with self._lock:
-            if not (self._courier and self._courier.is_alive()):
-                self._courier = threading.Thread(target=work, name="hypnod-spool", daemon=True)
-                self._courier.start()
+            if not (self._forwarder and self._forwarder.is_alive()):
+                self._forwarder = threading.Thread(target=work, name="hypnod-spool", daemon=True)
+                self._forwarder.start()
 
 
 def _hand_over(file: Path) -> Steps[pb.ApplySpoolResponse]:
+    """Have the daemon apply one spool file, sending it the lines that it has not yet seen."""
     is_finished = spool_files.is_finished(file)
     request = pb.ApplySpoolRequest(file=file.name)
     while True:

@@ -74,12 +74,12 @@ class Transport:
                 transport.close()
 
         if self.daemon_is_elsewhere():
-            self.spool().keep_handing_over(run)
+            self.spool().forward_in_background(run)
 
     def _after_spooled_writes(self, request: Any) -> Steps[Any]:
         """Send a request once the daemon has all that this process gave to `later` before it."""
         if spool := self.spools.get(os.getpid()):
-            yield from spool.make_way_for(request)
+            yield from spool.flush_before(request)
         return (yield request)
 
     def _owner(self) -> Hashable:
@@ -108,7 +108,7 @@ class Transport:
 
 
 def address_to(scope: Scope, request: Any) -> None:
-    """Fill in the fields that all requests share."""
+    """Fill in a request's namespace, agent and request id, and check the size of a write."""
     fields = request.DESCRIPTOR.fields_by_name
     try:
         if "namespace" in fields:
@@ -125,6 +125,7 @@ def address_to(scope: Scope, request: Any) -> None:
 
 
 def ping() -> Any:
+    """Build the cheapest request there is, whose reply has the store's revision."""
     from hypnod.v1.admin_pb2 import PingRequest
 
     return PingRequest()
@@ -192,6 +193,7 @@ class BlockingTransport(Transport):
 
 
 def _drive(steps: Steps[T], answer: Callable[[Any], Any]) -> T:
+    """Run a call's generator to its end, getting each request's reply from `answer`."""
     try:
         request = next(steps)
         while True:
