@@ -9,13 +9,11 @@ from typing import Any
 from hypnod.v1 import sleep_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER, SECOND
 from hypnod_daemon.engine.ids import new_id
-from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.calls import Call, Service
 from hypnod_daemon.engine.rpc.messages import stamp, time_of
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.sleep.sleeper import Sleeper
 from hypnod_daemon.engine.store import namespaces
-from hypnod_daemon.engine.store.transaction import View
 
 
 class SleepService(Service):
@@ -65,12 +63,14 @@ class SleepService(Service):
     async def list_sleep_reports(
         self, call: Call, request: pb.ListSleepReportsRequest
     ) -> pb.ListSleepReportsResponse:
-        def list_page(view: View) -> pb.ListSleepReportsResponse:
-            cycles = journal.latest_first(view, *paging.resume(request, (FOREVER,)))
-            entries = (((c.seq,), journal.report(view, c, with_changes=False)) for c in cycles)
-            return paging.reply(pb.ListSleepReportsResponse, request, entries)
-
-        return await call.read(list_page)
+        return await call.page(
+            pb.ListSleepReportsResponse,
+            (FOREVER,),
+            lambda view, before: (
+                ((cycle.seq,), journal.report(view, cycle, with_changes=False))
+                for cycle in journal.latest_first(view, before)
+            ),
+        )
 
 
 async def _report_in_time(

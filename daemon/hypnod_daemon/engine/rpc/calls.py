@@ -17,6 +17,8 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 
 T = TypeVar("T")
 Reply = TypeVar("Reply", bound=Message)
+# The items of a listing, each after its position, from which the next page would resume.
+Entries = Iterable[tuple[Sequence[int | str], Any]]
 
 
 class Service:
@@ -89,7 +91,7 @@ class Call:
         self,
         reply_type: type[Reply],
         start: tuple[int | str, ...],
-        entries: Callable[..., Iterable[tuple[Sequence[int | str], Any]]],
+        entries: Callable[..., Entries],
     ) -> Awaitable[Reply]:
         """Answer a listing.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -21,6 +21,15 @@ def with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
     grown = np.zeros((max(length, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
     grown[: len(array)] = array
     return grown
+
+
+def positions_of(wanted: ArrayLike, ascending: Ints) -> Ints:
+    """Where each wanted number is in a sorted array. Those that it lacks are left out."""
+    numbers = np.asarray(wanted, np.int64)
+    places = ascending.searchsorted(numbers)
+    within = places < len(ascending)
+    found: Ints = places[within][ascending[places[within]] == numbers[within]]
+    return found
 
 
 def best(scores: NDArray[Any], count: int) -> Ints:

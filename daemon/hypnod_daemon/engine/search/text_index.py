@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from itertools import compress, islice
+from itertools import islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from hypnod_daemon.engine.search.arrays import Ints, Mask, with_room
+from hypnod_daemon.engine.search.arrays import Ints, Mask, positions_of, with_room
 from hypnod_daemon.engine.search.documents import Space
 from hypnod_daemon.engine.search.postings import Postings
 from hypnod_daemon.engine.search.vectors import Vectors
@@ -78,11 +78,8 @@ class TextIndex:
             )
 
     def slots_of(self, documents: Sequence[int]) -> Ints:
-        """Of those documents that it has."""
-        slots = self.documents.searchsorted(documents)
-        within = slots < self.size
-        found: Ints = slots[within][self.documents[slots[within]] == np.array(documents)[within]]
-        return found
+        """The slots of these documents, leaving out any that the index lacks."""
+        return positions_of(documents, self.documents)
 
     def _take_in(self, rows: Sequence[Any]) -> None:
         newest = self.documents[-1] if self.size else 0
@@ -97,7 +94,4 @@ class TextIndex:
         slots = self.slots_of([row[0] for row in rows])
         self.alive[slots] = True
         if self.vectors:
-            self.vectors.reserve(self.size)
-            arrived = np.array([bool(row[2]) for row in rows], bool) & ~self.vectors.has(slots)
-            if arrived.any():
-                self.vectors.add(slots[arrived], [row[2] for row in compress(rows, arrived)])
+            self.vectors.add_missing(self.size, slots, [row[2] for row in rows])

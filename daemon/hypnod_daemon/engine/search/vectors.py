@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -86,6 +87,13 @@ class Vectors:
 
     def has(self, slots: Ints | slice) -> Mask:
         return self._row_count[slots] > 0
+
+    def add_missing(self, size: int, slots: Ints, blobs: Sequence[bytes | None]) -> None:
+        """Grow to `size` slots, and add each blob whose slot has no vectors yet."""
+        self.reserve(size)
+        arrived = np.fromiter(map(bool, blobs), bool, len(blobs)) & ~self.has(slots)
+        if arrived.any():
+            self.add(slots[arrived], [blob for blob in compress(blobs, arrived) if blob])
 
     def add(self, slots: Ints, blobs: Sequence[bytes]) -> None:
         rows = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, self._dimension)

@@ -241,7 +241,7 @@ class Sharing:
         if (self.problem or not self.is_on) and (waiting := erasures.count(view)):
             found.append(
                 f"The erasure of {waiting:,} shared namespace(s) has yet to reach Postgres."
-                + f" Start the daemon with {URL_VARIABLE} set." * (not self.is_on)
+                + ("" if self.is_on else f" Start the daemon with {URL_VARIABLE} set.")
             )
         if not self.is_on and not self.problem:
             return found

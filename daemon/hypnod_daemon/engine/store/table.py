@@ -28,9 +28,13 @@ class Table(Generic[R]):
         sql = f"SELECT * FROM {self.name} WHERE namespace = :namespace AND {condition}"
         return (self.row(*columns) for columns in view.scan(sql, **values))
 
-    def get(self, view: View, key: str) -> R | None:
+    def first(self, view: View, condition: str, /, **values: Any) -> R | None:
+        """The first row that meets a condition, or None."""
+        return only(self.select(view, condition, **values))
+
+    def get(self, view: View, key: str | bytes) -> R | None:
         """The row with this key, or None."""
-        return only(self.select(view, f"{self.key} = :key", key=key))
+        return self.first(view, f"{self.key} = :key", key=key)
 
     def require(self, view: View, key: str) -> R:
         """The row with this key. Raises NotFound if there is none."""

@@ -48,4 +48,4 @@ class Presence:
 
 
 def _any_registered(calls: dict[str, int], view: View) -> bool:
-    return any(registry.by_name(view, name) for name in calls)
+    return any(registry.AGENTS.get(view, name) for name in calls)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +11,8 @@ from hypnod_daemon.engine.clock import DAY, HOUR, MINUTE
 from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.horizon import trusted_now
-from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.store.table import Table
+from hypnod_daemon.engine.store.transaction import Transaction
 
 ACTIVE, IDLE, TERMINATED = STATES = ("active", "idle", "terminated")
 
@@ -39,19 +39,12 @@ class Agent(NamedTuple):
     successes: int
 
 
-def by_name(view: View, name: str) -> Agent | None:
-    row = view.row("SELECT * FROM agents WHERE namespace = :namespace AND name = :name", name=name)
-    return Agent._make(row) if row else None
-
-
-def after(view: View, name: str) -> Iterator[Agent]:
-    sql = "SELECT * FROM agents WHERE namespace = :namespace AND name > :name ORDER BY name"
-    return map(Agent._make, view.scan(sql, name=name))
+AGENTS = Table("agents", Agent, "agent", key="name")
 
 
 def register(tx: Transaction, settings: AgentSettings, **described: str) -> None:
     tx.emit("agent.registered", tx.agent)
-    if known := by_name(tx, tx.agent):
+    if known := AGENTS.get(tx, tx.agent):
         tx.update("agents", known.seq, last_seen=tx.now, terminated=False, **described)
         return
     times = {"registered_at": tx.now, "last_seen": tx.now}
@@ -67,13 +60,13 @@ def terminate(tx: Transaction, agent: Agent) -> None:
 def note_calls(calls: dict[str, int], tx: Transaction) -> None:
     """This is bookkeeping, so it has no event."""
     for name, at in calls.items():
-        if agent := by_name(tx, name):
+        if agent := AGENTS.get(tx, name):
             tx.update("agents", agent.seq, last_seen=at, terminated=False)
 
 
 def note_task(tx: Transaction, *, succeeded: bool) -> None:
     """Of the agent that is writing, if it is registered."""
-    if agent := by_name(tx, tx.agent):
+    if agent := AGENTS.get(tx, tx.agent):
         tx.update("agents", agent.seq, tasks=agent.tasks + 1, successes=agent.successes + succeeded)
 
 

@@ -6,8 +6,7 @@ from hypnod._contract.errors import NotFound
 from hypnod._contract.json_text import to_json
 from hypnod._contract.limits import JSON_BYTES, require_within
 from hypnod.v1 import agents_pb2 as pb
-from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.calls import Call, Entries, Service
 from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.agents import registry
@@ -42,7 +41,7 @@ class AgentService(Service):
         name = request.name or request.agent
 
         def terminate(tx: Transaction) -> pb.TerminateAgentResponse:
-            if not (agent := registry.by_name(tx, name)):
+            if not (agent := registry.AGENTS.get(tx, name)):
                 raise NotFound(f"No agent {name!r} is registered in {tx.namespace!r}.", "NO_AGENT")
             registry.terminate(tx, agent)
             return pb.TerminateAgentResponse(agent=self._get(tx, name))
@@ -59,23 +58,21 @@ class AgentService(Service):
         require_among("state", request.state, registry.STATES)
         await self._presence.settle()
 
-        def list_page(view: View) -> pb.ListAgentsResponse:
-            (last,) = paging.resume(request, ("",))
+        def entries(view: View, last: str) -> Entries:
             everyone = (
                 registry.present(row, view.now, self._settings)
-                for row in registry.after(view, last)
+                for row in registry.AGENTS.after(view, last)
             )
-            entries = (
+            return (
                 ((agent.name,), agent)
                 for agent in everyone
                 if request.state in ("", agent.state)
                 and request.type in ("", agent.type)
                 and request.capability in ("", *agent.capabilities)
             )
-            return paging.reply(pb.ListAgentsResponse, request, entries)
 
-        return await call.read(list_page)
+        return await call.page(pb.ListAgentsResponse, ("",), entries)
 
     def _get(self, view: View, name: str) -> pb.Agent | None:
-        agent = registry.by_name(view, name)
+        agent = registry.AGENTS.get(view, name)
         return registry.present(agent, view.now, self._settings) if agent else None

@@ -62,7 +62,7 @@ def briefing(
     view: View, id: str, lifecycle: Lifecycle, insights: Callable[[View], str]
 ) -> list[Line]:
     """What is short comes first, so that many conventions cannot push it out."""
-    session = session_rows.by_id(view, id)
+    session = session_rows.SESSIONS.get(view, id)
     tasks = lifecycle.context(view, session).splitlines() if session else []
     found = [line for line in insights(view).splitlines()[1:] if line][:_INSIGHT_LINES]
     return [
@@ -101,7 +101,9 @@ def for_a_prompt(
         if row.session == session:
             return row.at < compacted_at
         # What another agent is still working out is not yet a fact.
-        other = session_rows.by_id(View(view.connection, row.namespace, view.now), row.session)
+        other = session_rows.SESSIONS.get(
+            View(view.connection, row.namespace, view.now), row.session
+        )
         return not other or lifecycle.status_of(other, view.now) != ACTIVE
 
     # The best are chosen first. Otherwise, asking again would bring ever worse ones.

@@ -41,7 +41,7 @@ def note_success(
     for seq, failed, lesson_id, done in tx.rows(sql, session=session):
         if failed == command:
             tx.delete("open_failures", seq)
-            if (fix := _as_fix(done)) and (lesson := lesson_rows.by_id(tx, lesson_id)):
+            if (fix := _as_fix(done)) and (lesson := lesson_rows.LESSONS.get(tx, lesson_id)):
                 failure = Failure(lesson.error, lesson.signature, lesson.digest, lesson.error_type)
                 recording.record(tx, Report(failure, succeeded=True, fix=fix))
         elif line and line not in (lines := json.loads(done)):

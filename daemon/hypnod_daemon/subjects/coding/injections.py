@@ -71,7 +71,7 @@ def latest_first(
 def _quote(view: View, shown: Shown) -> str:
     there = View(view.connection, shown.namespace, view.now)
     if shown.record == LESSON:
-        lesson = lesson_rows.by_id(there, shown.id)
+        lesson = lesson_rows.LESSONS.get(there, shown.id)
         return lesson.error[:_QUOTED] if lesson else ""
     row = memories.by_id(there, shown.id)
     return row.text[:_QUOTED] if row and not row.hidden_at(view.now) else ""

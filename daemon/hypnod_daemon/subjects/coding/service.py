@@ -67,7 +67,7 @@ class CodingService(Service):
         message, failure = await prepare(request.ByteSize(), check)
 
         def record(tx: Transaction) -> pb.RecordStepResponse:
-            session = session_rows.by_id(tx, id)
+            session = session_rows.SESSIONS.get(tx, id)
             if step == "end":
                 if session:
                     self._lifecycle.end(tx, id, None, exception="", fingerprint="")

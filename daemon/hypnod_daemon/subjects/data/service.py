@@ -10,7 +10,7 @@ from hypnod._contract.errors import InvalidArgument
 from hypnod.v1 import data_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.calls import Call, Reply, Service
+from hypnod_daemon.engine.rpc.calls import Call, Entries, Reply, Service
 from hypnod_daemon.engine.rpc.messages import each, optional, prepare, time_of
 from hypnod_daemon.engine.sharing.sharing import Sharing
 from hypnod_daemon.engine.store.transaction import Transaction, View
@@ -156,16 +156,15 @@ class DataService(Service):
         return await call.read(get_all)
 
     async def list_data(self, call: Call, request: pb.ListDataRequest) -> pb.ListDataResponse:
-        def list_page(view: View) -> pb.ListDataResponse:
-            (before,) = paging.resume(request, (FOREVER,))
-            found = reading.newest_first(view, request.prefix, time_of(request, "after"), before)
-            return paging.reply(
-                pb.ListDataResponse,
-                request,
-                (((datum.version,), self._placed(view, datum)) for datum in found),
-            )
-
-        return await call.read(list_page)
+        after = time_of(request, "after")
+        return await call.page(
+            pb.ListDataResponse,
+            (FOREVER,),
+            lambda view, before: (
+                ((datum.version,), self._placed(view, datum))
+                for datum in reading.newest_first(view, request.prefix, after, before)
+            ),
+        )
 
     async def count_data(self, call: Call, request: pb.CountDataRequest) -> pb.CountDataResponse:
         count = await call.read(
@@ -176,11 +175,9 @@ class DataService(Service):
     async def list_causal_chain(
         self, call: Call, request: pb.ListCausalChainRequest
     ) -> pb.ListCausalChainResponse:
-        def list_page(view: View) -> pb.ListCausalChainResponse:
+        def entries(view: View, remaining: int) -> Entries:
             # Counted back from the item, which stays put if old ancestors go between pages.
-            (remaining,) = paging.resume(request, (FOREVER,))
             ids = reading.ancestry(view, request.id)[-remaining:]
-            links = (((len(ids) - n,), reading.link(view, id)) for n, id in enumerate(ids, 1))
-            return paging.reply(pb.ListCausalChainResponse, request, links)
+            return (((len(ids) - n,), reading.link(view, id)) for n, id in enumerate(ids, 1))
 
-        return await call.read(list_page)
+        return await call.page(pb.ListCausalChainResponse, (FOREVER,), entries)

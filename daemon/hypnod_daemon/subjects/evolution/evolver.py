@@ -127,7 +127,7 @@ class Evolver:
         )
         if earlier and earlier.status == PENDING:
             row = self._queue.update(tx, earlier, finding)
-            return ["updated"] * (row != earlier) + self._settle(tx, row)
+            return (["updated"] if row != earlier else []) + self._settle(tx, row)
         if finding.confidence <= self._settings.drop_at:
             return []
         if not any(

@@ -55,7 +55,7 @@ class FromSessions:
         self.action = _ACTIONS.get(kind, "Accept it, and write its draft if it has one.")
 
     def quote(self, view: View, subject: str) -> str:
-        if not (session := session_rows.by_id(view, subject)):
+        if not (session := session_rows.SESSIONS.get(view, subject)):
             return ""
         score = "" if session.compliance is None else f"compliance {session.compliance:.0f}"
         return ", ".join(

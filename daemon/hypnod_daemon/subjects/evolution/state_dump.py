@@ -31,7 +31,7 @@ def render(rules: Rules, view: View) -> str:
                 row.summary,
                 _time(row.created_at),
             )
-            for row in proposal_rows.select(view, "status != 'withdrawn' ORDER BY seq")
+            for row in proposal_rows.PROPOSALS.select(view, "status != 'withdrawn' ORDER BY seq")
         ),
         "permanent_memory (id, kind, text, fields, session, at)": (
             (row.id, row.kind, row.text, row.metadata or "{}", row.session, _time(row.at))

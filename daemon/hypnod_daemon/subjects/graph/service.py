@@ -8,7 +8,7 @@ from hypnod.v1 import graph_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.calls import Call, Entries, Service
 from hypnod_daemon.engine.rpc.messages import each, limit_of, prepare, time_of
 from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
@@ -168,8 +168,7 @@ class GraphService(Service):
                 ((row.document,), self._presenter.memory(row, view.now))
                 for row in mentions.memories_of(view, index, entity.seq, before)
             )
-            memories, token = paging.page(request, entries)
-            return pb.ListMentionsResponse(memories=memories, next_page_token=token)
+            return paging.reply(pb.ListMentionsResponse, request, entries)
 
         return await self._engine.indexes.search(request.namespace, MemoryIndex, list_page)
 
@@ -179,24 +178,22 @@ class GraphService(Service):
         if request.history and request.HasField("as_of"):
             raise InvalidArgument("Give either as_of or history.", "BAD_VALUE")
 
-        def list_page(view: View) -> pb.ListRelationsResponse:
+        def entries(view: View, since: int, seq: int) -> Entries:
             ends: list[int | None] = []
             for reference in (request.source, request.target):
                 named = entities.find(view, reference) if reference else None
                 if reference and not named:
-                    return pb.ListRelationsResponse()
+                    return ()
                 ends.append(named.entity.seq if named else None)
             at = None if request.history else _moment(view, request)
-            after = paging.resume(request, (-FOREVER, 0))
-            entries = (
+            return (
                 ((row.valid_from, row.seq), replies.relation(view, row))
                 for row in relations.listed(
-                    view, ends[0], names.tidy(request.type), ends[1], at, after
+                    view, ends[0], names.tidy(request.type), ends[1], at, (since, seq)
                 )
             )
-            return paging.reply(pb.ListRelationsResponse, request, entries)
 
-        return await call.read(list_page)
+        return await call.page(pb.ListRelationsResponse, (-FOREVER, 0), entries)
 
     async def find_neighbours(
         self, call: Call, request: pb.FindNeighboursRequest

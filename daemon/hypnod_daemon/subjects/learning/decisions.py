@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hypnod._contract.json_text import to_json
 from hypnod_daemon.engine.store import tallies
-from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.engine.store.table import Table
+from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.learning.keys import key_of
 
 _EVIDENCE_KEPT = 100
@@ -32,17 +32,11 @@ class DecisionRecord(NamedTuple):
         return (self.successes if succeeded else self.seen - self.successes) / (self.seen + 2)
 
 
-def select(view: View, condition: str, /, **values: Any) -> Iterator[DecisionRecord]:
-    sql = f"SELECT * FROM decision_records WHERE namespace = :namespace AND {condition}"
-    return map(DecisionRecord._make, view.scan(sql, **values))
+RECORDS = Table("decision_records", DecisionRecord, "decision", key="key")
 
 
 def key_for(task_type: str, decision: str) -> bytes:
     return key_of(to_json([" ".join(text.casefold().split()) for text in (task_type, decision)]))
-
-
-def by_key(view: View, key: bytes) -> DecisionRecord | None:
-    return only(select(view, "key = :key", key=key))
 
 
 def evidence_for(view: View, pattern: str) -> list[str]:
@@ -55,7 +49,7 @@ def note(
     tx: Transaction, task_type: str, decision: str, experience: str, *, succeeded: bool, most: int
 ) -> DecisionRecord:
     key = key_for(task_type, decision)
-    record = by_key(tx, key) or DecisionRecord(
+    record = RECORDS.get(tx, key) or DecisionRecord(
         0, tx.namespace, key, task_type, decision, 0, 0, "[]", 0, "", ""
     )
     changes: dict[str, Any] = {

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hypnod.v1 import learning_pb2 as pb
 from hypnod_daemon.engine.store import erasures, tallies
+from hypnod_daemon.engine.store.table import Table
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.learning.keys import Keyed
 from hypnod_daemon.subjects.learning.settings import LearningSettings, Sampling
@@ -36,16 +37,7 @@ class QTable(NamedTuple):
     episodes: int
 
 
-def table_named(view: View, name: str) -> QTable | None:
-    row = view.row(
-        "SELECT * FROM q_tables WHERE namespace = :namespace AND name = :name", name=name
-    )
-    return QTable._make(row) if row else None
-
-
-def tables_after(view: View, name: str) -> Iterator[QTable]:
-    sql = "SELECT * FROM q_tables WHERE namespace = :namespace AND name > :name ORDER BY name"
-    return map(QTable._make, view.scan(sql, name=name))
+Q_TABLES = Table("q_tables", QTable, "table", key="name")
 
 
 def listed(
@@ -68,7 +60,7 @@ def listed(
 
 def delete(tx: Transaction, name: str) -> bool:
     """Erase a table with its experiences, and return whether there was one."""
-    if not (table := table_named(tx, name)):
+    if not (table := Q_TABLES.get(tx, name)):
         return False
     erasures.note(tx, ERASER.name, name)
     tx.emit("learning.table_deleted", table.name)
@@ -88,7 +80,7 @@ class QLearning:
 
     def count_step(self, tx: Transaction, name: str, *, done: bool) -> QTable:
         """The table, made if need be, with one more experience to its name."""
-        table = table_named(tx, name)
+        table = Q_TABLES.get(tx, name)
         if table is None:
             seq = tx.insert("q_tables", name=name, experiences=0, episodes=0)
             tallies.require_within(tx, "q_tables", self._settings.max_tables, "learning.max_tables")
@@ -142,7 +134,7 @@ class QLearning:
         self, view: View, name: str, state: Keyed, actions: Sequence[Keyed], *, explore: bool
     ) -> int:
         """An action that was never tried counts as zero."""
-        table = table_named(view, name)
+        table = Q_TABLES.get(view, name)
         if explore and self._random.random() < self._settings.epsilon_after(
             table.episodes if table else 0
         ):

@@ -7,8 +7,7 @@ from typing import Any, get_args
 from hypnod._contract.errors import NotFound
 from hypnod._contract.limits import require_within
 from hypnod.v1 import learning_pb2 as pb
-from hypnod_daemon.engine.rpc import paging
-from hypnod_daemon.engine.rpc.calls import Call, Service
+from hypnod_daemon.engine.rpc.calls import Call, Entries, Service
 from hypnod_daemon.engine.rpc.messages import optional, prepare
 from hypnod_daemon.engine.rpc.validation import require_among
 from hypnod_daemon.engine.store.transaction import Transaction, View
@@ -65,7 +64,7 @@ class LearningService(Service):
         sampling: Any = request.sampling or self._settings.replay_sampling
 
         def replay(tx: Transaction) -> pb.ReplayExperiencesResponse:
-            if not (table := q_values.table_named(tx, name)):
+            if not (table := q_values.Q_TABLES.get(tx, name)):
                 raise NotFound(f"The table {name!r} has no experience to replay.", "NO_TABLE")
             tx.emit("learning.replayed", name)
             return pb.ReplayExperiencesResponse(
@@ -86,17 +85,12 @@ class LearningService(Service):
     async def list_q_values(
         self, call: Call, request: pb.ListQValuesRequest
     ) -> pb.ListQValuesResponse:
-        def list_page(view: View) -> pb.ListQValuesResponse:
+        def entries(view: View, after: int) -> Entries:
             state = Keyed.of(request.state_json) if request.state_json else None
-            (after,) = paging.resume(request, (0,))
-            table = q_values.table_named(view, _table_of(request))
-            return paging.reply(
-                pb.ListQValuesResponse,
-                request,
-                q_values.listed(view, table, state, after) if table else (),
-            )
+            table = q_values.Q_TABLES.get(view, _table_of(request))
+            return q_values.listed(view, table, state, after) if table else ()
 
-        return await call.read(list_page)
+        return await call.page(pb.ListQValuesResponse, (0,), entries)
 
     async def list_tables(self, call: Call, request: pb.ListTablesRequest) -> pb.ListTablesResponse:
         def present(table: q_values.QTable) -> pb.Table:
@@ -112,7 +106,7 @@ class LearningService(Service):
             pb.ListTablesResponse,
             ("",),
             lambda view, last: (
-                ((each.name,), present(each)) for each in q_values.tables_after(view, last)
+                ((each.name,), present(each)) for each in q_values.Q_TABLES.after(view, last)
             ),
         )
 

@@ -34,7 +34,7 @@ class Synthesis:
         mark = await cycle.mark()
         changed = await cycle.read(
             lambda view: list(
-                decisions.select(view, "changed > :mark ORDER BY changed, seq", mark=mark)
+                decisions.RECORDS.select(view, "changed > :mark ORDER BY changed, seq", mark=mark)
             )
         )
         await cycle.apply(
@@ -52,7 +52,7 @@ class Synthesis:
         )
 
     def _conclude(self, tx: Transaction, key: bytes) -> Iterator[Change]:
-        record = decisions.by_key(tx, key)
+        record = decisions.RECORDS.get(tx, key)
         if record is None or (verdict := self._verdict(record)) == record.verdict:
             return
         tally = f"{record.successes:,} of {record.seen:,} experiences succeeded"
@@ -104,7 +104,7 @@ def _undo(tx: Transaction, change: Any) -> bool:
         edits.remove(tx, made)
     else:
         return False
-    if record := decisions.by_key(tx, bytes.fromhex(change["key"])):
+    if record := decisions.RECORDS.get(tx, bytes.fromhex(change["key"])):
         verdict, pattern = change["was"]
         tx.update("decision_records", record.seq, verdict=verdict, pattern=pattern)
     return True

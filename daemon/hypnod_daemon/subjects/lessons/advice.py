@@ -109,7 +109,8 @@ def reflect(view: View, limit: int, settings: LessonSettings) -> pb.ReflectRespo
     ):
         if record := by_type.get(error_type):
             listed = record.worked if successes else record.avoid
-            listed.extend([text[:_FIX_CHARACTERS]] * (len(listed) < _SHOWN_FIXES))
+            if len(listed) < _SHOWN_FIXES:
+                listed.append(text[:_FIX_CHARACTERS])
     reply.failure_rate = reply.failures / max(reply.failures + reply.successes, 1)
     reply.high_failure_rate = reply.failure_rate > settings.high_failure_rate
     return reply

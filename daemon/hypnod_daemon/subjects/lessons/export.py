@@ -12,7 +12,7 @@ from hypnod_daemon.subjects.lessons.signature import Failure
 
 
 def _index(tx: Transaction, seq: int) -> None:
-    (lesson,) = rows.select(tx, "seq = :seq", seq=seq)
+    (lesson,) = rows.LESSONS.select(tx, "seq = :seq", seq=seq)
     fixes = rows.fixes_of(tx, lesson)
     document = closeness.add_document(tx, lesson.signature) if fixes else None
     tx.update("lessons", seq, document=document, successes=sum(fix.successes for fix in fixes))

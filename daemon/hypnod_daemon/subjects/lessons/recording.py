@@ -82,7 +82,7 @@ class Recording:
             **vars(failure),
         )
         tallies.require_within(tx, "lessons", self._settings.max_lessons, "lessons.max_lessons")
-        (lesson,) = rows.select(tx, "seq = :seq", seq=seq)
+        (lesson,) = rows.LESSONS.select(tx, "seq = :seq", seq=seq)
         return lesson
 
     def _note_try(self, tx: Transaction, lesson: Lesson, report: Report, at: int) -> None:
@@ -135,7 +135,7 @@ class Recording:
 
     def delete(self, tx: Transaction, id: str) -> bool:
         """Also one that was pruned, whose text is kept for as long as that can be undone."""
-        if lesson := rows.by_id(tx, id):
+        if lesson := rows.LESSONS.get(tx, id):
             tx.emit("lesson.deleted", id)
             self._concepts.forget(tx, concept_of(lesson))
             rows.delete(tx, lesson)
@@ -145,7 +145,7 @@ class Recording:
     def erasers(self) -> list[erasures.Eraser]:
         def erase_fix(tx: Transaction, name: str) -> None:
             id, _, text = name.partition(" ")
-            if lesson := rows.by_id(tx, id):
+            if lesson := rows.LESSONS.get(tx, id):
                 self.delete_fix(tx, lesson, text)
 
         lessons = f"SELECT namespace, id FROM lessons UNION ALL {journal.undoable('prune lessons')}"

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.search import documents
-from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.engine.store.table import Table
+from hypnod_daemon.engine.store.transaction import Transaction, View
 
 
 class Lesson(NamedTuple):
@@ -45,27 +46,21 @@ class Fix(NamedTuple):
         return (self.successes + 1) / (self.successes + self.failures + 2) if self.successes else 0
 
 
-def select(view: View, condition: str, /, **values: Any) -> Iterator[Lesson]:
-    sql = f"SELECT * FROM lessons WHERE namespace = :namespace AND {condition}"
-    return map(Lesson._make, view.scan(sql, **values))
-
-
-def by_id(view: View, id: str) -> Lesson | None:
-    return only(select(view, "id = :id", id=id))
+LESSONS = Table("lessons", Lesson, "lesson")
 
 
 def by_digest(view: View, digest: bytes) -> Lesson | None:
-    return only(select(view, "digest = :digest", digest=digest))
+    return LESSONS.first(view, "digest = :digest", digest=digest)
 
 
 def by_document(view: View, document: int) -> Lesson | None:
-    return only(select(view, "document = :document", document=document))
+    return LESSONS.first(view, "document = :document", document=document)
 
 
 def most_frequent_first(
     view: View, error_type: str = "", before: tuple[int, int] = (FOREVER, 0)
 ) -> Iterator[Lesson]:
-    return select(
+    return LESSONS.select(
         view,
         "(frequency, seq) < (:frequency, :seq) AND :type IN ('', error_type) "
         "ORDER BY frequency DESC, seq DESC",

@@ -84,7 +84,7 @@ class LessonService(Service):
         digest = (await _failure(request.error)).digest if request.error else b""
 
         def get(view: View) -> pb.GetLessonResponse:
-            lesson = rows.by_digest(view, digest) if digest else rows.by_id(view, request.id)
+            lesson = rows.by_digest(view, digest) if digest else rows.LESSONS.get(view, request.id)
             return pb.GetLessonResponse(lesson=advice.present(view, lesson) if lesson else None)
 
         reply = await call.read(get)
@@ -109,7 +109,7 @@ class LessonService(Service):
         def delete(tx: Transaction) -> pb.DeleteLessonResponse:
             if not request.fix:
                 return pb.DeleteLessonResponse(existed=self._recording.delete(tx, request.id))
-            lesson = rows.by_id(tx, request.id)
+            lesson = rows.LESSONS.get(tx, request.id)
             existed = bool(lesson and self._recording.delete_fix(tx, lesson, request.fix))
             return pb.DeleteLessonResponse(existed=existed)
 
@@ -125,7 +125,7 @@ async def _note_use(call: Call, id: str) -> None:
 
     def unseen(view: View) -> list[rows.Lesson]:
         today = active_days.today(view)
-        return list(rows.select(view, "id = :id AND seen_day < :today", id=id, today=today))
+        return list(rows.LESSONS.select(view, "id = :id AND seen_day < :today", id=id, today=today))
 
     def note(tx: Transaction) -> None:
         for lesson in unseen(tx):

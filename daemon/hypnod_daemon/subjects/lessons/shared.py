@@ -31,7 +31,7 @@ class SharedLessons(SharedType):
         self._recording = recording
 
     def identity(self, view: View, id: str) -> str | None:
-        lesson = rows.by_id(view, id)
+        lesson = rows.LESSONS.get(view, id)
         return lesson.digest.hex() if lesson else None
 
     def find(self, view: View, theirs: State) -> str | None:
@@ -39,7 +39,7 @@ class SharedLessons(SharedType):
         return lesson.id if lesson else None
 
     def read(self, view: View, id: str) -> State | None:
-        if not (lesson := rows.by_id(view, id)):
+        if not (lesson := rows.LESSONS.get(view, id)):
             return None
         fixes = {
             _name_of(fix.text): {name: getattr(fix, name) for name in _FIX}
@@ -77,7 +77,7 @@ class SharedLessons(SharedType):
         }
 
     def write(self, tx: Transaction, id: str | None, state: State) -> None:
-        before, fixes = rows.by_id(tx, id) if id else None, state["fixes"]
+        before, fixes = rows.LESSONS.get(tx, id) if id else None, state["fixes"]
         dict(json.loads(state["context"] or "{}"))  # Or it could never be read.
         for fix in rows.fixes_of(tx, before) if before else ():
             if before and _name_of(fix.text) not in fixes:

@@ -39,7 +39,7 @@ class LessonSteps:
 
         def tie(tx: Transaction, pair: tuple[Lesson, Lesson, float]) -> Iterator[Change]:
             one, other, weight = pair
-            if rows.by_id(tx, one.id) and rows.by_id(tx, other.id):
+            if rows.LESSONS.get(tx, one.id) and rows.LESSONS.get(tx, other.id):
                 self._concepts.link(tx, concept_of(one), Link.SIMILAR, concept_of(other), weight)
                 yield Change(
                     "linked", one.id, f"its error is like {other.id}'s", [one.id, other.id]
@@ -53,7 +53,7 @@ class LessonSteps:
         self, mark: int, view: View
     ) -> tuple[int, list[tuple[Lesson, Lesson, float]]]:
         latest = f"document > :mark ORDER BY document DESC LIMIT {_NEWEST_COMPARED}"
-        new = list(rows.select(view, latest, mark=mark))
+        new = list(rows.LESSONS.select(view, latest, mark=mark))
         if not new:
             return 0, []
         index, least = LessonIndex.load(view, None), self._settings.close_above
@@ -67,7 +67,7 @@ class LessonSteps:
         ]
 
     def _untie(self, tx: Transaction, ids: list[str]) -> bool:
-        one, other = (rows.by_id(tx, id) for id in ids)
+        one, other = (rows.LESSONS.get(tx, id) for id in ids)
         if one and other:
             self._concepts.retract(tx, concept_of(one), Link.SIMILAR, concept_of(other))
         return bool(one and other)
@@ -80,10 +80,10 @@ class LessonSteps:
                 "seen_day <= :day AND NOT EXISTS "
                 "(SELECT 1 FROM lesson_fixes WHERE lesson = lessons.seq) ORDER BY seq"
             )
-            return list(rows.select(view, condition, day=active_days.today(view) - days))
+            return list(rows.LESSONS.select(view, condition, day=active_days.today(view) - days))
 
         def prune(tx: Transaction, lesson: Lesson) -> Iterator[Change]:
-            if rows.by_id(tx, lesson.id) == lesson:
+            if rows.LESSONS.get(tx, lesson.id) == lesson:
                 record = {
                     "lesson": lesson._asdict() | {"seq": None, "digest": lesson.digest.hex()},
                     "fixes": [fix._asdict() for fix in rows.fixes_of(tx, lesson)],

@@ -168,8 +168,7 @@ class MemoryService(Service):
         def list_page(view: View) -> pb.ListMemoriesResponse:
             found = listing.latest_first(view, wanted, before, hidden=request.hidden)
             entries = (((row.at, row.document), self._present(row, view.now)) for row in found)
-            memories, token = paging.page(request, entries)
-            return pb.ListMemoriesResponse(memories=memories, next_page_token=token)
+            return paging.reply(pb.ListMemoriesResponse, request, entries)
 
         await self._recaller.touches.settle(request.namespace)
         reply = await call.read(list_page)
@@ -199,13 +198,14 @@ class MemoryService(Service):
     async def list_history(
         self, call: Call, request: pb.ListHistoryRequest
     ) -> pb.ListHistoryResponse:
-        def list_page(view: View) -> pb.ListHistoryResponse:
-            after = paging.resume(request, (-FOREVER, 0))
-            found = rows.history(view, rows.require(view, request.id).seq, after)
-            entries = (((row.at, row.revision), replies.version(row)) for row in found)
-            return paging.reply(pb.ListHistoryResponse, request, entries)
-
-        return await call.read(list_page)
+        return await call.page(
+            pb.ListHistoryResponse,
+            (-FOREVER, 0),
+            lambda view, *after: (
+                ((row.at, row.revision), replies.version(row))
+                for row in rows.history(view, rows.require(view, request.id).seq, after)
+            ),
+        )
 
     async def _change(
         self,

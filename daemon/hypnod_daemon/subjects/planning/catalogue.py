@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hypnod._contract import limits
-from hypnod._contract.errors import InvalidArgument, NotFound
+from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.json_text import parse_object, to_json
 from hypnod.v1 import planner_pb2 as pb
 from hypnod_daemon.engine.rpc.messages import optional
 from hypnod_daemon.engine.store import erasures, tallies
+from hypnod_daemon.engine.store.table import Table
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.planning import rules
 
@@ -21,7 +22,7 @@ _HIGHEST_COST = 1e12
 _RULE_BYTES = 8 * limits.KIB
 
 
-class Action(NamedTuple):
+class ActionRow(NamedTuple):
     seq: int
     namespace: str
     name: str
@@ -45,6 +46,9 @@ class Action(NamedTuple):
             success_rate=self.success_rate,
             runs=self.runs,
         )
+
+
+ACTIONS = Table("actions", ActionRow, "action", key="name")
 
 
 def clauses_of(what: str, written: str, operators: tuple[str, ...]) -> dict[str, Any]:
@@ -80,24 +84,8 @@ def checked(given: pb.Action) -> dict[str, Any]:
     return columns | ({"success_rate": given.success_rate} if given.success_rate else {})
 
 
-def by_name(view: View, name: str) -> Action | None:
-    row = view.row("SELECT * FROM actions WHERE namespace = :namespace AND name = :name", name=name)
-    return Action._make(row) if row else None
-
-
-def require_action(view: View, name: str) -> Action:
-    if action := by_name(view, name):
-        return action
-    raise NotFound(f"There is no action {name!r} in the namespace {view.namespace!r}.", "NO_ACTION")
-
-
-def after(view: View, name: str = "") -> Iterator[Action]:
-    sql = "SELECT * FROM actions WHERE namespace = :namespace AND name > :name ORDER BY name"
-    return map(Action._make, view.scan(sql, name=name))
-
-
 def for_search(view: View, only: Sequence[str]) -> list[dict[str, Any]]:
-    actions = [require_action(view, name) for name in sorted(set(only))] or after(view)
+    actions = [ACTIONS.require(view, name) for name in sorted(set(only))] or ACTIONS.after(view)
     return [
         {
             "name": action.name,
@@ -109,18 +97,18 @@ def for_search(view: View, only: Sequence[str]) -> list[dict[str, Any]]:
     ]
 
 
-def put(tx: Transaction, columns: dict[str, Any], most: int) -> Action:
+def put(tx: Transaction, columns: dict[str, Any], most: int) -> ActionRow:
     tx.emit("planner.action_added", columns["name"])
-    if known := by_name(tx, columns["name"]):
+    if known := ACTIONS.get(tx, columns["name"]):
         tx.update("actions", known.seq, agent=tx.agent, **columns)
     else:
         tx.insert("actions", agent=tx.agent, runs=0, **{"success_rate": 1.0} | columns)
         tallies.require_within(tx, "actions", most, "planner.max_actions")
-    return require_action(tx, columns["name"])
+    return ACTIONS.require(tx, columns["name"])
 
 
 def delete(tx: Transaction, name: str) -> bool:
-    if action := by_name(tx, name):
+    if action := ACTIONS.get(tx, name):
         tx.emit("planner.action_deleted", name)
         tx.delete("actions", action.seq)
     erasures.note(tx, ERASER.name, name)
@@ -130,7 +118,9 @@ def delete(tx: Transaction, name: str) -> bool:
 ERASER = erasures.Eraser("action", "SELECT namespace, name AS id FROM actions", delete)
 
 
-def note_run(tx: Transaction, action: Action, learning_rate: float, *, succeeded: bool) -> Action:
+def note_run(
+    tx: Transaction, action: ActionRow, learning_rate: float, *, succeeded: bool
+) -> ActionRow:
     moved = action.success_rate + learning_rate * (succeeded - action.success_rate)
     action = action._replace(success_rate=max(moved, _LOWEST_RATE), runs=action.runs + 1)
     tx.update("actions", action.seq, success_rate=action.success_rate, runs=action.runs)

@@ -7,12 +7,13 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hypnod._contract.errors import InvalidArgument, NotFound
+from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.json_text import to_json
 from hypnod.v1 import planner_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.store import tallies
-from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.engine.store.table import Table
+from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.planning.search import FOUND
 
 
@@ -49,27 +50,21 @@ class Plan(NamedTuple):
         )
 
 
+PLANS = Table("plans", Plan, "plan")
+
+
 def digest(*parts: Any) -> bytes:
     return hashlib.sha256(json.dumps(parts).encode()).digest()[:16]
 
 
-def select(view: View, condition: str, /, **values: Any) -> Iterator[Plan]:
-    sql = f"SELECT * FROM plans WHERE namespace = :namespace AND {condition}"
-    return map(Plan._make, view.scan(sql, **values))
-
-
-def by_id(view: View, id: str) -> Plan | None:
-    return only(select(view, "id = :id", id=id))
-
-
 def last_used_first(view: View, before: int) -> Iterator[Plan]:
-    return select(view, "used < :before ORDER BY used DESC", before=before)
+    return PLANS.select(view, "used < :before ORDER BY used DESC", before=before)
 
 
 def still_valid(view: View, question: bytes, catalogue: bytes) -> dict[str, Any] | None:
     """As a search would answer."""
     condition = "question = :question AND catalogue = :catalogue ORDER BY cost, optimal DESC"
-    if plan := only(select(view, condition, question=question, catalogue=catalogue)):
+    if plan := PLANS.first(view, condition, question=question, catalogue=catalogue):
         return {
             "status": FOUND,
             "steps": json.loads(plan.steps),
@@ -83,7 +78,7 @@ def keep(tx: Transaction, answer: dict[str, Any], most: int, **asked: Any) -> pb
     """The same steps for the same question are the same plan, with its record."""
     steps = to_json(answer["steps"])
     condition = "question = :question AND steps = :steps"
-    known = only(select(tx, condition, question=asked["question"], steps=steps))
+    known = PLANS.first(tx, condition, question=asked["question"], steps=steps)
     id = known.id if known else new_id(tx.now)
     columns = asked | {"cost": answer["cost"], "optimal": answer["optimal"]}
     columns["used"] = tx.emit("planner.planned", id)
@@ -92,16 +87,14 @@ def keep(tx: Transaction, answer: dict[str, Any], most: int, **asked: Any) -> pb
     else:
         tx.insert("plans", id=id, steps=steps, successes=0, failures=0, agent=tx.agent, **columns)
         tallies.drop_surplus(tx, "plans", most, first="used")
-    (plan,) = select(tx, "id = :id", id=id)
-    return plan.message(reused=known is not None)
+    return PLANS.require(tx, id).message(reused=known is not None)
 
 
 def note_outcome(
     tx: Transaction, id: str, failed_step: int | None, *, succeeded: bool
 ) -> list[tuple[str, bool]]:
     """Return the steps that are known to have run, and how each went."""
-    if not (plan := by_id(tx, id)):
-        raise NotFound(f"There is no plan {id!r} in the namespace {tx.namespace!r}.", "NO_PLAN")
+    plan = PLANS.require(tx, id)
     steps = json.loads(plan.steps)
     if failed_step is not None and (succeeded or failed_step >= len(steps)):
         raise InvalidArgument(

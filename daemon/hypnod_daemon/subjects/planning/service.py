@@ -51,7 +51,7 @@ class PlannerService(Service):
             pb.ListActionsResponse,
             ("",),
             lambda view, last: (
-                ((action.name,), action.message()) for action in catalogue.after(view, last)
+                ((action.name,), action.message()) for action in catalogue.ACTIONS.after(view, last)
             ),
         )
 
@@ -100,7 +100,7 @@ class PlannerService(Service):
         return request.max_steps or settings.max_steps, seconds
 
     async def get_plan(self, call: Call, request: pb.GetPlanRequest) -> pb.GetPlanResponse:
-        plan = await call.read(lambda view: plans.by_id(view, request.id))
+        plan = await call.read(lambda view: plans.PLANS.get(view, request.id))
         return pb.GetPlanResponse(plan=plan.message() if plan else None)
 
     async def list_plans(self, call: Call, request: pb.ListPlansRequest) -> pb.ListPlansResponse:
@@ -125,12 +125,12 @@ class PlannerService(Service):
                     tx, request.plan_id, failed_step, succeeded=request.succeeded
                 )
             else:
-                runs = [(catalogue.require_action(tx, request.action).name, request.succeeded)]
+                runs = [(catalogue.ACTIONS.require(tx, request.action).name, request.succeeded)]
             tx.emit("planner.reported", request.plan_id or request.action)
             moved = {
                 name: catalogue.note_run(tx, action, rate, succeeded=succeeded).message()
                 for name, succeeded in runs
-                if (action := catalogue.by_name(tx, name))
+                if (action := catalogue.ACTIONS.get(tx, name))
             }
             return pb.ReportOutcomeResponse(actions=moved.values())
 

@@ -20,7 +20,7 @@ _DECIDED = (rows.APPROVED, rows.REJECTED, rows.REVERTED)
 
 def proposals(queue: Queue) -> Records:
     def try_out(tx: Transaction, seq: int) -> None:
-        (row,) = rows.select(tx, "seq = :seq", seq=seq)
+        (row,) = rows.PROPOSALS.select(tx, "seq = :seq", seq=seq)
         kind, plan = queue.kinds[row.kind], json.loads(row.plan)
         kind.still_holds(tx, plan)
         if isinstance(kind, Detailed):

@@ -139,7 +139,7 @@ class Queue:
 
     async def withdraw_stale(self, cycle: Cycle) -> None:
         def withdraw(tx: Transaction, id: str) -> Iterator[Change]:
-            row = rows.by_id(tx, id)
+            row = rows.PROPOSALS.get(tx, id)
             if row and row.status == rows.PENDING and not self.is_open(tx, row):
                 yield self._withdraw(tx, row, "what it was about has changed")
 
@@ -153,7 +153,7 @@ class Queue:
     def undo(self, tx: Transaction, record: list[str]) -> bool:
         """Reverse a filing or a withdrawal, unless someone has decided on it since."""
         status, id = record
-        row = rows.by_id(tx, id)
+        row = rows.PROPOSALS.get(tx, id)
         if row is None or row.status != status:
             return False
         if status == rows.PENDING:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from hypnod._contract.errors import NotFound
-from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.engine.store.table import Table
+from hypnod_daemon.engine.store.transaction import Transaction, View
 
 PENDING, APPROVED, REJECTED, REVERTED, WITHDRAWN = STATUSES = (
     "pending",
@@ -36,34 +36,22 @@ class ProposalRow(NamedTuple):
     changed_at: int
 
 
-def select(view: View, condition: str, /, **values: Any) -> Iterator[ProposalRow]:
-    sql = f"SELECT * FROM proposals WHERE namespace = :namespace AND {condition}"
-    return map(ProposalRow._make, view.scan(sql, **values))
-
-
-def by_id(view: View, id: str) -> ProposalRow | None:
-    return only(select(view, "id = :id", id=id))
-
-
-def require(view: View, id: str) -> ProposalRow:
-    if row := by_id(view, id):
-        return row
-    raise NotFound(f"There is no proposal {id!r} in {view.namespace!r}.", "NO_PROPOSAL")
+PROPOSALS = Table("proposals", ProposalRow, "proposal")
 
 
 def latest_for(view: View, signature: str) -> ProposalRow | None:
-    return only(select(view, "signature = :signature ORDER BY seq DESC", signature=signature))
+    return PROPOSALS.first(view, "signature = :signature ORDER BY seq DESC", signature=signature)
 
 
 def is_known(view: View, signature: str) -> bool:
     condition = "signature = :signature AND status != 'withdrawn'"
-    return bool(list(select(view, condition, signature=signature)))
+    return PROPOSALS.first(view, condition, signature=signature) is not None
 
 
 def ranked(
     view: View, status: str, before: tuple[int, int] = (CERTAIN + 1, 0)
 ) -> Iterator[ProposalRow]:
-    return select(
+    return PROPOSALS.select(
         view,
         "status = :status AND (confidence, seq) < (:confidence, :seq) "
         "ORDER BY confidence DESC, seq DESC",
@@ -81,7 +69,9 @@ def count_pending(view: View) -> int:
 def least_confident(view: View) -> ProposalRow | None:
     """Of those pending that the daemon inferred. One without evidence is a caller's, and stays."""
     inferred = "EXISTS (SELECT 1 FROM proposal_evidence WHERE proposal = seq)"
-    return only(select(view, f"status = 'pending' AND {inferred} ORDER BY confidence, seq LIMIT 1"))
+    return PROPOSALS.first(
+        view, f"status = 'pending' AND {inferred} ORDER BY confidence, seq LIMIT 1"
+    )
 
 
 def evidence(view: View, row: ProposalRow) -> list[str]:
@@ -123,7 +113,7 @@ def delete(tx: Transaction, row: ProposalRow) -> None:
 
 def erase_citing(tx: Transaction, subject: str) -> bool:
     condition = "seq IN (SELECT proposal FROM proposal_evidence WHERE subject = :subject)"
-    citing = list(select(tx, condition, subject=subject))
+    citing = list(PROPOSALS.select(tx, condition, subject=subject))
     for row in citing:
         delete(tx, row)
     return bool(citing)

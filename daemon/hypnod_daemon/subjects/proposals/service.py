@@ -6,7 +6,6 @@ import json
 
 from hypnod._contract.errors import InvalidArgument
 from hypnod.v1 import proposals_pb2 as pb
-from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.calls import Call, Service
 from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.rpc.validation import require_among
@@ -36,22 +35,22 @@ class ProposalService(Service):
         require_among("kind", request.kind, self._queue.kinds)
         status = request.status or rows.PENDING
 
-        def list_page(view: View) -> pb.ListProposalsResponse:
-            entries = (
+        return await call.page(
+            pb.ListProposalsResponse,
+            (rows.CERTAIN + 1, 0),
+            lambda view, *before: (
                 ((row.confidence, row.seq), self._present(view, row))
-                for row in rows.ranked(view, status, paging.resume(request, (rows.CERTAIN + 1, 0)))
+                for row in rows.ranked(view, status, before)
                 if request.kind in ("", row.kind)
                 and (status != rows.PENDING or self._queue.is_open(view, row))
-            )
-            return paging.reply(pb.ListProposalsResponse, request, entries)
-
-        return await call.read(list_page)
+            ),
+        )
 
     async def get_proposal(
         self, call: Call, request: pb.GetProposalRequest
     ) -> pb.GetProposalResponse:
         def get(view: View) -> pb.GetProposalResponse:
-            row = rows.by_id(view, request.id)
+            row = rows.PROPOSALS.get(view, request.id)
             return pb.GetProposalResponse(proposal=self._present(view, row) if row else None)
 
         return await call.read(get)
@@ -68,7 +67,7 @@ class ProposalService(Service):
             raise InvalidArgument("verdict must be to approve, reject or revert.", "BAD_VALUE")
 
         def decide(tx: Transaction) -> pb.DecideProposalResponse:
-            row = carry_out(tx, rows.require(tx, request.id))
+            row = carry_out(tx, rows.PROPOSALS.require(tx, request.id))
             return pb.DecideProposalResponse(proposal=self._present(tx, row))
 
         return await call.write(decide)

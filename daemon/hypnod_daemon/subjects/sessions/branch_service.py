@@ -37,7 +37,7 @@ class BranchService(Service):
         self, call: Call, request: pb.PromoteSessionRequest
     ) -> pb.PromoteSessionResponse:
         def promote(tx: Transaction) -> pb.PromoteSessionResponse:
-            branches.promote(tx, session := rows.require(tx, request.session), self._most)
+            branches.promote(tx, session := rows.SESSIONS.require(tx, request.session), self._most)
             return pb.PromoteSessionResponse(branch=_present(tx, session.branch))
 
         return await call.write(promote)
@@ -53,7 +53,7 @@ class BranchService(Service):
 
     async def get_branch(self, call: Call, request: pb.GetBranchRequest) -> pb.GetBranchResponse:
         def get(view: View) -> pb.GetBranchResponse:
-            branch = branches.by_name(view, request.name)
+            branch = branches.BRANCHES.get(view, request.name)
             return pb.GetBranchResponse(branch=branches.present(view, branch) if branch else None)
 
         return await call.read(get)
@@ -72,4 +72,4 @@ class BranchService(Service):
 
 
 def _present(view: View, name: str) -> pb.Branch:
-    return branches.present(view, branches.require(view, name))
+    return branches.present(view, branches.BRANCHES.require(view, name))

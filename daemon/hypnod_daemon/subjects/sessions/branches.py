@@ -6,12 +6,13 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from hypnod._contract.errors import FailedPrecondition, NotFound
+from hypnod._contract.errors import FailedPrecondition
 from hypnod._contract.json_text import to_json
 from hypnod.v1 import branches_pb2 as pb
 from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store import active_days, tallies
-from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.engine.store.table import Table
+from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.sessions import work
 from hypnod_daemon.subjects.sessions.rows import Session
 
@@ -33,35 +34,23 @@ class Branch(NamedTuple):
     agent: str
 
 
-def select(view: View, condition: str, /, **values: Any) -> Iterator[Branch]:
-    sql = f"SELECT * FROM branches WHERE namespace = :namespace AND {condition}"
-    return map(Branch._make, view.scan(sql, **values))
-
-
-def by_name(view: View, name: str) -> Branch | None:
-    return only(select(view, "name = :name", name=name))
+BRANCHES = Table("branches", Branch, "branch", key="name")
 
 
 def after(view: View, name: str, *, archived: bool) -> Iterator[Branch]:
-    return select(
+    return BRANCHES.select(
         view, "name > :name AND archived = :archived ORDER BY name", name=name, archived=archived
     )
-
-
-def require(view: View, name: str) -> Branch:
-    if branch := by_name(view, name):
-        return branch
-    raise NotFound(f"There is no branch {name!r} in the namespace {view.namespace!r}.", "NO_BRANCH")
 
 
 def update(
     tx: Transaction, name: str, entries: Sequence[work.Entry], most: int, **changes: Any
 ) -> None:
     tx.emit("branch.updated", name)
-    if not by_name(tx, name):
+    if not BRANCHES.get(tx, name):
         tx.insert("branches", name=name, updated_at=0, updated_day=0, agent=tx.agent)
         tallies.require_within(tx, "branches", most, "sessions.max_branches")
-    branch = require(tx, name)
+    branch = BRANCHES.require(tx, name)
     work.append(tx, "branch", branch.seq, entries)
     completed = set(work.texts(entries, work.COMPLETED))
     pending = json.loads(changes.pop("pending", branch.pending))
@@ -72,7 +61,7 @@ def update(
 def promote(tx: Transaction, session: Session, most: int) -> None:
     if not session.branch:
         raise FailedPrecondition(f"Session {session.id} has no branch.", "NO_BRANCH")
-    entries, known = work.of(tx, "session", session.seq), by_name(tx, session.branch)
+    entries, known = work.of(tx, "session", session.seq), BRANCHES.get(tx, session.branch)
     folded = work.of(tx, "branch", known.seq) if known else []
     pending, completed = (
         json.loads(known.pending if known else "[]"),
@@ -97,7 +86,7 @@ def promote(tx: Transaction, session: Session, most: int) -> None:
 
 
 def archive(tx: Transaction, name: str) -> None:
-    if not (branch := require(tx, name)).archived:
+    if not (branch := BRANCHES.require(tx, name)).archived:
         tx.emit("branch.merged", name)
         _save(tx, branch, archived=True)
 
@@ -109,7 +98,7 @@ def _save(tx: Transaction, branch: Branch, **changes: Any) -> None:
 
 
 def briefing(view: View, session: Session) -> Iterator[str]:
-    branch = by_name(view, session.branch)
+    branch = BRANCHES.get(view, session.branch)
     if branch and not branch.archived:
         for task in json.loads(branch.pending)[:_TASKS_IN_A_BRIEFING]:
             yield f"Open on {branch.name}: {task[:300]}"

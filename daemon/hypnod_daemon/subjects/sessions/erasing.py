@@ -26,7 +26,7 @@ def erase(memories: Lifecycle, tx: Transaction, id: str) -> bool:
     ids = {*messages.every_id(tx, id), *observations.every_id(tx, id), *set(pruned) & {*of_session}}
     for memory_id in sorted(ids):
         memories.erase(tx, memory_id)
-    if session := rows.by_id(tx, id):
+    if session := rows.SESSIONS.get(tx, id):
         tx.emit("session.deleted", id)
         tx.delete("sessions", session.seq)
     erasures.note(tx, _KIND, id)

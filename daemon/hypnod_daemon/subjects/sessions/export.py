@@ -120,7 +120,7 @@ STORED = (
             "agent": f.NAME,
         },
         finish=lambda tx, seq: [
-            each.message() for each in workflows.select(tx, "seq = :seq", seq=seq)
+            each.message() for each in workflows.WORKFLOWS.select(tx, "seq = :seq", seq=seq)
         ],
     ),
 )

@@ -64,7 +64,7 @@ class Lifecycle:
         """And whether it was there before."""
         id = request.id or new_id(tx.now)
         described = {name: value for name in _DESCRIPTION if (value := getattr(request, name))}
-        if not (known := rows.by_id(tx, id)):
+        if not (known := rows.SESSIONS.get(tx, id)):
             at = time_of(request, "at")
             tx.insert(
                 "sessions",
@@ -80,7 +80,7 @@ class Lifecycle:
             described.setdefault("model", request.model_name)
         tx.emit("session.resumed" if known else "session.started", id, parent=request.parent)
         return rows.update(
-            tx, rows.require(tx, id), ended_at=None, exception="", **described
+            tx, rows.SESSIONS.require(tx, id), ended_at=None, exception="", **described
         ), bool(known)
 
     def context(self, view: View, session: Session) -> str:
@@ -109,7 +109,7 @@ class Lifecycle:
         work.append(tx, "session", session.seq, [work.Entry("files", file) for file in files])
 
     def end(self, tx: Transaction, id: str, at: int | None, **columns: Any) -> Session:
-        session = rows.require(tx, id)
+        session = rows.SESSIONS.require(tx, id)
         if session.ended_at is not None:
             # An outcome may be known only later. What was recorded at the end stands.
             late = {k: columns[k] for k in _OUTCOME if k in columns and getattr(session, k) is None}

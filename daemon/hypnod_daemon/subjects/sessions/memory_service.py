@@ -86,7 +86,7 @@ class SessionMemoryService(Service):
     async def observe(self, call: Call, request: pb.ObserveRequest) -> pb.ObserveResponse:
         style, text = self._style, request.text
         draft = await prepare(request.ByteSize(), lambda: observations.draft_of(request))
-        model = call.peek(lambda view: rows.require(view, request.session)).model
+        model = call.peek(lambda view: rows.SESSIONS.require(view, request.session)).model
         is_scanned = len(text) >= style.settings.scan_from_characters
         scan = await style.auditor.scan(request.namespace, text, model) if is_scanned else Scan()
         detections = list(style.auditor.detections(text, scan))

@@ -6,9 +6,10 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hypnod._contract.errors import FailedPrecondition, NotFound
+from hypnod._contract.errors import FailedPrecondition
 from hypnod_daemon.engine.store import active_days
-from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.engine.store.table import Table
+from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.style import Fingerprint
 
 ENDED = "session.ended"
@@ -71,30 +72,18 @@ class Session(NamedTuple):
         return Fingerprint(*json.loads(self.fingerprint)) if self.fingerprint else None
 
 
-def select(view: View, condition: str, /, **values: Any) -> Iterator[Session]:
-    sql = f"SELECT * FROM sessions WHERE namespace = :namespace AND {condition}"
-    return map(Session._make, view.scan(sql, **values))
-
-
-def by_id(view: View, id: str) -> Session | None:
-    return only(select(view, "id = :id", id=id))
-
-
-def require(view: View, id: str) -> Session:
-    if session := by_id(view, id):
-        return session
-    raise NotFound(f"There is no session {id!r} in the namespace {view.namespace!r}.", "NO_SESSION")
+SESSIONS = Table("sessions", Session, "session")
 
 
 def completed(view: View, limit: int) -> list[Session]:
     """The latest, oldest first."""
     condition = "ended_at IS NOT NULL ORDER BY ended_at DESC, seq DESC LIMIT :limit"
-    return list(select(view, condition, limit=limit))[::-1]
+    return list(SESSIONS.select(view, condition, limit=limit))[::-1]
 
 
 def last_started_first(view: View, before: tuple[int, int]) -> Iterator[Session]:
     condition = "(started_at, seq) < (:at, :seq) ORDER BY started_at DESC, seq DESC"
-    return select(view, condition, at=before[0], seq=before[1])
+    return SESSIONS.select(view, condition, at=before[0], seq=before[1])
 
 
 def update(tx: Transaction, session: Session, **changes: Any) -> Session:
@@ -106,7 +95,7 @@ def update(tx: Transaction, session: Session, **changes: Any) -> Session:
 
 def in_use(tx: Transaction, id: str) -> Session:
     """For a write to it. One that was abandoned is active again."""
-    session = require(tx, id)
+    session = SESSIONS.require(tx, id)
     if session.ended_at is not None:
         raise FailedPrecondition(
             f"Session {id} has ended. Start it again by its id to go on.", "SESSION_ENDED"

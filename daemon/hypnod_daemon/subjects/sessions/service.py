@@ -6,7 +6,6 @@ from hypnod._contract.json_text import to_json
 from hypnod.v1 import sessions_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.engine.jobs.hooks import HookBus
-from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.calls import Call, Service
 from hypnod_daemon.engine.rpc.messages import prepare, time_of
 from hypnod_daemon.engine.rpc.validation import require_among
@@ -78,7 +77,7 @@ class SessionService(Service):
 
     async def get_session(self, call: Call, request: pb.GetSessionRequest) -> pb.GetSessionResponse:
         def get(view: View) -> pb.GetSessionResponse:
-            session = rows.by_id(view, request.id)
+            session = rows.SESSIONS.get(view, request.id)
             return pb.GetSessionResponse(
                 session=self._lifecycle.present(view, session) if session else None
             )
@@ -90,17 +89,17 @@ class SessionService(Service):
     ) -> pb.ListSessionsResponse:
         require_among("status", request.status, STATUSES)
 
-        def list_page(view: View) -> pb.ListSessionsResponse:
-            entries = (
+        return await call.page(
+            pb.ListSessionsResponse,
+            (FOREVER, 0),
+            lambda view, *before: (
                 ((each.started_at, each.seq), self._lifecycle.present(view, each, with_work=False))
-                for each in rows.last_started_first(view, paging.resume(request, (FOREVER, 0)))
+                for each in rows.last_started_first(view, before)
                 if request.status in ("", self._lifecycle.status_of(each, view.now))
                 and request.branch in ("", each.branch)
                 and request.model in ("", each.model)
-            )
-            return paging.reply(pb.ListSessionsResponse, request, entries)
-
-        return await call.read(list_page)
+            ),
+        )
 
     async def delete_session(
         self, call: Call, request: pb.DeleteSessionRequest

@@ -42,7 +42,7 @@ class WorkflowService(Service):
     async def get_workflow(
         self, call: Call, request: pb.GetWorkflowRequest
     ) -> pb.GetWorkflowResponse:
-        found = call.peek(lambda view: workflows.by_id(view, request.id))
+        found = call.peek(lambda view: workflows.WORKFLOWS.get(view, request.id))
         return pb.GetWorkflowResponse(workflow=found.message() if found else None)
 
     async def list_workflows(

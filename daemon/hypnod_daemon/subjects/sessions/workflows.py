@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from hypnod._contract.errors import FailedPrecondition, NotFound
+from hypnod._contract.errors import FailedPrecondition
 from hypnod._contract.json_text import to_json
 from hypnod.v1 import workflows_pb2 as pb
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store import active_days, tallies
-from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.engine.store.table import Table
+from hypnod_daemon.engine.store.transaction import Transaction, View
 
 PHASES = ("understand", "plan", "spec", "build", "verify", "ship")
 ACTIVE, COMPLETED, ABANDONED = STATUSES = ("active", "completed", "abandoned")
@@ -46,17 +47,11 @@ class Workflow(NamedTuple):
         )
 
 
-def select(view: View, condition: str, /, **values: Any) -> Iterator[Workflow]:
-    sql = f"SELECT * FROM workflows WHERE namespace = :namespace AND {condition}"
-    return map(Workflow._make, view.scan(sql, **values))
-
-
-def by_id(view: View, id: str) -> Workflow | None:
-    return only(select(view, "id = :id", id=id))
+WORKFLOWS = Table("workflows", Workflow, "workflow")
 
 
 def newest_first(view: View, status: str, before: int) -> Iterator[Workflow]:
-    return select(
+    return WORKFLOWS.select(
         view,
         "seq < :before AND :status IN ('', status) ORDER BY seq DESC",
         before=before,
@@ -84,10 +79,7 @@ def start(tx: Transaction, feature: str, session: str, most: int) -> Workflow:
 
 
 def leave_phase(tx: Transaction, id: str, notes: str, *, abandon: bool) -> Workflow:
-    if not (workflow := by_id(tx, id)):
-        raise NotFound(
-            f"There is no workflow {id!r} in the namespace {tx.namespace!r}.", "NO_WORKFLOW"
-        )
+    workflow = WORKFLOWS.require(tx, id)
     if workflow.status != ACTIVE:
         raise FailedPrecondition(f"Workflow {id} is {workflow.status}.", "WRONG_STATUS")
     phases = json.loads(workflow.phases)

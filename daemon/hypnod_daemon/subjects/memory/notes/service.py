@@ -7,10 +7,9 @@ import contextlib
 from hypnod.v1 import notes_pb2 as pb
 from hypnod_daemon.engine.jobs.report_files import ReportFiles
 from hypnod_daemon.engine.reports import Reports
-from hypnod_daemon.engine.rpc import paging
 from hypnod_daemon.engine.rpc.calls import Call, Service
 from hypnod_daemon.engine.rpc.messages import each, prepare
-from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.memory.drafts import Draft
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
 from hypnod_daemon.subjects.memory.notes import file, markdown, rules
@@ -52,13 +51,14 @@ class NoteService(Service):
         return reply
 
     async def list_notes(self, call: Call, request: pb.ListNotesRequest) -> pb.ListNotesResponse:
-        def list_page(view: View) -> pb.ListNotesResponse:
-            after = paging.resume(request, rules.START)
-            found = rules.notes(view, rules.section_named(request.section), after)
-            entries = (((row.section, row.document), self._present(row, view.now)) for row in found)
-            return paging.reply(pb.ListNotesResponse, request, entries)
-
-        return await call.read(list_page)
+        return await call.page(
+            pb.ListNotesResponse,
+            rules.START,
+            lambda view, *after: (
+                ((row.section, row.document), self._present(row, view.now))
+                for row in rules.notes(view, rules.section_named(request.section), after)
+            ),
+        )
 
     async def render_notes(
         self, call: Call, request: pb.RenderNotesRequest

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 
 from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.clock import FOREVER
-from hypnod_daemon.engine.search.arrays import Ints, Mask, with_room
+from hypnod_daemon.engine.search.arrays import Ints, Mask, positions_of, with_room
 from hypnod_daemon.engine.search.documents import Space
 from hypnod_daemon.engine.search.postings import Postings
 from hypnod_daemon.engine.search.vectors import Vectors
@@ -174,8 +174,7 @@ class MemoryIndex:
         """Take in the rows of stale documents. Return the slots whose visibility may differ."""
         known = self["document"]
         newest = known[-1] if self.size else 0
-        slots = np.minimum(known.searchsorted(stale), self.size - 1)
-        slots = slots[known[slots] == stale] if self.size else slots[:0]
+        slots = positions_of(stale, known)
         before = self["visible_until"][slots], self["until"][slots]
 
         self["visible_until"][slots] = self["held_until"][slots] = -FOREVER
@@ -218,10 +217,7 @@ class MemoryIndex:
             self[name][slots] = values
         for vectors, blobs in ((self.vectors, passages), (self.sentences, sentences)):
             if vectors:
-                vectors.reserve(self.size)
-                arrived = np.fromiter(map(bool, blobs), bool, len(blobs)) & ~vectors.has(slots)
-                if arrived.any():
-                    vectors.add(slots[arrived], list(compress(blobs, arrived)))
+                vectors.add_missing(self.size, slots, blobs)
 
     def _link(self, slots: Ints) -> None:
         """Chain the messages of whole sessions in order, passing over those that are gone."""
