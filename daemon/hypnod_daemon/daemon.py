@@ -82,5 +82,5 @@ def restore_from(file: Path, engine: Engine, *, revive_erased: bool) -> Restored
             engine.contributed.schemas,
             engine.clock.now(),
             erasers=None if revive_erased else engine.erasing.erasers,
-            reconcile=partial(restoring.reconcile, engine.sharing.sorts),
+            reconcile=partial(restoring.reconcile, engine.sharing.types),
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import hypnod_daemon
+from hypnod import InvalidArgument
 from hypnod._contract.fields import declared
 from hypnod.v1 import options_pb2
 from hypnod_daemon.app import SLEEP
@@ -142,6 +143,37 @@ def test_no_write_stores_a_secret(engine):
 
     asyncio.run(run())
     assert files_holding(engine.paths.home, SECRET) == []
+
+
+@pytest.mark.parametrize("other", [{"original": "longer " * 50}, {"model": "m" * 200}])
+def test_text_that_is_only_examined_stays_out_of_receipts(engine, other):
+    async def run():
+        async with in_process.running(engine) as dispatcher:
+            call = Caller(dispatcher)
+            await call("AddBannedPattern", pattern=r"ticket \w+", is_expression=True)
+            reply = await call("ScoreText", text="See ticket zanzibar.", **other)
+            assert reply.detections[0].match == "ticket zanzibar"
+            assert await call.again(*call.sent[-1][:2]) == reply
+
+    asyncio.run(run())
+    assert files_holding(engine.paths.home, "zanzibar") == []
+
+
+def test_paths_and_page_tokens_have_up_to_4_kib(engine):
+    async def run():
+        async with in_process.running(engine) as dispatcher:
+            for method in dispatcher.methods.values():
+                for name in {"path", "page_token"} & {*method.descriptor.input_type.fields_by_name}:
+                    assert (
+                        declared(method.descriptor.input_type.fields_by_name[name]).max_bytes
+                        == 4096
+                    )
+            with pytest.raises(InvalidArgument, match="path"):
+                await dispatcher.call(
+                    dispatcher.methods["MakeBackup"].request_type(path="/" * 4097)
+                )
+
+    asyncio.run(run())
 
 
 def test_every_string_field_declares_what_it_holds(engine):

@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 NAMES = (options.ID, options.PUBLIC, options.NAME, options.PLAIN_NAME, options.LABEL)
 FREE_TEXT = (options.REMARK, options.PROSE, options.OUTPUT, options.QUERY)
 _JSON = (options.METADATA, options.VALUE, options.STATE)
-_AS_GIVEN = (options.ID, options.PUBLIC, options.NAME, options.QUERY, options.EXACT)
+_AS_GIVEN = (
+    options.ID,
+    options.PUBLIC,
+    options.NAME,
+    options.QUERY,
+    options.EXACT,
+    options.LOCATION,
+)
 _MAX_BYTES = {
     **dict.fromkeys(NAMES, limits.NAME_BYTES),
     **dict.fromkeys((*_JSON, options.EXACT), limits.JSON_BYTES),
@@ -27,6 +34,7 @@ _MAX_BYTES = {
     options.PROSE: limits.TEXT_BYTES,
     options.OUTPUT: limits.OUTPUT_BYTES,
     options.QUERY: limits.QUERY_BYTES,
+    options.LOCATION: 4 * limits.KIB,
 }
 
 

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/care.proto\x12\thypnod.v1\x1a\x17hypnod/v1/options.proto\"\'\n\x11MakeBackupRequest\x12\x12\n\x04path\x18\x01 \x01(\tB\x04\xc8\xf3\x18\r\"5\n\x12MakeBackupResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\"\"\n\x10RunDoctorRequest\x12\x0e\n\x06repair\x18\x01 \x01(\x08\"G\n\x05\x43heck\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x14\n\x06status\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x14\n\x06\x64\x65tail\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x06\"G\n\x11RunDoctorResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12 \n\x06\x63hecks\x18\x02 \x03(\x0b\x32\x10.hypnod.v1.Check\"\x13\n\x11GetMetricsRequest\":\n\x12GetMetricsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x12\n\x04text\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\x32\xeb\x01\n\x0b\x43\x61reService\x12I\n\nMakeBackup\x12\x1c.hypnod.v1.MakeBackupRequest\x1a\x1d.hypnod.v1.MakeBackupResponse\x12\x46\n\tRunDoctor\x12\x1b.hypnod.v1.RunDoctorRequest\x1a\x1c.hypnod.v1.RunDoctorResponse\x12I\n\nGetMetrics\x12\x1c.hypnod.v1.GetMetricsRequest\x1a\x1d.hypnod.v1.GetMetricsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/care.proto\x12\thypnod.v1\x1a\x17hypnod/v1/options.proto\"\'\n\x11MakeBackupRequest\x12\x12\n\x04path\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x0e\"5\n\x12MakeBackupResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\"\"\n\x10RunDoctorRequest\x12\x0e\n\x06repair\x18\x01 \x01(\x08\"G\n\x05\x43heck\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x14\n\x06status\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x14\n\x06\x64\x65tail\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x06\"G\n\x11RunDoctorResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12 \n\x06\x63hecks\x18\x02 \x03(\x0b\x32\x10.hypnod.v1.Check\"\x13\n\x11GetMetricsRequest\":\n\x12GetMetricsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x12\n\x04text\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\x32\xeb\x01\n\x0b\x43\x61reService\x12I\n\nMakeBackup\x12\x1c.hypnod.v1.MakeBackupRequest\x1a\x1d.hypnod.v1.MakeBackupResponse\x12\x46\n\tRunDoctor\x12\x1b.hypnod.v1.RunDoctorRequest\x1a\x1c.hypnod.v1.RunDoctorResponse\x12I\n\nGetMetrics\x12\x1c.hypnod.v1.GetMetricsRequest\x1a\x1d.hypnod.v1.GetMetricsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,7 +23,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.care_pb2', _globa
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_MAKEBACKUPREQUEST'].fields_by_name['path']._options = None
-  _globals['_MAKEBACKUPREQUEST'].fields_by_name['path']._serialized_options = b'\310\363\030\r'
+  _globals['_MAKEBACKUPREQUEST'].fields_by_name['path']._serialized_options = b'\310\363\030\016'
   _globals['_CHECK'].fields_by_name['name']._options = None
   _globals['_CHECK'].fields_by_name['name']._serialized_options = b'\310\363\030\003'
   _globals['_CHECK'].fields_by_name['status']._options = None

@@ -16,7 +16,7 @@ from hypnod.v1 import memory_pb2 as hypnod_dot_v1_dot_memory__pb2
 from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/notes.proto\x12\thypnod.v1\x1a\x16hypnod/v1/memory.proto\x1a\x17hypnod/v1/options.proto\"1\n\x04Note\x12\x15\n\x07section\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x05\x12\x12\n\x04text\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\"\xc1\x01\n\x11\x41pplyNotesRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\"\n\tadditions\x18\x04 \x03(\x0b\x32\x0f.hypnod.v1.Note\x12!\n\x08removals\x18\x05 \x03(\x0b\x32\x0f.hypnod.v1.Note\x12\x1d\n\x0freplace_section\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x05\"v\n\x12\x41pplyNotesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12 \n\x05\x61\x64\x64\x65\x64\x18\x02 \x03(\x0b\x32\x11.hypnod.v1.Memory\x12\x19\n\x0bremoved_ids\x18\x03 \x03(\tB\x04\xc8\xf3\x18\x01\x12\x11\n\tunmatched\x18\x04 \x03(\x05\"o\n\x10ListNotesRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r\x12\x15\n\x07section\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x05\"f\n\x11ListNotesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\r\x12 \n\x05notes\x18\x03 \x03(\x0b\x32\x11.hypnod.v1.Memory\"-\n\x12RenderNotesRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\"S\n\x13RenderNotesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x16\n\x08markdown\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\x12\x12\n\x04path\x18\x03 \x01(\tB\x04\xc8\xf3\x18\r2\xee\x01\n\x0bNoteService\x12I\n\nApplyNotes\x12\x1c.hypnod.v1.ApplyNotesRequest\x1a\x1d.hypnod.v1.ApplyNotesResponse\x12\x46\n\tListNotes\x12\x1b.hypnod.v1.ListNotesRequest\x1a\x1c.hypnod.v1.ListNotesResponse\x12L\n\x0bRenderNotes\x12\x1d.hypnod.v1.RenderNotesRequest\x1a\x1e.hypnod.v1.RenderNotesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/notes.proto\x12\thypnod.v1\x1a\x16hypnod/v1/memory.proto\x1a\x17hypnod/v1/options.proto\"1\n\x04Note\x12\x15\n\x07section\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x05\x12\x12\n\x04text\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\"\xc1\x01\n\x11\x41pplyNotesRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\"\n\tadditions\x18\x04 \x03(\x0b\x32\x0f.hypnod.v1.Note\x12!\n\x08removals\x18\x05 \x03(\x0b\x32\x0f.hypnod.v1.Note\x12\x1d\n\x0freplace_section\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x05\"v\n\x12\x41pplyNotesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12 \n\x05\x61\x64\x64\x65\x64\x18\x02 \x03(\x0b\x32\x11.hypnod.v1.Memory\x12\x19\n\x0bremoved_ids\x18\x03 \x03(\tB\x04\xc8\xf3\x18\x01\x12\x11\n\tunmatched\x18\x04 \x03(\x05\"o\n\x10ListNotesRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x15\n\x07section\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x05\"f\n\x11ListNotesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12 \n\x05notes\x18\x03 \x03(\x0b\x32\x11.hypnod.v1.Memory\"-\n\x12RenderNotesRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\"S\n\x13RenderNotesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x16\n\x08markdown\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\x12\x12\n\x04path\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x0e\x32\xee\x01\n\x0bNoteService\x12I\n\nApplyNotes\x12\x1c.hypnod.v1.ApplyNotesRequest\x1a\x1d.hypnod.v1.ApplyNotesResponse\x12\x46\n\tListNotes\x12\x1b.hypnod.v1.ListNotesRequest\x1a\x1c.hypnod.v1.ListNotesResponse\x12L\n\x0bRenderNotes\x12\x1d.hypnod.v1.RenderNotesRequest\x1a\x1e.hypnod.v1.RenderNotesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,17 +40,17 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_LISTNOTESREQUEST'].fields_by_name['namespace']._options = None
   _globals['_LISTNOTESREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
   _globals['_LISTNOTESREQUEST'].fields_by_name['page_token']._options = None
-  _globals['_LISTNOTESREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_LISTNOTESREQUEST'].fields_by_name['page_token']._serialized_options = b'\310\363\030\016'
   _globals['_LISTNOTESREQUEST'].fields_by_name['section']._options = None
   _globals['_LISTNOTESREQUEST'].fields_by_name['section']._serialized_options = b'\310\363\030\005'
   _globals['_LISTNOTESRESPONSE'].fields_by_name['next_page_token']._options = None
-  _globals['_LISTNOTESRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\r'
+  _globals['_LISTNOTESRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\016'
   _globals['_RENDERNOTESREQUEST'].fields_by_name['namespace']._options = None
   _globals['_RENDERNOTESREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
   _globals['_RENDERNOTESRESPONSE'].fields_by_name['markdown']._options = None
   _globals['_RENDERNOTESRESPONSE'].fields_by_name['markdown']._serialized_options = b'\310\363\030\007'
   _globals['_RENDERNOTESRESPONSE'].fields_by_name['path']._options = None
-  _globals['_RENDERNOTESRESPONSE'].fields_by_name['path']._serialized_options = b'\310\363\030\r'
+  _globals['_RENDERNOTESRESPONSE'].fields_by_name['path']._serialized_options = b'\310\363\030\016'
   _globals['_NOTE']._serialized_start=85
   _globals['_NOTE']._serialized_end=134
   _globals['_APPLYNOTESREQUEST']._serialized_start=137

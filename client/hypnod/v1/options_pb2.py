@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17hypnod/v1/options.proto\x12\thypnod.v1\x1a google/protobuf/descriptor.proto*\xb8\x01\n\x07\x43ontent\x12\x17\n\x13\x43ONTENT_UNSPECIFIED\x10\x00\x12\x06\n\x02ID\x10\x01\x12\n\n\x06PUBLIC\x10\x02\x12\x08\n\x04NAME\x10\x03\x12\x0e\n\nPLAIN_NAME\x10\x04\x12\t\n\x05LABEL\x10\x05\x12\n\n\x06REMARK\x10\x06\x12\t\n\x05PROSE\x10\x07\x12\n\n\x06OUTPUT\x10\x08\x12\x0c\n\x08METADATA\x10\t\x12\t\n\x05VALUE\x10\n\x12\t\n\x05STATE\x10\x0b\x12\t\n\x05QUERY\x10\x0c\x12\t\n\x05\x45XACT\x10\r:B\n\x05holds\x12\x1d.google.protobuf.FieldOptions\x18\xb9\x8e\x03 \x01(\x0e\x32\x12.hypnod.v1.Content:2\n\tmax_bytes\x12\x1d.google.protobuf.FieldOptions\x18\xba\x8e\x03 \x01(\x05:1\n\x08required\x12\x1d.google.protobuf.FieldOptions\x18\xbb\x8e\x03 \x01(\x08:/\n\x06signed\x12\x1d.google.protobuf.FieldOptions\x18\xbc\x8e\x03 \x01(\x08:2\n\tmax_items\x12\x1d.google.protobuf.FieldOptions\x18\xbd\x8e\x03 \x01(\x05:3\n\tspoolable\x12\x1e.google.protobuf.MethodOptions\x18\xb9\x8e\x03 \x01(\x08\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17hypnod/v1/options.proto\x12\thypnod.v1\x1a google/protobuf/descriptor.proto*\xc6\x01\n\x07\x43ontent\x12\x17\n\x13\x43ONTENT_UNSPECIFIED\x10\x00\x12\x06\n\x02ID\x10\x01\x12\n\n\x06PUBLIC\x10\x02\x12\x08\n\x04NAME\x10\x03\x12\x0e\n\nPLAIN_NAME\x10\x04\x12\t\n\x05LABEL\x10\x05\x12\n\n\x06REMARK\x10\x06\x12\t\n\x05PROSE\x10\x07\x12\n\n\x06OUTPUT\x10\x08\x12\x0c\n\x08METADATA\x10\t\x12\t\n\x05VALUE\x10\n\x12\t\n\x05STATE\x10\x0b\x12\t\n\x05QUERY\x10\x0c\x12\t\n\x05\x45XACT\x10\r\x12\x0c\n\x08LOCATION\x10\x0e:B\n\x05holds\x12\x1d.google.protobuf.FieldOptions\x18\xb9\x8e\x03 \x01(\x0e\x32\x12.hypnod.v1.Content:2\n\tmax_bytes\x12\x1d.google.protobuf.FieldOptions\x18\xba\x8e\x03 \x01(\x05:1\n\x08required\x12\x1d.google.protobuf.FieldOptions\x18\xbb\x8e\x03 \x01(\x08:/\n\x06signed\x12\x1d.google.protobuf.FieldOptions\x18\xbc\x8e\x03 \x01(\x08:2\n\tmax_items\x12\x1d.google.protobuf.FieldOptions\x18\xbd\x8e\x03 \x01(\x05:3\n\tspoolable\x12\x1e.google.protobuf.MethodOptions\x18\xb9\x8e\x03 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,5 +23,5 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.options_pb2', _gl
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_CONTENT']._serialized_start=73
-  _globals['_CONTENT']._serialized_end=257
+  _globals['_CONTENT']._serialized_end=271
 # @@protoc_insertion_point(module_scope)

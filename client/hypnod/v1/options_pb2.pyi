@@ -64,6 +64,8 @@ class _ContentEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTy
     """
     EXACT: _Content.ValueType  # 13
     """Exactly as given. Up to 64 KiB."""
+    LOCATION: _Content.ValueType  # 14
+    """A path or a page token. Up to 4 KiB."""
 
 class Content(_Content, metaclass=_ContentEnumTypeWrapper):
     """What a string or bytes field holds. That decides its limit in a request, whether it is redacted
@@ -110,6 +112,8 @@ Text that is only searched for or examined, and never stored. Up to 16 KiB.
 """
 EXACT: Content.ValueType  # 13
 """Exactly as given. Up to 64 KiB."""
+LOCATION: Content.ValueType  # 14
+"""A path or a page token. Up to 4 KiB."""
 global___Content = Content
 
 HOLDS_FIELD_NUMBER: builtins.int

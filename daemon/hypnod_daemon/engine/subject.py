@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from hypnod_daemon.engine.jobs.scheduler import Job
     from hypnod_daemon.engine.rpc.calls import Service
     from hypnod_daemon.engine.search.corpora import Corpus
-    from hypnod_daemon.engine.sharing.sorts import SharedType
+    from hypnod_daemon.engine.sharing.shared_types import SharedType
     from hypnod_daemon.engine.sleep.steps import SleepStep
     from hypnod_daemon.engine.store.erasures import Eraser
     from hypnod_daemon.engine.store.migrations import Schema

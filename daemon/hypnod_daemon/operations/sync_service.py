@@ -40,17 +40,19 @@ class SyncService(Service):
         )
 
     async def verify_sync(self, call: Call, request: pb.VerifySyncRequest) -> pb.VerifySyncResponse:
-        """It goes through Postgres' keys, and then through each sort's rows here."""
+        """Compare a page with Postgres: first its keys, then the local rows of each type."""
         self._sharing.require_on()
         key, stage, row = paging.resume(request, ("", 0, 0))
         if not request.page_token:
             await self._sharing.refresh(_REFRESH_SECONDS)
-        sorts = list(self._sharing.sorts.values())
+        types = list(self._sharing.types.values())
         if key != _PAST_ALL_KEYS:
             found, key = await self._sharing.with_postgres(partial(self._compare, request, key))
         else:
-            sort = sorts[stage % len(sorts)]
-            found, row = await call.read(partial(verifying.unlinked, sort=sort, after=row))
+            shared_type = types[stage % len(types)]
+            found, row = await call.read(
+                partial(verifying.unlinked, shared_type=shared_type, after=row)
+            )
             stage += not row
         if request.repair:
             await self._store.write(request.namespace, partial(self._send_again, found))
@@ -59,7 +61,7 @@ class SyncService(Service):
             agreed=problems.count(AGREED),
             pending=problems.count(PENDING),
             differences=[each for each in found if each.problem not in (AGREED, PENDING)],
-            next_page_token=paging.token_for((key, stage, row)) if stage < len(sorts) else "",
+            next_page_token=paging.token_for((key, stage, row)) if stage < len(types) else "",
         )
 
     async def _compare(
@@ -75,7 +77,7 @@ class SyncService(Service):
         found = await self._store.read(
             namespace,
             lambda view: list(
-                verifying.compare(view, sharing.sorts, known, theirs, after, through)
+                verifying.compare(view, sharing.types, known, theirs, after, through)
             ),
         )
         for key, difference in found if request.repair else ():
@@ -86,6 +88,6 @@ class SyncService(Service):
 
     def _send_again(self, found: list[pb.Difference], tx: Transaction) -> None:
         for each in (each for each in found if each.problem == MISSING_THERE):
-            sort = self._sharing.sorts[each.record]
-            if link := links.note_change(tx, sort, each.id, may_add=True):
+            shared_type = self._sharing.types[each.record]
+            if link := links.note_change(tx, shared_type, each.id, may_add=True):
                 tx.update("sync_links", link.seq, base=None)

@@ -148,8 +148,8 @@ class Catalogue:
 
     def _add(self, tx: Transaction, revision: int, prepared: Prepared) -> Outcome:
         records, row, missing = prepared
-        for name, sort in missing.items():
-            row[name] = tx.now if sort is Missing.NOW else revision
+        for name, default in missing.items():
+            row[name] = tx.now if default is Missing.NOW else revision
         missing.clear()
         if records.exists(tx, row):
             return False

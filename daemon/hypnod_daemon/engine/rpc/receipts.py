@@ -8,6 +8,7 @@ in full, until something that the reply names is erased.
 from __future__ import annotations
 
 import hashlib
+import heapq
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.transaction import Transaction, View
+
+# A reply's text is sought inside this many of the request's strings. That is all of them for a
+# call that quotes text which it must not store, and keeps a large batch from taking quadratic time.
+_TEXTS_SEARCHED = 8
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ class Receipts:
         bare, given = type(reply)(), list(_strings(request))
         bare.CopyFrom(reply)
         positions = {text: position for position, text in enumerate(given)}
-        longest = max(given, key=len)
+        longest = heapq.nlargest(_TEXTS_SEARCHED, positions, key=len)
         texts: list[Any] = []
         ids: set[str] = set()
         has_own_text = False
@@ -96,8 +101,9 @@ class Receipts:
             nonlocal has_own_text
             if text in positions:
                 return [positions[text], 0, len(text)]
-            if (start := longest.find(text)) >= 0:
-                return [positions[longest], start, start + len(text)]
+            for whole in longest:
+                if (start := whole.find(text)) >= 0:
+                    return [positions[whole], start, start + len(text)]
             has_own_text = True
             return text
 

@@ -13,7 +13,7 @@ import structlog
 from hypnod_daemon.engine.sharing import erasures, links, sending, taking
 from hypnod_daemon.engine.sharing.links import Progress
 from hypnod_daemon.engine.sharing.postgres import Head, Postgres
-from hypnod_daemon.engine.sharing.sorts import SharedTypes
+from hypnod_daemon.engine.sharing.shared_types import SharedTypes
 from hypnod_daemon.engine.sharing.taking import Item
 from hypnod_daemon.engine.store import namespaces
 from hypnod_daemon.engine.store.slices import in_slices
@@ -32,13 +32,13 @@ class Exchange:
         self,
         store: Store,
         postgres: Postgres,
-        sorts: SharedTypes,
+        types: SharedTypes,
         namespace: str,
         after_deleting: Callable[[str], Awaitable[object]],
     ) -> None:
         self._store = store
         self._postgres = postgres
-        self._sorts = sorts
+        self._types = types
         self._namespace = namespace
         self._after_deleting = after_deleting
         self._has_deleted = False
@@ -66,7 +66,7 @@ class Exchange:
             # Under the lock, so that a commit that is still on its way has ended.
             async with self._postgres.locked(self._namespace):
                 has_arrived = await self._postgres.has_batch(known.batch)
-            await self._write(partial(sending.settle, sorts=self._sorts, has_arrived=has_arrived))
+            await self._write(partial(sending.settle, types=self._types, has_arrived=has_arrived))
             return True
         is_forgotten = head is not None and head.seen < known.witnessed
         if head is None or is_forgotten or _has_broken_with(head, known):
@@ -88,7 +88,7 @@ class Exchange:
 
     def _follow(self, head: Head, home: Path, tx: Transaction) -> None:
         """Start over with a namespace that is new to us, was erased, or has lost its history."""
-        links.scan_all(tx, self._sorts)
+        links.scan_all(tx, self._types)
         if not (known := links.progress(tx)):
             return
         if head.descends_from(known.epoch) and head.erasures > known.erasures:
@@ -103,17 +103,17 @@ class Exchange:
         later = [
             link
             for link in list(links.select(tx, "changes AND (:w OR is_single)", w=is_whole))
-            if taking.outlives_deletion(tx, self._sorts[link.sort], link, math.inf)
+            if taking.outlives_deletion(tx, self._types[link.type_name], link, math.inf)
         ]
         # Unsent writes may have been made after the erasure, and so are spared.
         if is_whole and not later:
             namespaces.erase(tx, home)
-            links.enrol(tx, self._sorts, is_whole=True)
+            links.enrol(tx, self._types, is_whole=True)
         for link in later:
             if link.base:
-                self._sorts[link.sort].detach(tx, link.subject)
+                self._types[link.type_name].detach(tx, link.subject)
         for link in list(links.select(tx, "base IS NOT NULL AND (:w OR is_single)", w=is_whole)):
-            taking.take_deletion(tx, self._sorts[link.sort], link, math.inf)
+            taking.take_deletion(tx, self._types[link.type_name], link, math.inf)
 
     async def _pull(self, head: Head, known: Progress) -> int:
         """Take one batch, and return how far that is."""
@@ -134,7 +134,7 @@ class Exchange:
     ) -> None:
         def take_one(tx: Transaction, item: Item) -> None:
             if (known := links.progress(tx)) and known.epoch:
-                self._has_deleted |= taking.take(tx, self._sorts, item, overrule=overrule)
+                self._has_deleted |= taking.take(tx, self._types, item, overrule=overrule)
                 if advance:
                     links.advance(tx, pulled=item.seq)
 
@@ -148,7 +148,7 @@ class Exchange:
             nonlocal has_run
             has_run = True
             await write()
-            await self._write(partial(links.scan_all, sorts=self._sorts))
+            await self._write(partial(links.scan_all, types=self._types))
 
         while not has_run and (known := self._progress()):
             heads = await self._postgres.heads([self._namespace], [known.reader])
@@ -198,7 +198,7 @@ class Exchange:
             await self._postgres.witness(head.name, known.reader, pulled)
 
         def settle(tx: Transaction) -> None:
-            sending.settle(tx, self._sorts, has_arrived=True)
+            sending.settle(tx, self._types, has_arrived=True)
             if (now := links.progress(tx)) and now.batch == token and now.epoch:
                 links.advance(tx, pulled=pulled, witnessed=pulled)
 
@@ -210,12 +210,12 @@ class Exchange:
         for link in await self._store.read(self._namespace, unsent):
             if link.state == links.REGROWN:
                 item = await self._postgres.item(self._namespace, link.key)
-                await self.take([item or Item(link.key, link.sort, None, False)])
+                await self.take([item or Item(link.key, link.type_name, None, False)])
         return await self._store.read(
             self._namespace,
             lambda view: sending.gather(
                 view,
-                self._sorts,
+                self._types,
                 [each for each in unsent(view) if each.state != links.REGROWN],
                 stamp,
                 most_bytes=math.inf if limit == _ALL else sending.BATCH_BYTES,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hypnod_daemon.engine.export.catalogue import IMPORTED_EVENT
-from hypnod_daemon.engine.sharing.sorts import SharedType, SharedTypes, State, digest
+from hypnod_daemon.engine.sharing.shared_types import SharedType, SharedTypes, State, digest
 from hypnod_daemon.engine.store import event_log
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 
@@ -38,7 +38,7 @@ class Link(NamedTuple):
     seq: int
     namespace: str
     key: str
-    sort: str
+    type_name: str
     subject: str
     state: str
     is_single: bool
@@ -63,8 +63,8 @@ class Link(NamedTuple):
         return json.loads(self.base)[2] if self.base else 0
 
 
-def base_for(sort: SharedType, state: State, body: str, stamp: int) -> str:
-    return json.dumps([digest(body), sort.outline(state), stamp], separators=(",", ":"))
+def base_for(shared_type: SharedType, state: State, body: str, stamp: int) -> str:
+    return json.dumps([digest(body), shared_type.outline(state), stamp], separators=(",", ":"))
 
 
 def progress(view: View) -> Progress | None:
@@ -77,7 +77,7 @@ def advance(tx: Transaction, **columns: Any) -> None:
     tx.execute(f"UPDATE sync_progress SET {assignments} WHERE namespace = :namespace", **columns)
 
 
-def enrol(tx: Transaction, sorts: SharedTypes, *, is_whole: bool) -> None:
+def enrol(tx: Transaction, types: SharedTypes, *, is_whole: bool) -> None:
     """Start to follow a namespace, or change how much of it is shared."""
     before = progress(tx)
     tx.execute(
@@ -90,7 +90,7 @@ def enrol(tx: Transaction, sorts: SharedTypes, *, is_whole: bool) -> None:
         # Like a database that we have never seen: nothing that it did meanwhile erases our copy.
         advance(tx, pulled=0, epoch="", witnessed=0)
         rejoin(tx)
-        survey_again(tx, sorts)
+        survey_again(tx, types)
 
 
 def select(view: View, condition: str, /, **values: Any) -> Iterator[Link]:
@@ -102,8 +102,8 @@ def by_key(view: View, key: str) -> Link | None:
     return only(select(view, "key = :key", key=key))
 
 
-def by_subject(view: View, sort: SharedType, id: str) -> Link | None:
-    return only(select(view, "subject = :id AND sort = :sort", id=id, sort=sort.name))
+def by_subject(view: View, shared_type: SharedType, id: str) -> Link | None:
+    return only(select(view, "subject = :id AND sort = :sort", id=id, sort=shared_type.name))
 
 
 def unsent(view: View, *, is_whole: bool, limit: int = BATCH) -> list[Link]:
@@ -118,17 +118,19 @@ def mark(tx: Transaction, link: Link, **columns: Any) -> None:
     )
 
 
-def note_change(tx: Transaction, sort: SharedType, id: str, *, may_add: bool) -> Link | None:
-    if (identity := sort.identity(tx, id)) is None:
+def note_change(tx: Transaction, shared_type: SharedType, id: str, *, may_add: bool) -> Link | None:
+    if (identity := shared_type.identity(tx, id)) is None:
         return None
-    link = by_key(tx, key := sort.key_of(identity))
+    link = by_key(tx, key := shared_type.key_of(identity))
     if link and link.error and not may_add:
         return None  # It only shares its id with what somebody else has shared.
     if link and link.state == DELETED and not may_add:
         return None  # What was shared is gone, and nobody has asked to share this one.
     if link is None:
         if may_add:
-            tx.insert("sync_links", key=key, sort=sort.name, subject=id, changes=1, since=tx.now)
+            tx.insert(
+                "sync_links", key=key, sort=shared_type.name, subject=id, changes=1, since=tx.now
+            )
     elif link.state == PRUNED:
         mark(tx, link, subject=id, state="" if id == link.subject else REGROWN)
     else:
@@ -136,10 +138,10 @@ def note_change(tx: Transaction, sort: SharedType, id: str, *, may_add: bool) ->
     return link
 
 
-def _note_removal(tx: Transaction, sort: SharedType, id: str, state: str) -> None:
-    if not (link := by_subject(tx, sort, id)) or link.error:
+def _note_removal(tx: Transaction, shared_type: SharedType, id: str, state: str) -> None:
+    if not (link := by_subject(tx, shared_type, id)) or link.error:
         return
-    if state == PRUNED and not sort.deletion_is_final:  # It expired, as it will everywhere.
+    if state == PRUNED and not shared_type.deletion_is_final:  # It expired, as it will everywhere.
         if link.changes:
             mark(tx, link, state=DELETED)
         else:
@@ -157,7 +159,7 @@ def has_news(view: View) -> bool:
     )
 
 
-def scan(tx: Transaction, sorts: SharedTypes) -> int:
+def scan(tx: Transaction, types: SharedTypes) -> int:
     """Turn some of the new events into marks on links, and return how many."""
     if not (known := progress(tx)):
         return 0
@@ -167,54 +169,54 @@ def scan(tx: Transaction, sorts: SharedTypes) -> int:
         after=known.scanned,
         limit=BATCH,
     )
-    by_family = {sort.events: sort for sort in sorts.values()}
+    by_family = {shared_type.events: shared_type for shared_type in types.values()}
     now = tx.now
     for _, type, id, at in events:
         tx.now = min(at, now)  # The lag counts from the change.
         family, _, what = type.partition(".")
         if type == IMPORTED_EVENT and known.is_whole:
-            survey_again(tx, sorts)
-        elif not (sort := by_family.get(family)) or what in ("synced", "upgrade", "degrade"):
+            survey_again(tx, types)
+        elif not (shared_type := by_family.get(family)) or what in ("synced", "upgrade", "degrade"):
             continue
-        elif what in (sort.deleted, sort.pruned):
-            _note_removal(tx, sort, id, DELETED if what == sort.deleted else PRUNED)
+        elif what in (shared_type.deleted, shared_type.pruned):
+            _note_removal(tx, shared_type, id, DELETED if what == shared_type.deleted else PRUNED)
         else:
-            note_change(tx, sort, id, may_add=known.is_whole)
+            note_change(tx, shared_type, id, may_add=known.is_whole)
     tx.now = now
     if events:
         advance(tx, scanned=events[-1][0])
     return len(events)
 
 
-def scan_all(tx: Transaction, sorts: SharedTypes) -> None:
-    while scan(tx, sorts) == BATCH:
+def scan_all(tx: Transaction, types: SharedTypes) -> None:
+    while scan(tx, types) == BATCH:
         pass
 
 
-def survey_again(tx: Transaction, sorts: SharedTypes) -> None:
+def survey_again(tx: Transaction, types: SharedTypes) -> None:
     """One that is under way goes on, so that a long import does not keep starting it over."""
     surveys = json.loads(known.surveys) if (known := progress(tx)) else []
-    surveys += [[name, 0] for name in sorts if [name, 0] not in surveys]
+    surveys += [[name, 0] for name in types if [name, 0] not in surveys]
     advance(tx, surveys=json.dumps(surveys))
 
 
-def rows_after(view: View, sort: SharedType, after: int) -> list[tuple[int, str]]:
+def rows_after(view: View, shared_type: SharedType, after: int) -> list[tuple[int, str]]:
     return view.rows(
-        f"SELECT rowid, id FROM {sort.table} WHERE namespace = :namespace AND rowid > :after "
-        "ORDER BY rowid LIMIT :limit",
+        f"SELECT rowid, id FROM {shared_type.table} WHERE namespace = :namespace "
+        "AND rowid > :after ORDER BY rowid LIMIT :limit",
         after=after,
         limit=BATCH,
     )
 
 
-def survey(tx: Transaction, sorts: SharedTypes) -> None:
+def survey(tx: Transaction, types: SharedTypes) -> None:
     """Give links to some of the rows that came without events."""
     if not (known := progress(tx)) or not (surveys := json.loads(known.surveys)):
         return
     (name, after), *others = surveys
-    rows = rows_after(tx, sorts[name], after) if known.is_whole else []
+    rows = rows_after(tx, types[name], after) if known.is_whole else []
     for _, id in rows:
-        note_change(tx, sorts[name], id, may_add=True)
+        note_change(tx, types[name], id, may_add=True)
     advance(
         tx, surveys=json.dumps([[name, rows[-1][0]], *others] if len(rows) == BATCH else others)
     )

@@ -252,7 +252,9 @@ class Postgres:
             "AND is_single AND body IS NOT NULL"
         )
         if found := await self._rows(sql, head.name, list(keys)):
-            tombstones = [Item(key, sort, None, True, None, head.now) for key, sort in found]
+            tombstones = [
+                Item(key, type_name, None, True, None, head.now) for key, type_name in found
+            ]
             await self.write(head, tombstones, token, "")
 
     async def prune(self) -> None:

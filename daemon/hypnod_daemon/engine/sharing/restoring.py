@@ -7,11 +7,11 @@ from contextlib import suppress
 import apsw
 
 from hypnod_daemon.engine.sharing import links
-from hypnod_daemon.engine.sharing.sorts import SharedTypes
+from hypnod_daemon.engine.sharing.shared_types import SharedTypes
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 
-def reconcile(sorts: SharedTypes, restored: Transaction, live: apsw.Connection | None) -> None:
+def reconcile(types: SharedTypes, restored: Transaction, live: apsw.Connection | None) -> None:
     """Mark the backup's unsent changes as outdated, but for those that were never sent.
 
     For an outdated one, whatever Postgres has got since holds. If it has nothing, it is sent.
@@ -27,11 +27,11 @@ def reconcile(sorts: SharedTypes, restored: Transaction, live: apsw.Connection |
     for name in followed | whole:
         tx = Transaction(restored.connection, name, restored.now, restored.agent)
         if name not in followed:
-            links.enrol(tx, sorts, is_whole=True)
-        links.scan_all(tx, sorts)
+            links.enrol(tx, types, is_whole=True)
+        links.scan_all(tx, types)
         while (known := links.progress(tx)) and known.surveys != "[]":
-            links.survey(tx, sorts)
+            links.survey(tx, types)
         for link in list(links.select(tx, "changes")):
-            is_erased = link.state == links.DELETED and sorts[link.sort].deletion_is_final
+            is_erased = link.state == links.DELETED and types[link.type_name].deletion_is_final
             if not is_erased and (name, link.key, link.base) not in never_sent:
                 tx.update("sync_links", link.seq, is_outdated=True)

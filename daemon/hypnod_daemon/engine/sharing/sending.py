@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hypnod._contract import limits
 from hypnod_daemon.engine.sharing import links
 from hypnod_daemon.engine.sharing.links import DELETED, PRUNED, REJOINED, REPLACED, Link
-from hypnod_daemon.engine.sharing.sorts import SharedTypes, digest, to_body
+from hypnod_daemon.engine.sharing.shared_types import SharedTypes, digest, to_body
 from hypnod_daemon.engine.sharing.taking import Item
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
@@ -24,25 +24,29 @@ class Outgoing(NamedTuple):
 
 
 def gather(
-    view: View, sorts: SharedTypes, waiting: Sequence[Link], stamp: int, most_bytes: float
+    view: View, types: SharedTypes, waiting: Sequence[Link], stamp: int, most_bytes: float
 ) -> list[Outgoing]:
     """`stamp` is for those that have changed."""
     batch, size = [], 0
     for link in waiting:
-        sort = sorts[link.sort]
+        shared_type = types[link.type_name]
         if link.state == DELETED:
-            tombstone = Item(link.key, link.sort, None, bool(link.is_single), None, stamp)
+            tombstone = Item(link.key, link.type_name, None, bool(link.is_single), None, stamp)
             batch.append(Outgoing(link, tombstone if link.base else None, None))
-        elif link.state == PRUNED or (state := sort.read(view, link.subject)) is None:
+        elif link.state == PRUNED or (state := shared_type.read(view, link.subject)) is None:
             batch.append(Outgoing(link, None, link.base))
         else:
             body = to_body(state)
             has_changed = digest(body) != link.digest
             its = max(stamp, link.stamp + 1) if has_changed else link.stamp
-            item = Item(link.key, link.sort, body, bool(link.is_single), sort.expiry(state), its)
+            item = Item(
+                link.key, link.type_name, body, bool(link.is_single), shared_type.expiry(state), its
+            )
             is_news = has_changed or link.is_single or link.state == REJOINED
             batch.append(
-                Outgoing(link, item if is_news else None, links.base_for(sort, state, body, its))
+                Outgoing(
+                    link, item if is_news else None, links.base_for(shared_type, state, body, its)
+                )
             )
             if (size := size + len(body)) > most_bytes:
                 break
@@ -65,7 +69,7 @@ def is_in_doubt(view: View) -> bool:
     return any(list(links.select(view, "sending IS NOT NULL LIMIT 1")))
 
 
-def settle(tx: Transaction, sorts: SharedTypes, *, has_arrived: bool) -> None:
+def settle(tx: Transaction, types: SharedTypes, *, has_arrived: bool) -> None:
     for link in list(links.select(tx, "sending IS NOT NULL")):
         base, changes, subject, was_sent = json.loads(link.sending or "")
         is_current = link.changes == changes
@@ -85,4 +89,4 @@ def settle(tx: Transaction, sorts: SharedTypes, *, has_arrived: bool) -> None:
                 state="" if is_done else link.state,
             )
             if was_sent and is_current:
-                sorts[link.sort].announce(tx, subject)
+                types[link.type_name].announce(tx, subject)

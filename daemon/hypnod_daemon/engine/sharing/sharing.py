@@ -18,7 +18,7 @@ from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.sharing import erasures, links
 from hypnod_daemon.engine.sharing.exchange import Exchange
 from hypnod_daemon.engine.sharing.postgres import Head, Postgres
-from hypnod_daemon.engine.sharing.sorts import SharedTypes
+from hypnod_daemon.engine.sharing.shared_types import SharedTypes
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Changes, Transaction, View
 
@@ -44,7 +44,7 @@ class Sharing:
         self,
         store: Store,
         settings: PostgresSettings,
-        sorts: SharedTypes,
+        types: SharedTypes,
         after_deleting: Callable[[str], Awaitable[object]],
     ) -> None:
         self._store = store
@@ -58,7 +58,7 @@ class Sharing:
         self._lock = asyncio.Lock()
         self._pruned_at = 0
         self.postgres = Postgres(self._url or "")
-        self.sorts = sorts
+        self.types = types
         self.problem = ""
         if settings.namespaces and not self._url:
             self.problem = f"postgres.namespaces is set, but not {URL_VARIABLE} or postgres.url."
@@ -75,21 +75,21 @@ class Sharing:
             )
 
     def exchange(self, namespace: str) -> Exchange:
-        return Exchange(self._store, self.postgres, self.sorts, namespace, self._after_deleting)
+        return Exchange(self._store, self.postgres, self.types, namespace, self._after_deleting)
 
-    def share(self, tx: Transaction, sort: str, id: str) -> None:
+    def share(self, tx: Transaction, type_name: str, id: str) -> None:
         """A single item, in any namespace."""
         if not links.progress(tx):
-            links.enrol(tx, self.sorts, is_whole=self._is_whole(tx.namespace))
-        links.scan_all(tx, self.sorts)
-        links.note_change(tx, self.sorts[sort], id, may_add=True)
-        if link := links.by_subject(tx, self.sorts[sort], id):
+            links.enrol(tx, self.types, is_whole=self._is_whole(tx.namespace))
+        links.scan_all(tx, self.types)
+        links.note_change(tx, self.types[type_name], id, may_add=True)
+        if link := links.by_subject(tx, self.types[type_name], id):
             tx.update("sync_links", link.seq, is_single=True, is_ours=True, error="")
 
-    def holds(self, view: View, sort: str, id: str, version: int) -> bool:
+    def holds(self, view: View, type_name: str, id: str, version: int) -> bool:
         """Whether Postgres has an item as it is here."""
         known = links.progress(view) if self.is_on else None
-        link = links.by_subject(view, self.sorts[sort], id) if known else None
+        link = links.by_subject(view, self.types[type_name], id) if known else None
         if not (known and link and link.base) or link.changes:
             return False
         was_taken = "SELECT type GLOB '*.synced' FROM events WHERE revision = :version"
@@ -108,7 +108,7 @@ class Sharing:
         async def decide() -> None:
             if not self._store.peek(namespace, links.progress):
                 is_whole = self._is_whole(namespace)
-                enrol = partial(links.enrol, sorts=self.sorts, is_whole=is_whole)
+                enrol = partial(links.enrol, types=self.types, is_whole=is_whole)
                 await self._store.write(namespace, enrol)
             await self.exchange(namespace).decide(run)
 
@@ -128,7 +128,9 @@ class Sharing:
     def _is_contested(self, namespace: str, request: Any) -> bool:
         def is_shared(view: View, item: Any) -> bool:
             id = getattr(item, "id", "")
-            linked = (links.by_subject(view, sort, id) for sort in self.sorts.values())
+            linked = (
+                links.by_subject(view, shared_type, id) for shared_type in self.types.values()
+            )
             return getattr(item, "tier", "") == "shared" or any(
                 link and link.is_single for link in linked
             )
@@ -147,7 +149,7 @@ class Sharing:
         for name in self._store.peek(EVERYWHERE, _followed):
             while self._store.peek(name, links.has_news):
                 if (
-                    await self._store.write(name, partial(links.scan, sorts=self.sorts))
+                    await self._store.write(name, partial(links.scan, types=self.types))
                     < links.BATCH
                 ):
                     break
@@ -186,10 +188,10 @@ class Sharing:
             known, is_whole = self._store.peek(name, links.progress), self._is_whole(name)
             if not known or known.is_whole != is_whole:
                 await self._store.write(
-                    name, partial(links.enrol, sorts=self.sorts, is_whole=is_whole)
+                    name, partial(links.enrol, types=self.types, is_whole=is_whole)
                 )
             while (known := self._store.peek(name, links.progress)) and known.surveys != "[]":
-                await self._store.write(name, partial(links.survey, sorts=self.sorts))
+                await self._store.write(name, partial(links.survey, types=self.types))
 
     async def _exchange_all(self) -> bool:
         await erasures.send(self._store, self.postgres)

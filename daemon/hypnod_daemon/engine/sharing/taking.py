@@ -10,13 +10,13 @@ from hypnod._contract.errors import FailedPrecondition
 from hypnod_daemon.engine.export.catalogue import tried
 from hypnod_daemon.engine.sharing import links
 from hypnod_daemon.engine.sharing.links import DELETED, REGROWN, REJOINED, REPLACED, Link
-from hypnod_daemon.engine.sharing.sorts import SharedType, SharedTypes, digest, to_body
+from hypnod_daemon.engine.sharing.shared_types import SharedType, SharedTypes, digest, to_body
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 
 class Item(NamedTuple):
     key: str
-    sort: str
+    type_name: str
     # None if it was deleted.
     body: str | None
     is_single: bool
@@ -26,9 +26,9 @@ class Item(NamedTuple):
     seq: int = 0
 
 
-def take(tx: Transaction, sorts: SharedTypes, item: Item, *, overrule: bool = False) -> bool:
+def take(tx: Transaction, types: SharedTypes, item: Item, *, overrule: bool = False) -> bool:
     """Return whether something was deleted. What cannot be taken is noted, and holds nothing up."""
-    links.scan_all(tx, sorts)
+    links.scan_all(tx, types)
     if not (known := links.progress(tx)):
         return False  # The namespace was erased meanwhile.
     link = links.by_key(tx, item.key)
@@ -41,42 +41,42 @@ def take(tx: Transaction, sorts: SharedTypes, item: Item, *, overrule: bool = Fa
         overrule = True
         link = link._replace(state="", changes=0, is_outdated=False)
         tx.update("sync_links", link.seq, state="", changes=0, is_outdated=False)
-    if item.sort not in sorts:
-        outcome: bool | str = f"This hypnod knows no {item.sort[:50]!r}. Upgrade it."
+    if item.type_name not in types:
+        outcome: bool | str = f"This hypnod knows no {item.type_name[:50]!r}. Upgrade it."
     elif item.body is None:
         outcome = link is not None and take_deletion(
-            tx, sorts[item.sort], link, item.stamp, is_final=was_outdated
+            tx, types[item.type_name], link, item.stamp, is_final=was_outdated
         )
     else:
-        work = partial(_take_state, tx, sorts[item.sort], link, item, known.is_whole, overrule)
+        work = partial(_take_state, tx, types[item.type_name], link, item, known.is_whole, overrule)
         outcome = tried(tx, work)
     if isinstance(outcome, str):
         if link:
             tx.update("sync_links", link.seq, error=outcome, changes=0)
         else:
-            tx.insert("sync_links", key=item.key, sort=item.sort, subject="", error=outcome)
+            tx.insert("sync_links", key=item.key, sort=item.type_name, subject="", error=outcome)
     return outcome is True
 
 
-def outlives_deletion(view: View, sort: SharedType, link: Link, stamp: float) -> bool:
+def outlives_deletion(view: View, shared_type: SharedType, link: Link, stamp: float) -> bool:
     """Whether what is here is newer than a deletion in Postgres, or another thing altogether."""
     if link.error or link.state == DELETED or link.is_outdated:
         return False
     if not link.base or link.state in (REPLACED, REGROWN) or _is_stale(link, stamp):
         return True
-    ours = None if sort.deletion_is_final else sort.read(view, link.subject)
+    ours = None if shared_type.deletion_is_final else shared_type.read(view, link.subject)
     return ours is not None and digest(to_body(ours)) != link.digest
 
 
 def take_deletion(
-    tx: Transaction, sort: SharedType, link: Link, stamp: float, *, is_final: bool = False
+    tx: Transaction, shared_type: SharedType, link: Link, stamp: float, *, is_final: bool = False
 ) -> bool:
-    if not is_final and outlives_deletion(tx, sort, link, stamp):
+    if not is_final and outlives_deletion(tx, shared_type, link, stamp):
         links.mark(tx, link, base=None, state="")
         return False
     tx.delete("sync_links", link.seq)
     if link.subject and link.state != DELETED:  # Else a row with that id is a new, private one.
-        sort.delete(tx, link.subject)
+        shared_type.delete(tx, link.subject)
     return True
 
 
@@ -86,11 +86,16 @@ def _is_stale(link: Link, stamp: float) -> bool:
 
 
 def _take_state(
-    tx: Transaction, sort: SharedType, link: Link | None, item: Item, is_whole: bool, overrule: bool
+    tx: Transaction,
+    shared_type: SharedType,
+    link: Link | None,
+    item: Item,
+    is_whole: bool,
+    overrule: bool,
 ) -> bool:
     theirs = json.loads(body := item.body or "")
     agreed = {
-        "base": links.base_for(sort, theirs, body, item.stamp),
+        "base": links.base_for(shared_type, theirs, body, item.stamp),
         "error": "",
         "is_single": item.is_single or bool(link and link.is_single),
     }
@@ -105,24 +110,24 @@ def _take_state(
     is_another = bool(link and link.base and link.subject != theirs["id"])
     was_remade = is_another and state not in (REGROWN, REJOINED)
     if link and was_remade:
-        sort.delete(tx, link.subject)
-    id = sort.find(tx, theirs)
+        shared_type.delete(tx, link.subject)
+    id = shared_type.find(tx, theirs)
     if id and not is_whole and not link:
         raise FailedPrecondition(f"{id!r} is in use here by one that is not shared.", "ID_IN_USE")
-    merged, ours = theirs, sort.read(tx, id) if id else None
+    merged, ours = theirs, shared_type.read(tx, id) if id else None
     is_ours_as_agreed = link and ours and state != REJOINED and link.digest == digest(to_body(ours))
     if ours and not (overrule or is_ours_as_agreed):
         base = link.outline if link and state != REGROWN and not is_another else None
         # After a loss of history theirs need not build on ours, so nothing may be added twice.
         if link and (_is_stale(link, item.stamp) or (state == REJOINED and is_another)):
-            base = sort.outline(theirs)
-        merged = sort.merge(ours, theirs, base)
+            base = shared_type.outline(theirs)
+        merged = shared_type.merge(ours, theirs, base)
     if merged != ours:
-        (sort.overwrite if overrule else sort.write)(tx, id, merged)
+        (shared_type.overwrite if overrule else shared_type.write)(tx, id, merged)
 
     columns = {**agreed, "subject": merged["id"], "state": "", "changes": int(merged != theirs)}
     if link:
         tx.update("sync_links", link.seq, since=link.since if link.changes else tx.now, **columns)
     else:
-        tx.insert("sync_links", key=item.key, sort=sort.name, since=tx.now, **columns)
+        tx.insert("sync_links", key=item.key, sort=shared_type.name, since=tx.now, **columns)
     return was_remade

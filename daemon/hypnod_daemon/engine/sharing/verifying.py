@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from hypnod.v1 import sync_pb2 as pb
 from hypnod_daemon.engine.sharing import links
 from hypnod_daemon.engine.sharing.links import Link, Progress
-from hypnod_daemon.engine.sharing.sorts import SharedType, SharedTypes, digest, to_body
+from hypnod_daemon.engine.sharing.shared_types import SharedType, SharedTypes, digest, to_body
 from hypnod_daemon.engine.sharing.taking import Item
 from hypnod_daemon.engine.store.transaction import View
 
@@ -17,7 +17,7 @@ MISSING_THERE = "It is not in Postgres."
 
 def compare(
     view: View,
-    sorts: SharedTypes,
+    types: SharedTypes,
     known: Progress,
     theirs: Sequence[Item],
     after: str,
@@ -33,19 +33,19 @@ def compare(
         if (link and (link.changes or link.subject in news)) or (item and item.seq > known.pulled):
             problem: str | None = PENDING
         else:
-            problem = _problem(view, sorts, link, item)
+            problem = _problem(view, types, link, item)
         if problem:
-            sort = link.sort if link else there[key].sort
+            type_name = link.type_name if link else there[key].type_name
             yield (
                 key,
-                pb.Difference(record=sort, id=(link and link.subject) or key, problem=problem),
+                pb.Difference(record=type_name, id=(link and link.subject) or key, problem=problem),
             )
 
 
-def _problem(view: View, sorts: SharedTypes, link: Link | None, item: Item | None) -> str | None:
+def _problem(view: View, types: SharedTypes, link: Link | None, item: Item | None) -> str | None:
     if link and link.error:
         return f"It could not be taken: {link.error}"
-    state = sorts[link.sort].read(view, link.subject) if link else None
+    state = types[link.type_name].read(view, link.subject) if link else None
     body = item.body if item else None
     if link is None or state is None:
         has_expired = item and item.expires_at and item.expires_at <= view.now
@@ -58,20 +58,20 @@ def _problem(view: View, sorts: SharedTypes, link: Link | None, item: Item | Non
     return "It was altered here." if link.digest == body else "It was altered in Postgres."
 
 
-def unlinked(view: View, sort: SharedType, after: int) -> tuple[list[pb.Difference], int]:
+def unlinked(view: View, shared_type: SharedType, after: int) -> tuple[list[pb.Difference], int]:
     """Among some rows, those that sharing knows nothing of. Also the last looked at, or zero."""
-    known, rows = links.progress(view), links.rows_after(view, sort, after)
+    known, rows = links.progress(view), links.rows_after(view, shared_type, after)
     if not known or not known.is_whole or not rows:
         return [], 0
     news = _changed_since(view, known)
     return [
         pb.Difference(
-            record=sort.name,
+            record=shared_type.name,
             id=id,
             problem=PENDING if id in news or known.surveys != "[]" else MISSING_THERE,
         )
         for _, id in rows
-        if not links.by_subject(view, sort, id)
+        if not links.by_subject(view, shared_type, id)
     ], rows[-1][0]
 
 

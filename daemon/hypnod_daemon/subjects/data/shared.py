@@ -6,7 +6,7 @@ import base64
 import json
 
 from hypnod_daemon.engine.export.fields import to_base64
-from hypnod_daemon.engine.sharing.sorts import SharedType, State
+from hypnod_daemon.engine.sharing.shared_types import SharedType, State
 from hypnod_daemon.engine.store import erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.data.reading import DURABLE, SHARED

@@ -51,7 +51,7 @@ class AnalyticsService(Service):
             sessions = session_rows.completed(view, self._health_sessions)
             recorded = [
                 any(
-                    entry.sort in (session_work.DECISIONS, session_work.ERRORS)
+                    entry.kind in (session_work.DECISIONS, session_work.ERRORS)
                     for entry in session_work.of(view, "session", each.seq)
                 )
                 or permanent_memories.any_from(view, each.id)

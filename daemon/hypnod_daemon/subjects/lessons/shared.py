@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from hypnod_daemon.engine.sharing.sorts import SharedType, State, digest
+from hypnod_daemon.engine.sharing.shared_types import SharedType, State, digest
 from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.lessons import closeness, rows

@@ -111,8 +111,8 @@ def _test(name: str, operand: Any) -> Test:
         raise _bad_where(f"{name[:40]!r} is not an operator; they are {' '.join(_OPERATORS)}")
     if not isinstance(comparable(operand), str | int | float):
         raise _bad_where(f"{name} takes a number or a string")
-    compare, same_sort = _ORDERINGS[name], str if isinstance(operand, str) else (int, float)
-    return lambda value: isinstance(value, same_sort) and compare(value, operand)
+    compare, same_type = _ORDERINGS[name], str if isinstance(operand, str) else (int, float)
+    return lambda value: isinstance(value, same_type) and compare(value, operand)
 
 
 def _bad_where(problem: str) -> InvalidArgument:

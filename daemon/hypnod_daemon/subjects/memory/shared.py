@@ -10,7 +10,7 @@ from typing import Any
 
 from hypnod._contract import limits
 from hypnod._contract.errors import NotFound
-from hypnod_daemon.engine.sharing.sorts import SharedType, State, digest
+from hypnod_daemon.engine.sharing.shared_types import SharedType, State, digest
 from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import indexing, rows

@@ -11,7 +11,7 @@ import math
 from operator import itemgetter
 
 from hypnod_daemon.subjects.planning import rules
-from hypnod_daemon.subjects.planning.problem import Action, Condition, Problem, State
+from hypnod_daemon.subjects.planning.problem import Condition, Operator, Problem, State
 
 _MOST_REMEMBERED = 100_000
 
@@ -78,7 +78,7 @@ class Estimate:
         return total
 
 
-def _share(action: Action, condition: Condition, value: float) -> float:
+def _share(action: Operator, condition: Condition, value: float) -> float:
     """At most how much of the way to a condition one use of an action covers, from 0 to 1."""
     _, operator, bound = condition.clause
     if not (condition.variable.is_numeric and operator in rules.ORDERINGS):

@@ -74,7 +74,7 @@ class Effect(dict[int, int]):
         return True
 
 
-class Action(NamedTuple):
+class Operator(NamedTuple):
     name: str
     cost: float
     conditions: list[Condition]
@@ -96,7 +96,7 @@ class Problem:
         self._conditions: dict[tuple[int, str], Condition] = {}
         self.goal = self._conditions_of(goal)
         self.actions = [
-            Action(
+            Operator(
                 action["name"],
                 action["cost"],
                 self._conditions_of(action["preconditions"]),
@@ -147,11 +147,11 @@ class Problem:
 
         Any plan stays valid with the others left out. Then drop effects that nothing looks at.
         """
-        touching: dict[int, dict[str, Action]] = {}
+        touching: dict[int, dict[str, Operator]] = {}
         for action in self.actions:
             for effect in action.effects:
                 touching.setdefault(effect.place, {})[action.name] = action
-        useful: dict[str, Action] = {}
+        useful: dict[str, Operator] = {}
         needed = {condition.key: condition for condition in self.goal}
         served: set[tuple[int, str]] = set()
         while pressing := [

@@ -15,7 +15,7 @@ from hypnod_daemon.subjects.sessions import permanent, rows, work, workflows
 from hypnod_daemon.subjects.style import Fingerprint
 
 _WORK = {
-    "sort": f.choice(work.SORTS),
+    "sort": f.choice(work.KINDS),
     "text": f.TEXT.required,
     "detail": f.TEXT,
     "digest": f.BYTES.optional,

@@ -53,8 +53,8 @@ class Upkeep:
             await self._prune(namespace)
 
     async def _prune(self, namespace: str) -> None:
-        for bite in (self._detections.prune, self._prune_some):
-            while await self._store.write(namespace, bite):
+        for prune in (self._detections.prune, self._prune_some):
+            while await self._store.write(namespace, prune):
                 pass
 
     def _prune_some(self, tx: Transaction) -> int:

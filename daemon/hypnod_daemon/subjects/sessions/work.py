@@ -23,14 +23,15 @@ DECISIONS, ERRORS, COMPLETED, TOOLS, SKILLS, AGENTS = (
     "agents",
 )
 _PLAIN = ("files", COMPLETED, TOOLS, SKILLS, AGENTS)
-SORTS = (DECISIONS, ERRORS, *_PLAIN)
+KINDS = (DECISIONS, ERRORS, *_PLAIN)
+_COLUMNS = ("sort", "text", "detail", "digest")
 
 # All of it is read for each addition, and has to fit in one reply.
 _MOST_ENTRIES, _MOST_CHARACTERS = 10_000, 2 * limits.MIB
 
 
 class Entry(NamedTuple):
-    sort: str
+    kind: str
     text: str
     detail: str = ""
     digest: bytes | None = None
@@ -47,7 +48,7 @@ def checked(given: pb.Work) -> Checked:
     entries = [
         *(Entry(DECISIONS, each.text.strip(), each.reasoning.strip()) for each in given.decisions),
         *(Entry(ERRORS, failure.error, fix, failure.digest) for failure, fix in errors),
-        *(Entry(sort, text.strip()) for sort in _PLAIN for text in getattr(given, sort)),
+        *(Entry(kind, text.strip()) for kind in _PLAIN for text in getattr(given, kind)),
     ]
     return Checked([entry for entry in entries if entry.text], errors)
 
@@ -59,12 +60,12 @@ def checked_tasks(given: pb.Tasks) -> str:
 
 
 def of(view: View, owner: Owner, seq: int) -> list[Entry]:
-    sql = f"SELECT sort, text, detail, digest FROM work WHERE {owner} = :seq ORDER BY seq"
+    sql = f"SELECT {', '.join(_COLUMNS)} FROM work WHERE {owner} = :seq ORDER BY seq"
     return list(map(Entry._make, view.scan(sql, seq=seq)))
 
 
-def texts(entries: Iterable[Entry], sort: str) -> list[str]:
-    return [entry.text for entry in entries if entry.sort == sort]
+def texts(entries: Iterable[Entry], kind: str) -> list[str]:
+    return [entry.text for entry in entries if entry.kind == kind]
 
 
 def append(tx: Transaction, owner: Owner, seq: int, entries: Sequence[Entry]) -> None:
@@ -78,16 +79,16 @@ def append(tx: Transaction, owner: Owner, seq: int, entries: Sequence[Entry]) ->
             "LIMIT_EXCEEDED",
         )
     for entry in new:
-        tx.insert("work", **{owner: seq}, **entry._asdict())
+        tx.insert("work", **{owner: seq}, **dict(zip(_COLUMNS, entry, strict=True)))
 
 
 def message(entries: Sequence[Entry]) -> pb.Work:
     work = pb.Work()
-    for sort, text, detail, _ in entries:
-        if sort == DECISIONS:
+    for kind, text, detail, _ in entries:
+        if kind == DECISIONS:
             work.decisions.add(text=text, reasoning=detail)
-        elif sort == ERRORS:
+        elif kind == ERRORS:
             work.errors.add(error=text, fix=detail)
         else:
-            getattr(work, sort).append(text)
+            getattr(work, kind).append(text)
     return work
