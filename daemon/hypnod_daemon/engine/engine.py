@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -98,8 +99,13 @@ class Engine:
         own = Contribution(
             schemas=[SCHEMA, documents.SCHEMA, scheduler.SCHEMA, journal.SCHEMA, records.SCHEMA],
             records=[records.IMPORTED],
-            sweeps=[self.sharing.scan, self.erasing.finish],
-            pruners=[receipts.prune, self.spool.prune, self.sleeper.prune],
+            sweeps=[
+                self.sharing.scan,
+                self.erasing.finish,
+                # Before the subjects' sweeps, which keep whatever an undo could still need.
+                partial(self.housekeeping.exhaust, self.sleeper.prune),
+            ],
+            pruners=[receipts.prune, self.spool.prune],
             jobs=[Job("prune", int(jobs.prune_hours * HOUR), self.housekeeping.run)],
             before_sleep=[self.backlog.drain],
             after_erasing=[self.spool.scrub],
@@ -110,7 +116,7 @@ class Engine:
         added.add(own)
 
     def problems(self, view: View) -> list[str]:
-        """All that is degraded, each with its cause."""
+        """A sentence for each thing that is degraded, with its cause."""
         found = [*self.health.problems, *self.scheduler.problems(view), *self.hooks.problems(view)]
         if failures := self.backlog.totals(view)[1]:
             found.append(

@@ -28,9 +28,13 @@ class Housekeeping:
             for sweep in self._sweeps:  # First, since some read the events that are about to go.
                 await sweep()
             for prune in self._pruners:
-                while await self._store.write(EVERYWHERE, prune):
-                    pass
+                await self.exhaust(prune)
             await self._store.release_free_pages()
             await self._store.checkpoint()  # If a reader is in the way, the next run has its turn.
             self._store.keep_reserve()
         return True
+
+    async def exhaust(self, prune: Callable[[Transaction], int]) -> None:
+        """Run a pruner, one transaction at a time, until it removes nothing more."""
+        while await self._store.write(EVERYWHERE, prune):
+            pass
