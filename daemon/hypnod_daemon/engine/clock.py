@@ -13,6 +13,8 @@ FOREVER = 2**62
 
 
 class Clock:
+    """The daemon's source of the time, which tests can move."""
+
     def now(self) -> int:
         return time.time_ns() // 1000
 

@@ -28,6 +28,8 @@ def nearest(word: str, choices: Iterable[str]) -> str:
 
 
 class Config:
+    """The contents of config.toml, handed out one table at a time."""
+
     def __init__(self, file: Path) -> None:
         self._file = file
         self._given = dict(_flatten(read_toml(file) if file.exists() else {}))

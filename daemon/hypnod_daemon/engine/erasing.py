@@ -68,7 +68,7 @@ class Erasing:
             await self._store.with_reserve(partial(step, namespace))
 
     async def keep_finishing(self) -> None:
-        """One round of finishing the erasures that no caller waits for."""
+        """Wait for erasures that no caller waits for, and finish them in one round."""
         await self._is_due.wait()
         await asyncio.sleep(_GATHER_SECONDS)
         self._is_due.clear()

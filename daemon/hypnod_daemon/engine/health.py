@@ -26,6 +26,8 @@ def describe(error: BaseException) -> str:
 
 
 class Health:
+    """The daemon's current problems, each kept until it is cleared."""
+
     def __init__(self) -> None:
         self._problems: dict[str, str] = {}
 

@@ -13,6 +13,8 @@ import structlog
 
 @dataclass(frozen=True)
 class LogSettings:
+    """The settings under [log]."""
+
     level: Literal["debug", "info", "warning", "error"] = "info"
     format: Literal["auto", "console", "json"] = "auto"
 

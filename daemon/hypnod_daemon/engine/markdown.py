@@ -16,6 +16,6 @@ def escaped(line: str) -> str:
 
 
 def inline(text: str, width: int = 200) -> str:
-    """As part of one line, cut to a width."""
+    """Text as escaped Markdown on one line, cut to a width."""
     line = " ".join(text[: 4 * width].split())
     return escaped(line if len(line) <= width else line[: width - 1] + "…")

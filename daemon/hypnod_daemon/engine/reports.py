@@ -14,10 +14,14 @@ from hypnod._contract.files import PARTIAL, replacing
 
 @dataclass(frozen=True)
 class ReportSettings:
+    """The settings under [reports]."""
+
     folder: str | None = None
 
 
 class Reports:
+    """Writes and removes the files in each namespace's folder of reports."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         # Of every report. Nothing else in the folder is touched, as it may be the user's.
@@ -33,7 +37,10 @@ class Reports:
         return self._folder / _folder_name(namespace) / name
 
     def write(self, namespace: str, name: str, text: str) -> None:
-        """Only on a change, so that tools which watch the file stay quiet. No text, no file."""
+        """Write a report, or delete it if the text is empty.
+
+        An unchanged file is left alone, so that tools which watch it stay quiet.
+        """
         path = self.path(namespace, name)
         if text:
             content = text.encode()

@@ -21,11 +21,15 @@ _DAILY = "daily"
 
 @dataclass(frozen=True)
 class BackupSettings:
+    """The settings under [backups]."""
+
     keep_count: int = between(0, 10_000, default=7)
     keep_days: float = 30
 
 
 class Backups:
+    """Makes backups, and deletes the automatic ones that have expired."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._settings = engine.config.section("backups", BackupSettings())
@@ -36,7 +40,7 @@ class Backups:
         return [Job("backup", DAY, self._daily)] if self._settings.keep_count else []
 
     async def write_to(self, path: str) -> int:
-        """Return its size."""
+        """Write a backup to a path, and return its size in bytes."""
         target = Path(path)
         if not target.is_absolute():
             raise InvalidArgument("path must be absolute.", "RELATIVE_PATH")

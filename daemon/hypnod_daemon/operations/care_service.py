@@ -11,6 +11,8 @@ from hypnod_daemon.operations.backups import Backups
 
 
 class CareService(Service):
+    """Answers the calls for backups, the doctor's checks and metrics."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, engine: Engine, backups: Backups) -> None:

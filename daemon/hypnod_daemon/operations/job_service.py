@@ -10,6 +10,8 @@ from hypnod_daemon.engine.store.store import EVERYWHERE
 
 
 class JobService(Service):
+    """Answers the calls that list and control jobs and hooks."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, engine: Engine) -> None:

@@ -24,6 +24,8 @@ def render(engine: Engine, problems: int, backlog: int) -> str:
 
 
 class _Figures(Collector):
+    """Gives Prometheus the gauges that are read afresh for each scrape."""
+
     def __init__(self, engine: Engine, problems: int, backlog: int) -> None:
         self._engine = engine
         self._problems = problems

@@ -26,6 +26,8 @@ _ROWS_ON_A_FULL_DISK = 1024
 
 
 class AdminService(Service):
+    """Answers the calls about the daemon's status and its namespaces."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, engine: Engine) -> None:

@@ -17,6 +17,8 @@ from hypnod_daemon.engine.store import namespaces
 
 
 class SleepService(Service):
+    """Answers the calls that start, stop, undo and report on sleep."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, sleeper: Sleeper) -> None:
@@ -82,7 +84,7 @@ async def _report_in_time(
 
 
 def _empty_report(request: pb.ConsolidateRequest, id: str, now: int) -> pb.SleepReport:
-    """It is not kept, since that would create the namespace, which may be a typing error."""
+    """A report for a namespace that does not exist. Storing it would create the namespace."""
     return pb.SleepReport(
         id=id,
         namespace=request.namespace,

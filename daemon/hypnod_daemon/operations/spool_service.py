@@ -11,6 +11,8 @@ from hypnod_daemon.engine.store.transaction import Transaction
 
 
 class SpoolService(Service):
+    """Answers the calls that apply spooled writes, and list or clear refused ones."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, spool: Spool) -> None:

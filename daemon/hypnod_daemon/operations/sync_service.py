@@ -20,6 +20,8 @@ _PAST_ALL_KEYS = "~"
 
 
 class SyncService(Service):
+    """Answers the calls that report on sharing and compare with Postgres."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, engine: Engine) -> None:

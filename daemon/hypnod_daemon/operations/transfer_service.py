@@ -17,6 +17,8 @@ _RECORDS_IN_A_PAGE = 2000
 
 
 class TransferService(Service):
+    """Answers the calls that export and import records."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, engine: Engine) -> None:

@@ -54,6 +54,8 @@ Outcome = bool | Adjusted | str
 
 
 class Prepared(NamedTuple):
+    """A line of an import that has been checked and is ready to be added."""
+
     records: Records
     row: Record
     # The fields that get their values when it is written.
@@ -61,6 +63,8 @@ class Prepared(NamedTuple):
 
 
 class Catalogue:
+    """All types of record, with the export and the import of a namespace."""
+
     def __init__(self, types: Mapping[str, Records], unexported: Mapping[str, str]) -> None:
         # In the order of export, in which a record comes after those that it refers to.
         self.types = types
@@ -99,7 +103,7 @@ class Catalogue:
                 yield name, position, f"{_ENCODER.encode({'record': name} | record)}\n".encode()
 
     def prepare(self, line: bytes, redactor: Redactor) -> Prepared | str:
-        """The record, or why it is refused."""
+        """Parse and check a line of an import. Return the record, or why it is refused."""
         try:
             record = json.loads(line)
         except (ValueError, RecursionError):
@@ -160,7 +164,7 @@ class Catalogue:
 
 
 def tried(tx: Transaction, work: Callable[[], T]) -> T | str:
-    """Its result; or why it failed, and then it has left nothing behind."""
+    """Run work in a savepoint. Return its result, or roll it back and say why it failed."""
     emitted = tx.changes.revision
     tx.connection.execute("SAVEPOINT records")
     result: T | str

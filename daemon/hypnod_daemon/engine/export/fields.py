@@ -1,4 +1,4 @@
-"""The sorts of field that records have: how each is checked coming in, and shown going out."""
+"""The types of field that records have: how each is checked coming in, and shown going out."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ class Missing(Enum):
 
 
 class Field(NamedTuple):
+    """How one field of a record is checked on import and shown on export."""
+
     # From JSON to the column. Raises ValueError, saying what it should have been.
     load: Callable[[Any, Redactor], Any]
     default: Any = Missing.REQUIRED

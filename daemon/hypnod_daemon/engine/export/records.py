@@ -72,6 +72,8 @@ class Reference(NamedTuple):
 
 
 class Children(NamedTuple):
+    """Rows of another table that are exported as a list inside their parent's record."""
+
     table: str
     # The column that holds the parent's seq.
     parent: str

@@ -29,6 +29,8 @@ _RETRY_SECONDS = 5
 
 @dataclass
 class Hook:
+    """A named subscriber to some types of event."""
+
     name: str
     types: tuple[str, ...]
     # Gets events in order, each at least once: after a crash or a failure, a batch comes again.
@@ -40,6 +42,8 @@ class Hook:
 
 
 class HookRow(NamedTuple):
+    """A hook's stored state: how far it has read the log, and how it has failed."""
+
     name: str
     cursor: int = 0
     strikes: int = 0
@@ -51,6 +55,8 @@ class HookRow(NamedTuple):
 
 
 class HookBus:
+    """Delivers the log's events to each hook, and keeps track of their failures."""
+
     def __init__(self, store: Store, hooks: Mapping[str, Hook]) -> None:
         self._store = store
         self.hooks = hooks

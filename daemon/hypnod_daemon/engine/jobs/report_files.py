@@ -16,6 +16,8 @@ from hypnod_daemon.engine.subject import Contribution
 
 
 class ReportFiles:
+    """Renders a namespace's report files again when events change what they say."""
+
     def __init__(
         self,
         store: Store,
@@ -68,7 +70,7 @@ class ReportFiles:
             await self.refresh(namespace)
 
     async def _remove_orphans(self) -> list[str]:
-        """Return the namespaces that exist."""
+        """Delete the reports of namespaces that are gone, and return those that exist."""
         async with self._lock:
             names = await self._store.read(EVERYWHERE, lambda view: list(namespaces.names(view)))
             for name in self._renderers:

@@ -27,12 +27,16 @@ SCHEMA = Schema.beside("jobs", __file__)
 
 @dataclass(frozen=True)
 class JobSettings:
+    """The settings under [jobs]."""
+
     tick_seconds: float = 60
     prune_hours: float = 1
 
 
 @dataclass(frozen=True)
 class Job:
+    """A named task that runs at an interval."""
+
     name: str
     # Zero is at every tick.
     every: int
@@ -42,6 +46,8 @@ class Job:
 
 
 class JobRow(NamedTuple):
+    """A job's stored state: whether it is paused, and how its runs went."""
+
     name: str
     paused: bool = False
     runs: int = 0
@@ -51,6 +57,8 @@ class JobRow(NamedTuple):
 
 
 class Scheduler:
+    """Runs each job when it is due, and records the outcome."""
+
     def __init__(self, store: Store, settings: JobSettings, jobs: Mapping[str, Job]) -> None:
         self._store = store
         self._settings = settings

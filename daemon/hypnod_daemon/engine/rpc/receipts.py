@@ -37,7 +37,7 @@ class RetentionSettings:
 
 
 class Ticket(NamedTuple):
-    """What tells a request from any other."""
+    """Identifies a request, so that a repeat can be told from a reused request id."""
 
     # The namespace that keeps the receipt.
     owner: str
@@ -46,7 +46,7 @@ class Ticket(NamedTuple):
 
     @classmethod
     def of(cls, request: Any) -> Ticket | None:
-        """For a request as it arrived, or None if it has no request id."""
+        """The ticket of a request that has not been redacted yet, or None without a request id."""
         if not getattr(request, "request_id", ""):
             return None
         owner, agent = getattr(request, "namespace", ""), request.agent

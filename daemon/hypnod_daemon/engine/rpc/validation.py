@@ -33,7 +33,7 @@ def validate(request: Any) -> None:
 
 
 def require_among(field: str, value: str, choices: Collection[str]) -> None:
-    """Empty passes: it stands for the default."""
+    """Raise unless a value is one of the choices. An empty one stands for the default."""
     if value and value not in choices:
         raise InvalidArgument(f"{field} must be one of {', '.join(choices)}.", "BAD_VALUE")
 

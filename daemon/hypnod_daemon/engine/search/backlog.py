@@ -36,6 +36,8 @@ _LONG_TEXT = 16_000
 
 
 class Waiting(NamedTuple):
+    """A document that has no vector yet."""
+
     document: int
     namespace: str
     corpus: str
@@ -54,6 +56,8 @@ class Embedded(NamedTuple):
 
 
 class Backlog:
+    """Embeds waiting documents in the background, and stores their vectors."""
+
     def __init__(self, store: Store, model: Model, corpora: Mapping[str, Corpus]) -> None:
         self._store = store
         self._model = model
@@ -224,7 +228,7 @@ class Backlog:
         )
 
     def _embed(self, waiting: Waiting) -> Embedded | None:
-        """None if the model fails on it."""
+        """Compute a waiting document's vectors, or None if the model fails on it."""
         corpus, document, space = self._corpora[waiting.corpus], waiting.document, self._model.space
 
         def look_up(view: View) -> tuple[SuppliedVector | None, str | None, list[str]]:
@@ -250,7 +254,7 @@ class Backlog:
         return self._vectors(document, self._store.peek(waiting.namespace, look_up))
 
     def _vectors(self, document: int, texts: Iterable[str]) -> bytes | None:
-        """One for each text. None if there are no texts, or the model fails on one."""
+        """Packed vectors, one for each text. None without texts, or if the model fails."""
         embedder = self._model.embedder
         assert embedder
         try:

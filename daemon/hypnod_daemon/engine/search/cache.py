@@ -26,10 +26,14 @@ _OVERHEAD_BYTES = 18 * limits.KIB
 
 @dataclass(frozen=True)
 class IndexSettings:
+    """The settings under [index]."""
+
     max_mib: int = 1024
 
 
 class Index(Protocol):
+    """What the cache needs of an index: to load it, refresh it and know its size."""
+
     space: Space | None
 
     @classmethod
@@ -50,6 +54,8 @@ AnIndex = TypeVar("AnIndex", bound=Index)
 
 @dataclass
 class _Entry:
+    """A cached index, with the documents that have changed since it was refreshed."""
+
     index: Any = None
     stale: set[int] = field(default_factory=set)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -57,6 +63,8 @@ class _Entry:
 
 
 class IndexCache:
+    """Loads each namespace's indexes on demand, and evicts some when RAM is short."""
+
     def __init__(self, store: Store, model: Model, settings: IndexSettings) -> None:
         self._store = store
         self._model = model

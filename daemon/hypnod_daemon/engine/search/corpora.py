@@ -33,6 +33,8 @@ class Corpus(NamedTuple):
 
 
 class Fault(NamedTuple):
+    """A search document that disagrees with the row that it was made from."""
+
     namespace: str
     document: int
     corpus: Corpus

@@ -52,6 +52,8 @@ class Space:
 
 @dataclass(frozen=True)
 class SuppliedVector:
+    """A vector that a caller gave for a text, with the model that it is meant for."""
+
     model: int
     exact: bytes
     quantized: bytes

@@ -42,7 +42,7 @@ _USUAL_SCATTER, _MOST_NOISE = 0.065, 1.5
 
 
 class Embedder:
-    """Safe to call from several threads. Each call uses one core and lets go of the GIL."""
+    """Turns text into vectors. It is thread-safe: each call uses one core, without the GIL."""
 
     def __init__(self, files: ModelFiles, settings: ModelSettings, converted: Path) -> None:
         """Load a model. One without an ONNX file gets one in the folder `converted`."""

@@ -45,6 +45,8 @@ _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 5, 900
 
 
 class Model:
+    """The embedding model and its state, which may be off, loading, ready or failed."""
+
     def __init__(self, store: Store, health: Health, settings: ModelSettings, home: Path) -> None:
         self._store = store
         self._health = health
@@ -64,7 +66,10 @@ class Model:
         self.space: Space | None = None
 
     def choose(self) -> None:
-        """Without a setting a home keeps its model, so that a new default re-embeds nothing."""
+        """Decide which model to use.
+
+        Without a setting a home keeps its model, so that a new default re-embeds nothing.
+        """
         used, revision = self._store.peek(
             EVERYWHERE, lambda view: (view.meta("model_name"), view.meta("model_revision"))
         )

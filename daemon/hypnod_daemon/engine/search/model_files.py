@@ -184,7 +184,7 @@ def mend_small_files(name: str, files: ModelFiles) -> None:
 
 
 def _if_present(fetch: Callable[[str], Path], path: str) -> Path | None:
-    """None if the hub says that it has no such file. Mirrors say so with a 403."""
+    """Fetch a file, or return None if the hub lacks it. Mirrors say so with a 403."""
     try:
         return fetch(path)
     except Exception as error:

@@ -10,7 +10,7 @@ _BREAKS = ("\n\n", "\n", ". ", "。", "? ", "! ", "; ", " ")
 
 
 def passages_of(text: str) -> list[str]:
-    """Joined, they are the text. Stored vectors are numbered by them."""
+    """Cut a text into passages, which joined give the text. Vectors are numbered by them."""
     passages = []
     start = 0
     while start < len(text):

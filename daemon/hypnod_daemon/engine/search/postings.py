@@ -21,6 +21,8 @@ _FULL_SEGMENT = 1 << 21
 
 
 class Postings:
+    """An inverted index from each keyword's hash to the slots that hold it."""
+
     def __init__(self) -> None:
         self._segments: list[NDArray[np.uint64]] = []
 

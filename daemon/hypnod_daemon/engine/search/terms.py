@@ -46,6 +46,8 @@ _porter = _stemmer_owner.fts5_tokenizer("porter", ["ascii"])
 
 
 class Term(NamedTuple):
+    """A keyword of a text, with the hash that it is indexed under."""
+
     hash: int
     text: str
     # Exact names such as PAY-4412 or getUserById, which no near miss can stand in for.
@@ -53,7 +55,7 @@ class Term(NamedTuple):
 
 
 def terms_of(text: str) -> list[Term]:
-    """In order and with repeats. Stop words count only in a text that has nothing else."""
+    """A text's keywords, in order and with repeats. Stop words count only if it has no others."""
     terms = [term for chunk in text.split() for term in _chunk_terms(chunk)]
     return terms or [_term(word) for word in _WORDS.findall(text.casefold()) or text.split()]
 
@@ -108,7 +110,7 @@ _cached = lru_cache(maxsize=20_000)(_analyse)
 
 
 def _character_pairs(run: str) -> Iterator[Term]:
-    """Pairs stand in for words. A Han character is often a word by itself."""
+    """Keywords for a script without spaces: each pair of characters, and each Han one."""
     yield from (_term(run[start : start + 2]) for start in range(len(run) - 1))
     yield from (_term(character) for character in run if len(run) == 1 or _IS_HAN(character))
 
@@ -146,7 +148,7 @@ def _fold(word: str) -> str:
 
 
 def _normalized(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
-    """In slices, since Python takes quadratic time over a long run of combining marks."""
+    """Normalize Unicode in slices: Python takes quadratic time over many combining marks."""
     slices = (text[start : start + _SLICE] for start in range(0, len(text), _SLICE))
     return "".join(unicodedata.normalize(form, each) for each in slices)
 

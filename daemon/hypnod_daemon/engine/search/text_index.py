@@ -22,7 +22,7 @@ _ROWS_AT_ONCE = 4096
 
 
 class TextIndex:
-    """Subclass it to name the corpus."""
+    """The keywords and vectors of one corpus, in RAM. A subclass names the corpus."""
 
     corpus: ClassVar[str]
 

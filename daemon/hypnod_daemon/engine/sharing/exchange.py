@@ -28,6 +28,8 @@ _ALL = -1
 
 
 class Exchange:
+    """Sends one namespace's changes to Postgres, and takes in those of other machines."""
+
     def __init__(
         self,
         store: Store,
@@ -124,7 +126,7 @@ class Exchange:
         return items[-1].seq if items else head.head
 
     async def _witness(self, head: Head, known: Progress) -> None:
-        """Before taking anything, so that Postgres cannot lose it without our knowing."""
+        """Record in Postgres how far we are about to read, so that we notice if it loses that."""
         if known.witnessed < head.head:
             await self._postgres.witness(head.name, known.reader, head.head)
             await self._write(partial(_note_witnessed, known.reader, head.head))

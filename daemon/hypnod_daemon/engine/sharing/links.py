@@ -22,6 +22,8 @@ BATCH = 500
 
 
 class Progress(NamedTuple):
+    """How far a namespace has got in scanning its own events and pulling from Postgres."""
+
     namespace: str
     is_whole: bool
     scanned: int
@@ -35,6 +37,8 @@ class Progress(NamedTuple):
 
 
 class Link(NamedTuple):
+    """Ties a local record to its item in Postgres, and says whether it has changed."""
+
     seq: int
     namespace: str
     key: str
@@ -194,7 +198,10 @@ def scan_all(tx: Transaction, types: SharedTypes) -> None:
 
 
 def survey_again(tx: Transaction, types: SharedTypes) -> None:
-    """One that is under way goes on, so that a long import does not keep starting it over."""
+    """Queue a pass over each type's rows, to link those that events did not announce.
+
+    A pass that is under way goes on, so that a long import does not keep starting it over.
+    """
     surveys = json.loads(known.surveys) if (known := progress(tx)) else []
     surveys += [[name, 0] for name in types if [name, 0] not in surveys]
     advance(tx, surveys=json.dumps(surveys))

@@ -61,6 +61,8 @@ _SCHEMA_LOCK = int.from_bytes(b"hypnod")
 
 
 class Head(NamedTuple):
+    """A namespace's state in Postgres, with the number of its latest change."""
+
     name: str
     head: int
     epoch: str
@@ -77,6 +79,8 @@ class Head(NamedTuple):
 
 
 class Postgres:
+    """A connection to the Postgres server, and the statements that sharing needs."""
+
     def __init__(self, url: str) -> None:
         self._url = url
         self._connection: Any = None
@@ -134,7 +138,10 @@ class Postgres:
             await connection.close()
 
     def without_password(self, text: str) -> str:
-        """One that is not encoded may come back in pieces, as a host's or a database's name."""
+        """Hide the password in a message.
+
+        One that is not URL-encoded may come back in pieces, as a host's or a database's name.
+        """
         found = re.findall(r"://[^:/]*:(.*)@|password *= *('[^']*'|[^&\s]*)", self._url)
         whole = [each.strip("'") for pair in found for each in pair]
         pieces = {piece for each in whole for piece in (each, *re.split("[@/:?#]", each))}
@@ -152,7 +159,7 @@ class Postgres:
         return [name for (name,) in await self._rows("SELECT name FROM hypnod.namespaces")]
 
     async def heads(self, names: Sequence[str], readers: Sequence[str]) -> dict[str, Head]:
-        """Of these namespaces, and of any in which somebody shares single items."""
+        """The state of these namespaces, and of any in which somebody shares single items."""
         rows = await self._rows(
             f"SELECT {_HEAD}, coalesce(seen, 0) FROM hypnod.namespaces LEFT JOIN hypnod.readers "
             "ON namespace = name AND reader = ANY(%s) WHERE has_singles OR name = ANY(%s)",
@@ -190,7 +197,7 @@ class Postgres:
         return next(map(Item._make, await self._rows(sql, namespace, key)), None)
 
     async def digests(self, namespace: str, after: str, *, is_whole: bool) -> list[Item]:
-        """With the hash of each body in its place."""
+        """A page of a namespace's items, with the hash of each body in place of the body."""
         rows = await self._rows(
             "SELECT key, sort, encode(sha256(convert_to(body, 'UTF8')), 'hex'), is_single, "
             "expires_at, stamp, seq FROM hypnod.items WHERE namespace = %s AND key > %s "
@@ -200,7 +207,7 @@ class Postgres:
         return list(map(Item._make, rows))
 
     async def write(self, head: Head, items: Sequence[Item], token: str, previous: str) -> int:
-        """Under the lock. Return the new head."""
+        """Store items and return the new head. The caller holds the namespace's lock."""
         columns = list(map(list, zip(*items, strict=True)))[:-1]
         await self._rows(
             f"INSERT INTO hypnod.items (namespace, {_ITEM}) "
@@ -239,14 +246,14 @@ class Postgres:
         )
 
     async def erase(self, head: Head, token: str) -> None:
-        """Under the lock."""
+        """Delete all of a namespace's items. The caller holds its lock."""
         await self._rows("DELETE FROM hypnod.items WHERE namespace = %s", head.name)
         sql = "UPDATE hypnod.namespaces SET erasures = erasures + 1 WHERE name = %s"
         await self._rows(sql, head.name)
         await self._rows("INSERT INTO hypnod.batches VALUES (%s)", token)
 
     async def delete(self, head: Head, keys: Sequence[str], token: str) -> None:
-        """Under the lock. Those of them that are single items."""
+        """Put tombstones in place of singly shared items. The caller holds the namespace's lock."""
         sql = (
             "SELECT key, sort FROM hypnod.items WHERE namespace = %s AND key = ANY(%s) "
             "AND is_single AND body IS NOT NULL"

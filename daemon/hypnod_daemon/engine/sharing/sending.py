@@ -17,6 +17,8 @@ BATCH_BYTES = 8 * limits.MIB
 
 
 class Outgoing(NamedTuple):
+    """A changed link with the item to send for it, or None if Postgres has that already."""
+
     link: Link
     # None if Postgres needs to hear nothing.
     item: Item | None
@@ -54,7 +56,7 @@ def gather(
 
 
 def note_sent(tx: Transaction, batch: Sequence[Outgoing], token: str) -> None:
-    """Before it is sent. After a crash, Postgres says by the token whether it arrived."""
+    """Record a batch before sending it. After a crash, the token tells whether it arrived."""
     links.advance(tx, batch=token)
     tx.connection.executemany(
         "UPDATE sync_links SET sending = ? WHERE seq = ? AND key = ?",

@@ -14,6 +14,8 @@ State = dict[str, Any]
 
 
 class SharedType:
+    """How one type of record is identified, read, merged and written for sharing."""
+
     name: ClassVar[str]
     # The first part of the types of its events.
     events: ClassVar[str]
@@ -40,7 +42,10 @@ class SharedType:
         return digest(to_body(state))
 
     def merge(self, ours: State, theirs: State, base: Any) -> State:
-        """Each may have changed since the outline `base`, if there is one. Ours arrives later."""
+        """Combine our state of a record with another machine's. Ours reaches Postgres later.
+
+        `base` is the outline that both last agreed on, if there is one.
+        """
         return theirs if self.outline(ours) == base else ours
 
     def write(self, tx: Transaction, id: str | None, state: State) -> None:
@@ -62,7 +67,7 @@ class SharedType:
         return None
 
     def announce(self, tx: Transaction, id: str) -> None:
-        """Called once Postgres has it."""
+        """React to a record's arrival in Postgres."""
 
     def key_of(self, identity: str) -> str:
         return digest(f"{self.name} {identity}")[:32]

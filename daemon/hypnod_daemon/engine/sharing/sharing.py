@@ -33,6 +33,8 @@ _GATHER_SECONDS = 0.02
 
 @dataclass(frozen=True)
 class PostgresSettings:
+    """The settings under [postgres]."""
+
     url: str | None = field(default=None, metadata={"secret": True})
     namespaces: tuple[str, ...] = ()
     poll_seconds: float = 0.25
@@ -40,6 +42,8 @@ class PostgresSettings:
 
 
 class Sharing:
+    """Runs the exchange with Postgres for every shared namespace, and reports problems."""
+
     def __init__(
         self,
         store: Store,
@@ -78,7 +82,7 @@ class Sharing:
         return Exchange(self._store, self.postgres, self.types, namespace, self._after_deleting)
 
     def share(self, tx: Transaction, type_name: str, id: str) -> None:
-        """A single item, in any namespace."""
+        """Start sharing one record, whether or not its whole namespace is shared."""
         if not links.progress(tx):
             links.enrol(tx, self.types, is_whole=self._is_whole(tx.namespace))
         links.scan_all(tx, self.types)
@@ -141,11 +145,14 @@ class Sharing:
         )
 
     def note_erasure(self, tx: Transaction) -> None:
-        """In the transaction that erases a namespace, before it does."""
+        """Queue a namespace's erasure for Postgres. Call it in that transaction, beforehand."""
         erasures.note(tx, is_whole=self._is_whole(tx.namespace))
 
     async def scan(self) -> None:
-        """Also before events are pruned, and without Postgres, so that no outage outlasts them."""
+        """Note which shared records the latest events have changed.
+
+        It needs no Postgres and runs before events are pruned, so that an outage loses no change.
+        """
         for name in self._store.peek(EVERYWHERE, _followed):
             while self._store.peek(name, links.has_news):
                 if (

@@ -15,6 +15,8 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 
 
 class Item(NamedTuple):
+    """One shared record as Postgres stores it. A deleted one has no body."""
+
     key: str
     type_name: str
     # None if it was deleted.

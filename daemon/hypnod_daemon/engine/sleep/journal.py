@@ -20,6 +20,8 @@ _ROWS_AT_ONCE = 200
 
 
 class Change(NamedTuple):
+    """One thing that a step of sleep did, with the reason and what undoing it needs."""
+
     action: str
     # An id. Erasing it also wipes `undo`, so that must hold no other subject's text.
     subject: str
@@ -30,6 +32,8 @@ class Change(NamedTuple):
 
 
 class CycleRow(NamedTuple):
+    """One cycle of sleep, as it is stored."""
+
     seq: int
     namespace: str
     id: str
@@ -96,7 +100,7 @@ def mark(view: View, name: str) -> int:
 
 
 def marks(view: View, name: str) -> dict[str, int]:
-    """In every namespace."""
+    """The value of a step's bookmark in each namespace."""
     return dict(view.rows("SELECT namespace, value FROM sleep_marks WHERE name = :name", name=name))
 
 
@@ -107,7 +111,7 @@ def set_mark(tx: Transaction, name: str, value: int) -> None:
 
 
 def reversible(view: View, cycle: int) -> list[int]:
-    """Latest first, the order in which to reverse them."""
+    """The changes of a cycle that can be undone, latest first."""
     return view.column(
         "SELECT seq FROM sleep_changes WHERE cycle = :cycle AND undo IS NOT NULL ORDER BY seq DESC",
         cycle=cycle,

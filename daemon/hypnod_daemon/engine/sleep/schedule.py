@@ -19,6 +19,8 @@ _AWAKE_SINCE = "awake_since"
 
 
 class Schedule:
+    """Starts a cycle of sleep for each namespace that is due one."""
+
     def __init__(
         self, store: Store, sleeper: Sleeper, settings: SleepSettings, *, test_clock: bool
     ) -> None:
@@ -28,7 +30,7 @@ class Schedule:
         self.is_on = not test_clock if settings.scheduled is None else settings.scheduled
 
     def next_sleep(self, view: View) -> int | None:
-        """For the view's namespace, if no more activity comes. None if it has nothing new."""
+        """When the namespace will sleep if it stays idle, or None if it has nothing new."""
         return self._timetable(view)[0].get(view.namespace) if self.is_on else None
 
     def _timetable(self, view: View) -> tuple[dict[str, int], dict[str, int]]:

@@ -36,6 +36,8 @@ _LINGER_SECONDS = 30
 
 @dataclass(frozen=True)
 class SleepSettings:
+    """The settings under [sleep]."""
+
     # Unset is on, except under a test clock, where tests decide when sleep happens.
     scheduled: bool | None = None
     idle_minutes: float = 10
@@ -44,6 +46,8 @@ class SleepSettings:
 
 @dataclass
 class _Run:
+    """A cycle or an undo that is queued or running, and the means to stop it."""
+
     namespace: str
     # Set to the outcome by whatever stops it.
     stop: asyncio.Future[str] = field(default_factory=asyncio.Future)
@@ -64,6 +68,8 @@ class _Run:
 
 
 class Sleeper:
+    """Runs cycles of sleep, dry runs and undos, one at a time."""
+
     def __init__(
         self,
         store: Store,

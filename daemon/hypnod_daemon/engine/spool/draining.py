@@ -40,11 +40,15 @@ _PASSING = {"DISK_FULL", "QUEUE_FULL", "STOPPING", "STORAGE_FAILED", "FILE_LOCKE
 
 @dataclass(frozen=True)
 class SpoolSettings:
+    """The settings under [spool]."""
+
     # Clients read this themselves.
     max_mib: float = spool_files.DEFAULT_MAX_MIB
 
 
 class Spool:
+    """Applies the writes that clients have left in spool files."""
+
     def __init__(self, store: Store, dispatcher: Dispatcher, paths: Paths) -> None:
         self._store = store
         self._dispatcher = dispatcher
@@ -58,14 +62,14 @@ class Spool:
         await asyncio.sleep(_LOOK_SECONDS)
 
     async def catch_up(self, seconds: float) -> None:
-        """For a read that should see what was spooled before it, but cannot wait for long."""
+        """Drain the spool for at most some seconds, so that a read sees what was spooled."""
         drained = asyncio.ensure_future(self.drain())
         # `keep_draining` meets the same error, and reports it.
         drained.add_done_callback(lambda _: drained.cancelled() or drained.exception())
         await asyncio.wait([drained], timeout=seconds)
 
     async def drain(self) -> None:
-        """One client's files in order, and several clients at once, so that they share commits."""
+        """Apply each client's files in order, and all clients at once to share commits."""
         work = (self._drain_client(files) for files in spool_files.by_client(self._folder))
         for result in await asyncio.gather(*work, return_exceptions=True):
             if isinstance(result, BaseException):
@@ -82,7 +86,7 @@ class Spool:
                 file.unlink(missing_ok=True)
 
     def cursor(self, file: str) -> tuple[int, int]:
-        """Its offset, and how many of its writes were refused."""
+        """How far a spool file has been applied, in bytes, and how many writes were refused."""
         sql = "SELECT offset, refused FROM spool_cursors WHERE file = :file"
         return self._store.peek(EVERYWHERE, lambda view: view.row(sql, file=file)) or (0, 0)
 

@@ -45,7 +45,7 @@ ERASER = erasures.Eraser(
 
 
 def problems(view: View) -> list[str]:
-    """In every namespace."""
+    """A sentence for each namespace that has refused writes."""
     return [
         f"{count:,} spooled write(s) in the namespace {name!r} were refused and set aside. See "
         "`hypnoctl spool refused`."
@@ -56,7 +56,7 @@ def problems(view: View) -> list[str]:
 
 
 def erase(tx: Transaction, texts: Iterable[str]) -> None:
-    """Those that were to write any of these texts."""
+    """Delete the refused writes that contain any of these texts."""
     for text in texts if tallies.count(tx, "refused_writes") else ():
         tx.execute(
             "DELETE FROM refused_writes WHERE namespace = :namespace AND instr(line, :text)",

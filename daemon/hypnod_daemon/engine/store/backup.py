@@ -27,20 +27,22 @@ _AUTOMATIC = re.compile(r"(\d{8}T\d{6})Z-(daily|before-migration|before-restore)
 
 
 class Copy(NamedTuple):
+    """An automatic backup on disk."""
+
     made_at: int
     label: str
     path: Path
 
 
 def path_for(folder: Path, label: str, now: int) -> Path:
-    """One that is not in use."""
+    """An unused path for a new backup, named after the time and a label."""
     stem = f"{datetime.fromtimestamp(now / SECOND, UTC):{_TIME}}Z-{label}"
     paths = (folder / f"{stem}{f'-{n}' if n else ''}.db" for n in count())
     return next(path for path in paths if not path.exists())
 
 
 def automatic(folder: Path) -> list[Copy]:
-    """Oldest first."""
+    """The automatic backups in a folder, oldest first."""
     return sorted(
         Copy(
             int(datetime.strptime(f"{named[1]}Z", f"{_TIME}%z").timestamp()) * SECOND,
@@ -118,7 +120,7 @@ def check_integrity(connection: apsw.Connection, path: Path) -> None:
 
 @contextmanager
 def editing(file: Path, opened: Callable[[], apsw.Connection]) -> Iterator[apsw.Connection]:
-    """One transaction on a backup, in place. A crash leaves it whole, if without its seal."""
+    """Open a transaction on a backup file. A crash leaves it whole, but without its seal."""
     check_seal(file)
     if was_sealed := is_sealed(file):
         os.truncate(file, file.stat().st_size - _SEAL_BYTES)

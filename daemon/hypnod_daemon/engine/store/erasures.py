@@ -76,7 +76,7 @@ def count(view: View) -> int:
 
 
 def waiting(view: View) -> list[Erasure]:
-    """Those that the backups have yet to hear of, oldest first."""
+    """The erasures that have yet to be repeated in the backups, oldest first."""
     return list(map(Erasure._make, view.scan("SELECT * FROM erasures ORDER BY number")))
 
 

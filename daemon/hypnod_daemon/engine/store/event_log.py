@@ -14,6 +14,8 @@ RESTORED = "namespace.restored"
 
 
 class EventRow(NamedTuple):
+    """One event, as the log stores it."""
+
     revision: int
     namespace: str
     type: str

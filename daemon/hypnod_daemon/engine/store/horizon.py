@@ -17,6 +17,8 @@ _JUMP, _PROBATION = 36 * HOUR, 7 * DAY
 
 
 class _Record(NamedTuple):
+    """When the clock was last read, and the jumps that it has made."""
+
     seen_at: int
     # Each jump that is still in doubt: its length, and how much of its probation is left.
     jumps: list[tuple[int, int]]

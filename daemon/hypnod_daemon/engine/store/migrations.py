@@ -24,6 +24,8 @@ APPLICATION_ID = int.from_bytes(b"hypn")
 
 @dataclass(frozen=True)
 class Migration:
+    """One SQL file of a schema."""
+
     owner: str
     name: str
     sql: str

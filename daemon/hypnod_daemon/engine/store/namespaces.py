@@ -34,7 +34,7 @@ def tombstone(namespace: str) -> str:
 
 
 def erase(transaction: Transaction, home: Path) -> bool:
-    """Return whether there was one."""
+    """Delete every row of a namespace, and return whether it existed."""
     if not exists(transaction):
         # A write that changed nothing still leaves a receipt with the name.
         transaction.execute("DELETE FROM receipts WHERE namespace = :namespace")
@@ -73,7 +73,7 @@ def shrink(transaction: Transaction, rows: int) -> int:
 
 
 def _tables(view: View) -> list[tuple[str, bool]]:
-    """Those with a namespace, each before what it refers to, and whether it has rowids."""
+    """The tables with a namespace column, children first, and whether each has rowids."""
     return view.rows(
         "SELECT t.name, t.sql NOT LIKE '%WITHOUT ROWID' FROM sqlite_schema t, "
         "pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = 'namespace' "

@@ -22,6 +22,8 @@ from hypnod_daemon.engine.store.transaction import DAEMON, Transaction, View
 
 
 class Restored(NamedTuple):
+    """What a restore did: where it kept the old database, and what it erased again."""
+
     # Where the file that it replaced is now, if there was one.
     kept: Path | None
     # How many things that were in the backup have been erased since, and were left out.

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 
 class Sandbox:
+    """Reads and writes like the store, on a copy that is thrown away afterwards."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._thread = ThreadPoolExecutor(1, "sandbox")

@@ -34,6 +34,8 @@ _PAGES_AT_ONCE = 64
 
 
 class Store:
+    """The database, with its one writer, its readers and the listeners to its commits."""
+
     def __init__(
         self, paths: Paths, clock: Clock, health: Health, settings: WriterSettings
     ) -> None:

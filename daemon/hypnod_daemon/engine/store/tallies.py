@@ -16,7 +16,7 @@ def every(view: View) -> dict[str, int]:
 
 
 def require_within(view: View, table: str, most: int, setting: str) -> None:
-    """Call it after adding a row. The error rolls the request back."""
+    """Raise if a table is over its limit. Call it after adding a row, which is rolled back."""
     if count(view, table) > most:
         raise ResourceExhausted(
             f"This namespace has its limit of {most:,} {table.replace('_', ' ')}. Delete some, or "

@@ -15,7 +15,7 @@ DAEMON = "hypnod"
 
 
 def only(found: Iterable[T]) -> T | None:
-    """The first, if any. It reads to the end, so that no statement stays open."""
+    """The first result, or None. It reads to the end, so that no statement stays open."""
     return next(iter(list(found)), None)
 
 

@@ -33,12 +33,16 @@ _STEPS_PER_HEARTBEAT = 200_000
 
 @dataclass(frozen=True)
 class WriterSettings:
+    """The settings under [writer]."""
+
     max_waiting: int = 10_000
     max_waiting_mib: int = 256
 
 
 @dataclass
 class Write:
+    """Work that waits for the writer, with the future that gets its result."""
+
     work: Callable[[Transaction], Any]
     namespace: str
     agent: str
@@ -60,6 +64,8 @@ class Write:
 
 
 class Writer:
+    """The thread that runs all writes, and commits those that wait together in one sync."""
+
     def __init__(
         self,
         connection: apsw.Connection,

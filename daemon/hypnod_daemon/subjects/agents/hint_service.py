@@ -11,6 +11,8 @@ from hypnod_daemon.subjects.agents.hints import HintSettings
 
 
 class HintService(Service):
+    """Answers the calls that post and list hints between agents."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, settings: HintSettings) -> None:

@@ -15,6 +15,8 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 
 @dataclass(frozen=True)
 class HintSettings:
+    """The settings under [hints]."""
+
     ttl_minutes: float = 60
     max_hints: int = 10_000
 

@@ -16,6 +16,8 @@ _GATHER_SECONDS = 10
 
 
 class Presence:
+    """Collects the time of each agent's last call in RAM, and writes it later."""
+
     def __init__(self, store: Store, health: Health) -> None:
         self._store = store
         self._health = health
@@ -29,7 +31,7 @@ class Presence:
             self._timer = self._timer or asyncio.create_task(self._settle_soon())
 
     async def settle(self) -> None:
-        """Write the calls so far."""
+        """Write the times of the calls that have been noted so far."""
         async with self._lock:
             gathered, self._calls = self._calls, {}
             try:

@@ -19,6 +19,8 @@ ACTIVE, IDLE, TERMINATED = STATES = ("active", "idle", "terminated")
 
 @dataclass(frozen=True)
 class AgentSettings:
+    """The settings under [agents]."""
+
     idle_minutes: float = 5
     terminated_hours: float = 24
     keep_days: float = 90
@@ -26,6 +28,8 @@ class AgentSettings:
 
 
 class Agent(NamedTuple):
+    """A registered agent, as it is stored."""
+
     seq: int
     namespace: str
     name: str
@@ -58,14 +62,14 @@ def terminate(tx: Transaction, agent: Agent) -> None:
 
 
 def note_calls(calls: dict[str, int], tx: Transaction) -> None:
-    """This is bookkeeping, so it has no event."""
+    """Store when each agent last called. This is bookkeeping, so it has no event."""
     for name, at in calls.items():
         if agent := AGENTS.get(tx, name):
             tx.update("agents", agent.seq, last_seen=at, terminated=False)
 
 
 def note_task(tx: Transaction, *, succeeded: bool) -> None:
-    """Of the agent that is writing, if it is registered."""
+    """Count a task for the agent that is writing, if it is registered."""
     if agent := AGENTS.get(tx, tx.agent):
         tx.update("agents", agent.seq, tasks=agent.tasks + 1, successes=agent.successes + succeeded)
 

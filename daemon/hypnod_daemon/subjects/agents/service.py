@@ -15,6 +15,8 @@ from hypnod_daemon.subjects.agents.registry import AgentSettings
 
 
 class AgentService(Service):
+    """Answers the calls that register, end and list agents."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, presence: Presence, settings: AgentSettings) -> None:

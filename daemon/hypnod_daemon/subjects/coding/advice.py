@@ -34,6 +34,8 @@ _QUOTE_CHARACTERS = 500
 
 
 class Line(NamedTuple):
+    """A line of advice, with the record that it shows, if any."""
+
     text: str
     shown: Shown | None = None
 

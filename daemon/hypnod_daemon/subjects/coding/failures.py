@@ -18,7 +18,7 @@ _OF_SESSION = "FROM open_failures WHERE namespace = :namespace AND session = :se
 def note_failure(
     tx: Transaction, recording: Recording, session: str, command: str, failure: Failure
 ) -> None:
-    """If it has failed like this before, what was done since was in vain."""
+    """Record a failed command. If it failed so before, what was tried since was in vain."""
     known = lesson_rows.by_digest(tx, failure.digest)
     where = {"session": session, "command": command}
     same = f"{_OF_SESSION} AND command = :command AND lesson = :lesson"

@@ -21,6 +21,8 @@ _OF_SESSION = "FROM injections WHERE namespace = :namespace AND session = :sessi
 
 
 class Shown(NamedTuple):
+    """A record that was put into an agent's prompt."""
+
     record: str
     id: str
     namespace: str

@@ -29,10 +29,14 @@ _SPOOL_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class CodingSettings:
+    """The settings under [coding]."""
+
     keep_days: float = 7
 
 
 class CodingService(Service):
+    """Answers the hooks of coding agents: it records their steps and advises them."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(

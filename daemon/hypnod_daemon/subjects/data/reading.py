@@ -70,7 +70,7 @@ def ancestry(view: View, id: str) -> list[str]:
 
 
 def link(view: View, id: str) -> pb.Datum:
-    """One of the ids that `ancestry` gave."""
+    """A link of a causal chain as a datum, given an id from `ancestry`. It may be a memory."""
     if datum := get(view, id):
         return datum
     memory = memories.require(view, id)

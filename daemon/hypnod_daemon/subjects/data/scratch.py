@@ -29,6 +29,8 @@ _RECEIPT_BYTES = 8 * limits.MIB
 
 @dataclass(frozen=True)
 class ScratchSettings:
+    """The settings under [scratch]."""
+
     max_mib: float = 64
     promote_after_reads: int = 3
     promote_after_seconds: float = 60
@@ -36,6 +38,8 @@ class ScratchSettings:
 
 @dataclass
 class _Entry:
+    """A datum in RAM, with what decides when it is promoted."""
+
     put: Put
     datum: pb.Datum
     # When its id first came into the tier. Writing again does not put its promotion off.
@@ -49,6 +53,8 @@ class _Entry:
 
 
 class Scratch:
+    """Holds scratch data in RAM, and promotes it to the database."""
+
     def __init__(
         self, store: Store, health: Health, writer: DataWriter, settings: ScratchSettings
     ) -> None:
@@ -114,7 +120,7 @@ class Scratch:
         return (namespace, id) in self._entries
 
     def peek(self, namespace: str, id: str) -> pb.Datum | None:
-        """None if it has expired."""
+        """A scratch datum, without counting a read. None if it has expired."""
         datum = self._entries[namespace, id].datum
         expires_at = time_of(datum, "expires_at")
         return datum if expires_at is None or expires_at > self._store.clock.now() else None
@@ -127,7 +133,7 @@ class Scratch:
         return datum
 
     async def promote(self, namespace: str, ids: Iterable[str]) -> None:
-        """Before a durable write to the same ids, which must come after them."""
+        """Make these scratch data durable. A durable write to the same ids must come after."""
         await self._promote([key for id in ids if (key := (namespace, id)) in self._entries])
 
     async def promote_due(self) -> bool:

@@ -23,6 +23,8 @@ _SHARING_ROUNDS, _SHARING_SECONDS = 3, 0.3
 
 
 class DataService(Service):
+    """Answers the calls that put, get, list and delete data."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, sharing: Sharing, writer: DataWriter, scratch: Scratch) -> None:

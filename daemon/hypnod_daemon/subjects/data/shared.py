@@ -17,6 +17,8 @@ _ONE = "FROM data WHERE namespace = :namespace AND id = :id"
 
 
 class SharedData(SharedType):
+    """How a datum is shared through Postgres."""
+
     name, events, table = "datum", "data", "data"
     deleted, pruned = "delete", "expired"
     deletion_is_final = False

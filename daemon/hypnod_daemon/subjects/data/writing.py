@@ -30,6 +30,8 @@ from hypnod_daemon.subjects.memory import Draft, Memory, memories, require_unche
 
 @dataclass(frozen=True)
 class Put:
+    """A datum that has been checked and is ready to be written."""
+
     new: pb.NewDatum
     id: str
     redactor: Redactor
@@ -40,6 +42,8 @@ class Put:
 
 
 class DataWriter:
+    """Puts and deletes data, along with the memories made from them."""
+
     def __init__(self, memory: Memory, sharing: Sharing) -> None:
         self._sharing = sharing
         self._memory = memory

@@ -36,6 +36,8 @@ def _publish(tx: Transaction, row: Record) -> None:
 
 
 class _Events(Statements):
+    """Exports and imports the events that clients published."""
+
     def export(self, view: View, after: Position) -> Iterator[tuple[Position, Record]]:
         sql = f"SELECT revision, {', '.join(_FIELDS)} FROM events WHERE revision > :after AND "
         for revision, *values in view.scan(f"{sql}{_IS_PUBLISHED} ORDER BY revision", after=after):

@@ -25,6 +25,8 @@ _MOST_WATCHERS = 2000
 
 
 class EventService(Service):
+    """Answers the calls that publish, replay and watch events."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, store: Store) -> None:

@@ -25,7 +25,7 @@ _HEALTH = {
 
 
 def grouped(sessions: Iterable[Session], key: Callable[[Session], K]) -> dict[K, list[Session]]:
-    """Without those whose key is empty."""
+    """Sessions by a key, leaving out those whose key is empty."""
     groups = defaultdict(list)
     for session in sessions:
         if name := key(session):

@@ -15,6 +15,8 @@ _OUTCOMES_TO_BE_SURE = 10
 
 
 class AnalyticsService(Service):
+    """Answers the calls that compare models and judge a project's health."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, store: Store, health_sessions: int) -> None:

@@ -32,6 +32,8 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class History:
+    """The latest completed sessions, and what the detectors need to know about them."""
+
     # Oldest first.
     sessions: Sequence[Session]
     # By session id.
@@ -41,6 +43,8 @@ class History:
 
 
 class Detected(NamedTuple):
+    """A detector's finding, with its confidence and the sessions that show it."""
+
     kind: str
     # With the kind and the model, it tells this finding from any other.
     topic: str

@@ -41,6 +41,8 @@ _NUDGES = {
 
 
 class Evolver:
+    """Runs the detectors, and files or updates a proposal for each finding."""
+
     def __init__(
         self, store: Store, queue: Queue, style: Style, settings: EvolutionSettings
     ) -> None:

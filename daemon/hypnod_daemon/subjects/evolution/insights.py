@@ -22,6 +22,8 @@ _SESSIONS = 200
 
 
 class Insights:
+    """Renders a namespace's insights.md."""
+
     def __init__(self, rules: Rules, queue: Queue, recurring_from: int) -> None:
         self._rules = rules
         self._queue = queue

@@ -50,6 +50,8 @@ def draft_for(kind: str, summary: str, plan: Any) -> dict[str, str]:
 
 
 class FromSessions:
+    """A kind of proposal whose evidence is sessions."""
+
     def __init__(self, kind: str) -> None:
         self._rule = RULE_OF.get(kind)
         self.action = _ACTIONS.get(kind, "Accept it, and write its draft if it has one.")

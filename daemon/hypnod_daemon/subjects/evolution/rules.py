@@ -22,6 +22,8 @@ _BANS_IN_A_BRIEFING = 20
 
 
 class Rule(NamedTuple):
+    """A ban or a recommendation, as it is stored."""
+
     kind: str
     topic: str
     model: str
@@ -52,11 +54,13 @@ def is_in_force(view: View, snapshot: Any) -> bool:
 
 
 class Rules:
+    """Reads the rules in force, and words them for a session's briefing."""
+
     def __init__(self, patterns: Patterns) -> None:
         self._patterns = patterns
 
     def in_force(self, view: View) -> list[pb.Rule]:
-        """A ban lapses with its pattern."""
+        """The rules that apply now. A ban lapses when its pattern is no longer active."""
         patterns = self._patterns.active(view)
         sql = (
             "SELECT kind, topic, model, since FROM rules WHERE namespace = :namespace ORDER "

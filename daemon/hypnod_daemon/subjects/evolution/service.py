@@ -20,6 +20,8 @@ from hypnod_daemon.subjects.proposals import Finding, Queue, proposal_rows
 
 
 class EvolutionService(Service):
+    """Answers the calls that run evolution, list rules and write reports."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(

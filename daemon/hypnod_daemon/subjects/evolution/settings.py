@@ -9,6 +9,8 @@ from hypnod_daemon.engine.config import between
 
 @dataclass(frozen=True)
 class EvolutionSettings:
+    """The settings under [evolution]."""
+
     every: int = 5
     sessions: int = 200
     draft_from: float = between(0, 2, default=0.7)

@@ -13,7 +13,7 @@ from statistics import fmean, variance
 
 
 def differ(one: Sequence[float], other: Sequence[float], standard_errors: float) -> bool:
-    """Welch's test."""
+    """Whether two samples' means differ by enough standard errors, as in Welch's test."""
     if min(len(one), len(other)) < 2:
         return False
     squared_errors = [variance(each) / len(each) for each in (one, other)]

@@ -58,7 +58,7 @@ def render(rules: Rules, view: View) -> str:
 
 
 def literal(value: Value) -> str:
-    """Without a raw line break or control character, which shells and editors would alter."""
+    """A value as SQL, without raw line breaks or control characters, which editors alter."""
     if not isinstance(value, str):
         return repr(value)
     quoted = "'{}'".format(value.replace("'", "''"))

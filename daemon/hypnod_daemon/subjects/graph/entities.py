@@ -16,6 +16,8 @@ CORPUS = "entity"
 
 
 class Entity(NamedTuple):
+    """A node of the graph, as it is stored."""
+
     seq: int
     namespace: str
     id: str
@@ -35,6 +37,8 @@ class Entity(NamedTuple):
 
 
 class Named(NamedTuple):
+    """The entity that a name leads to, and the one that owns the name, which may be merged."""
+
     entity: Entity
     # The entity that the name or id was given to, which may since have been merged into `entity`.
     owner: int
@@ -54,7 +58,7 @@ def by_id(view: View, id: str) -> Entity | None:
 
 
 def newest_first(view: View, type: str, before: int) -> Iterator[Entity]:
-    """Of one type, or of all for ''."""
+    """The unmerged entities of one type, or of all types for '', newest first."""
     condition = "merged_into IS NULL AND seq < :before ORDER BY seq DESC"
     wanted = names.fold(type)
     found = select(view, condition, before=before)
@@ -68,13 +72,13 @@ def root_of(view: View, entity: Entity) -> Entity:
 
 
 def absorbed_by(view: View, seq: int) -> list[Entity]:
-    """Those merged into it directly, latest first."""
+    """The entities that were merged directly into one, latest first."""
     sql = "SELECT * FROM entities WHERE merged_into = :seq ORDER BY changed DESC"
     return list(map(Entity._make, view.scan(sql, seq=seq)))
 
 
 def family_of(view: View, entity: Entity) -> list[Entity]:
-    """It and all that were merged into it, however indirectly."""
+    """An entity and all that were merged into it, however indirectly."""
     family = [entity]
     for member in family:
         family += absorbed_by(view, member.seq)
@@ -91,7 +95,7 @@ def called(view: View, name: str) -> list[Named]:
 
 
 def find(view: View, reference: str, type: str = "") -> Named | None:
-    """By id, name or alias. Given a type, an untyped entity will do if none has that type."""
+    """Look up an entity by id, name or alias. An untyped one will do if none has the type."""
     found = called(view, reference)
     if not found and (entity := by_id(view, reference)):
         found = [Named(root_of(view, entity), entity.seq)]
@@ -178,7 +182,7 @@ def update(tx: Transaction, entity: Entity, **changes: Any) -> Entity:
 
 
 def note_linked(tx: Transaction, one: int, other: int) -> None:
-    """After the event that changed a relation between them."""
+    """Mark two entities as changed. Call it after the event about their relation."""
     tx.execute(
         "UPDATE entities SET changed = :revision, linked_day = :today WHERE seq IN (:one, :other)",
         revision=tx.changes.revision,
@@ -189,7 +193,7 @@ def note_linked(tx: Transaction, one: int, other: int) -> None:
 
 
 def delete(tx: Transaction, entity: Entity) -> None:
-    """One row with its names. Its relations must have gone."""
+    """Delete an entity and its names. Its relations must have been deleted already."""
     if entity.document:
         documents.remove(tx, entity.document)
     tx.execute("DELETE FROM entity_names WHERE entity = :seq", seq=entity.seq)

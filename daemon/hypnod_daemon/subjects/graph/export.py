@@ -31,6 +31,8 @@ _WEIGHT = f.number(1e-9, 1)
 
 
 class _Entities(TableRecords):
+    """Exports and imports entities with their aliases."""
+
     def export(self, view: View, after: Position) -> Iterator[tuple[Position, Record]]:
         sql = (
             "SELECT name FROM entity_names WHERE entity = :root AND owner = :seq "
@@ -55,6 +57,8 @@ class _Entities(TableRecords):
 
 
 class _Merges(TableRecords):
+    """Exports and imports the merges of one entity into another."""
+
     def exists(self, view: View, row: Record) -> bool:
         entity = entities.by_id(view, row["id"])
         return bool(entity and entity.merged_into)
@@ -74,6 +78,8 @@ def _roots(tx: Transaction, row: Record) -> Record:
 
 
 class _Relations(TableRecords):
+    """Exports and imports relations."""
+
     def exists(self, view: View, row: Record) -> bool:
         source, target = (
             entities.by_id(view, row[f"stated_{end}"]) for end in ("source", "target")
@@ -169,7 +175,7 @@ CORPUS = Corpus(
 
 
 def statements(writer: Writing, concepts: Concepts) -> tuple[Records, ...]:
-    """They go by name, so they join what is there as the calls of the same sense would."""
+    """The records that add entities and relations by name, joining those that exist."""
 
     def entity(tx: Transaction, name: str, type: str, is_concept: bool, **more: Any) -> Named:
         if (

@@ -71,7 +71,7 @@ def _trust(edge: Relation, rivals: int) -> float:
 
 
 def _named_in(view: View, text: str) -> list[int]:
-    """Longest name first. A name that is only part of a longer one in the text does not count."""
+    """The entities that a text names, longest name first, but not within a longer name."""
     runs = set(names.runs_of(names.phrase(text).split()[:_QUERY_WORDS]))
     runs -= STOP_WORDS - {word.lower() for word in text.split() if len(word) > 1 and word.isupper()}
     found = view.rows(
@@ -88,12 +88,12 @@ def _named_in(view: View, text: str) -> list[int]:
 
 
 def _keywords(text: str) -> frozenset[int]:
-    """In lower case, since "GitHub" would ask for "git" and "hub" too, which "github" lacks."""
+    """A text's keywords in lower case, since "GitHub" would also ask for "git" and "hub"."""
     return frozenset(term.hash for term in terms_of(text.lower()))
 
 
 def memories_of(view: View, index: MemoryIndex, entity: int, before: int) -> Iterator[MemoryRow]:
-    """Those whose text or author has one of its names, last written first."""
+    """The memories whose text or author names an entity, last written first."""
     slots = _lead(view, entity, 1).slots(index)
     slots = slots[index.visible(view.now).mask[slots]]
     documents = index["document"][slots]

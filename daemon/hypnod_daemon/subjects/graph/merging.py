@@ -63,7 +63,7 @@ def split(tx: Transaction, merged: Entity) -> Entity:
 
 
 def _take_back_loans(tx: Transaction, lender: Entity) -> None:
-    """From each entity up the chain, unless a caller has changed the value since."""
+    """Remove what a merged entity lent to its hosts, unless a caller has changed it since."""
     fields, keys = json.loads(lender.lent)
     lent = {k: v for k, v in json.loads(lender.properties or "{}").items() if k in keys}
     host = lender

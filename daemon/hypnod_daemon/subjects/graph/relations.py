@@ -13,6 +13,8 @@ HOLDS = "valid_from <= :at AND valid_until > :at"
 
 
 class Relation(NamedTuple):
+    """An edge of the graph, with the time in which it holds."""
+
     seq: int
     namespace: str
     source: int
@@ -51,7 +53,7 @@ def select(view: View, condition: str, /, **values: Any) -> Iterator[Relation]:
 
 
 def around(view: View, entity: int, at: int) -> Iterator[Relation]:
-    """Those that hold at a time, either way, strongest first. Lazy, since hubs have thousands."""
+    """An entity's relations at a time, strongest first. Lazy, since hubs have thousands."""
     sides = (
         select(view, f"{end} = :entity AND {HOLDS} ORDER BY weight DESC", entity=entity, at=at)
         for end in ("source", "target")
@@ -60,14 +62,14 @@ def around(view: View, entity: int, at: int) -> Iterator[Relation]:
 
 
 def touching(view: View, entity: int) -> list[Relation]:
-    """Whenever they held."""
+    """All relations from or to an entity, whenever they held."""
     return list(select(view, "source = :entity OR target = :entity", entity=entity))
 
 
 def between(
     view: View, source: int, type: str, target: int, after: int = -FOREVER
 ) -> list[Relation]:
-    """Those that end after a time, earliest first."""
+    """The relations of a type between two entities that end after a time, earliest first."""
     # The plus keeps SQLite from an index that would read all of a hub's relations of this type.
     condition = "source = :source AND target = :target AND valid_until > :after AND +type = :type"
     found = select(view, condition, source=source, type=type, target=target, after=after)

@@ -21,6 +21,8 @@ _MOST_TERMS = 64
 
 
 class EntityIndex(TextIndex):
+    """The keywords and vectors of a namespace's entities."""
+
     corpus = entities.CORPUS
 
 

@@ -34,6 +34,8 @@ _DEPTH, _GREATEST_DEPTH = 2, 10
 
 
 class GraphService(Service):
+    """Answers the calls that change, search and walk the graph."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, engine: Engine, writer: Writing, presenter: Presenter) -> None:

@@ -9,6 +9,8 @@ from hypnod_daemon.engine.config import between
 
 @dataclass(frozen=True)
 class GraphSettings:
+    """The settings under [graph]."""
+
     first_weight: float = between(0.01, 1, default=0.5)
     repeat_weight: float = between(0, 1, default=0.1)
     derived_edges: int = 20
@@ -19,6 +21,8 @@ class GraphSettings:
 
 @dataclass(frozen=True)
 class DreamSettings:
+    """The settings under [dream]."""
+
     rounds: int = 10
     fires_at: float = between(0.01, 1, default=0.2)
     spread: float = between(0.01, 1, default=0.5)

@@ -26,6 +26,8 @@ _RIVALS = (
 
 @dataclass(frozen=True)
 class Statement:
+    """A caller's claim that a relation holds from some time on."""
+
     source: Named
     type: str
     target: Named

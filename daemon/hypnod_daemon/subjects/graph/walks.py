@@ -16,6 +16,8 @@ _FRONTIER_AT_ONCE = 500
 
 
 class Reached(NamedTuple):
+    """An entity that a walk came to, with its distance and the relation that led there."""
+
     entity: int
     distance: int
     # The product of the weights on the way.
@@ -24,7 +26,7 @@ class Reached(NamedTuple):
 
 
 def neighbours(view: View, start: int, at: int, depth: int, limit: int) -> list[Reached]:
-    """Nearest first, then strongest. It reads only as many relations as that takes."""
+    """The entities near one, nearest first and then strongest. It reads no more than needed."""
     found: dict[int, Reached] = {}
     frontier = [(start, 1.0)]
     for distance in range(1, depth + 1):

@@ -59,6 +59,8 @@ def _name(what: str, given: str) -> str:
 
 
 class Writing:
+    """Adds callers' entities and relations to the graph."""
+
     def __init__(self, settings: GraphSettings) -> None:
         self._settings = settings
 

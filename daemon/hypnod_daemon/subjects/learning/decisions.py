@@ -15,6 +15,8 @@ _EVIDENCE_KEPT = 100
 
 
 class DecisionRecord(NamedTuple):
+    """How often a decision was taken in a type of task, and how often it succeeded."""
+
     seq: int
     namespace: str
     key: bytes
@@ -28,7 +30,10 @@ class DecisionRecord(NamedTuple):
     pattern: str
 
     def share(self, *, succeeded: bool) -> float:
-        """Of its experiences that ended so, less while there are few."""
+        """The share of its experiences that succeeded, or failed.
+
+        It is lower while they are few.
+        """
         return (self.successes if succeeded else self.seen - self.successes) / (self.seen + 2)
 
 

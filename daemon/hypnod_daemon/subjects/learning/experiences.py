@@ -27,6 +27,8 @@ _MOST_JUDGED = 200
 
 @dataclass(frozen=True)
 class Transition:
+    """One checked step of experience: a state, an action, a reward and what followed."""
+
     state: Keyed
     action: Keyed
     reward: float

@@ -31,6 +31,8 @@ def _next_number(tx: Transaction, row: Record) -> Record:
 
 
 class _Experiences(TableRecords):
+    """Exports and imports experiences."""
+
     def export(self, view: View, after: Position) -> Iterator[tuple[Position, Record]]:
         for seq, record in super().export(view, after):
             yield (

@@ -10,6 +10,8 @@ from hypnod._contract.json_text import to_json
 
 
 class Keyed(NamedTuple):
+    """A state or an action, with its canonical JSON and the key that it is stored under."""
+
     value: Any
     json: str
     key: bytes

@@ -16,6 +16,8 @@ from hypnod_daemon.subjects.memory import Memory
 
 
 class PatternService(Service):
+    """Answers the calls that add, use and list patterns."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, memory: Memory, settings: PatternSettings) -> None:

@@ -22,6 +22,8 @@ QUALITY_STEPS = 10**9
 
 
 class Use(NamedTuple):
+    """A pattern's track record: its confidence, uses and successes."""
+
     confidence: float = 0.5
     uses: int = 0
     successes: int = 0

@@ -30,6 +30,8 @@ _TD_ERRORS = f"""
 
 
 class QTable(NamedTuple):
+    """A named table of Q-values, with its counts of experiences and episodes."""
+
     seq: int
     namespace: str
     name: str
@@ -74,6 +76,8 @@ ERASER = erasures.Eraser("q-table", "SELECT namespace, name AS id FROM q_tables"
 
 
 class QLearning:
+    """Updates Q-values, chooses actions by them, and replays experience."""
+
     def __init__(self, settings: LearningSettings, random: Random) -> None:
         self._settings = settings
         self._random = random

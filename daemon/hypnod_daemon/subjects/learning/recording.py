@@ -23,6 +23,8 @@ _CONCEPTS_EACH = 5
 
 
 class Recording:
+    """Stores an experience, and updates the Q-values, decisions and patterns it bears on."""
+
     def __init__(
         self,
         q_learning: QLearning,

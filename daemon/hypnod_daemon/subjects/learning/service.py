@@ -23,6 +23,8 @@ _MOST_BATCHES = 32
 
 
 class LearningService(Service):
+    """Answers the calls that record experience and choose actions."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(

@@ -12,6 +12,8 @@ Sampling = Literal["td_error", "uniform"]
 
 @dataclass(frozen=True)
 class LearningSettings:
+    """The settings under [learning]."""
+
     alpha: float = between(0.0001, 1, default=0.1)
     gamma: float = between(0, 1, default=0.95)
     epsilon: float = between(0, 1, default=0.3)
@@ -31,6 +33,8 @@ class LearningSettings:
 
 @dataclass(frozen=True)
 class PatternSettings:
+    """The settings under [patterns]."""
+
     success_adds: float = between(0, 1, default=0.02)
     failure_takes: float = between(0, 1, default=0.01)
     long_term_successes: int = 3

@@ -23,6 +23,8 @@ _WORDING = {
 
 
 class Synthesis:
+    """Makes patterns, during sleep, of the decisions that have a clear record."""
+
     def __init__(self, writing: Writing, settings: PatternSettings) -> None:
         self._writing = writing
         self._settings = settings

@@ -30,6 +30,8 @@ _CLOSEST = 0.9
 
 
 class LessonIndex(TextIndex):
+    """The keywords of the signatures of a namespace's lessons."""
+
     corpus = "lesson"
 
 

@@ -49,6 +49,8 @@ def excerpt_of(output: str) -> list[str]:
 
 
 class _Log:
+    """A tool's output as lines, with the means to pick those that matter."""
+
     def __init__(self, output: str) -> None:
         self.lines = lines.split(output)
 

@@ -82,7 +82,7 @@ SUMMARY = re.compile(
 
 
 def split(output: str) -> list[str]:
-    """Without colours, times and the like."""
+    """A tool's output as lines, stripped of colours, timestamps and the like."""
     return [_bare(line) for line in _ESCAPES.sub("", output).split("\n")]
 
 

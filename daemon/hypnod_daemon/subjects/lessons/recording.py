@@ -17,7 +17,7 @@ from hypnod_daemon.subjects.lessons.signature import Failure
 
 @dataclass(frozen=True)
 class Report:
-    """Its texts have been redacted."""
+    """A failure or a success that a caller reports, already redacted."""
 
     failure: Failure
     succeeded: bool
@@ -34,6 +34,8 @@ def concept_of(lesson: Lesson | Failure) -> Concept:
 
 
 class Recording:
+    """Records failures and successes in lessons, and erases lessons and fixes."""
+
     def __init__(self, concepts: Concepts, settings: LessonSettings) -> None:
         self._concepts = concepts
         self._settings = settings
@@ -134,7 +136,7 @@ class Recording:
             self.delete(tx, lesson.id)
 
     def delete(self, tx: Transaction, id: str) -> bool:
-        """Also one that was pruned, whose text is kept for as long as that can be undone."""
+        """Erase a lesson, even a pruned one, whose text is kept while that can be undone."""
         if lesson := rows.LESSONS.get(tx, id):
             tx.emit("lesson.deleted", id)
             self._concepts.forget(tx, concept_of(lesson))

@@ -12,6 +12,8 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 
 
 class Lesson(NamedTuple):
+    """An error that has been seen, with its counts, as it is stored."""
+
     seq: int
     namespace: str
     id: str
@@ -31,6 +33,8 @@ class Lesson(NamedTuple):
 
 
 class Fix(NamedTuple):
+    """Something that was tried against a lesson's error, and how often it worked."""
+
     seq: int
     namespace: str
     lesson: int

@@ -26,6 +26,8 @@ _REFLECTIONS, _MOST_REFLECTIONS = 100, 300
 
 
 class LessonService(Service):
+    """Answers the calls that record errors and suggest fixes."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, indexes: IndexCache, recording: Recording, settings: LessonSettings) -> None:

@@ -9,6 +9,8 @@ from hypnod_daemon.engine.config import between
 
 @dataclass(frozen=True)
 class LessonSettings:
+    """The settings under [lessons]."""
+
     close_above: float = between(0.01, 1, default=0.5)
     recurring_from: int = 3
     change_approach_from: int = 5

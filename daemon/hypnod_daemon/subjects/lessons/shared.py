@@ -24,6 +24,8 @@ def _name_of(text: str) -> str:
 
 
 class SharedLessons(SharedType):
+    """How a lesson and its fixes are shared through Postgres."""
+
     name, events, table = "lesson", "lesson", "lessons"
     deleted, pruned = "deleted", "pruned"
 

@@ -34,7 +34,7 @@ _IS_A_FOLDER = re.compile(
 
 
 def _path(found: re.Match[str]) -> str:
-    """Its last part, unless that is itself a folder."""
+    """What a signature keeps of a path: its last part, unless that is itself a folder."""
     *folders, name = re.split(r"[/\\]", found[0].rstrip("."))
     has_extension = re.search(r"\.[A-Za-z]\w*$", name)
     is_rooted = bool(folders) and re.fullmatch(r"\.{0,2}|~|\w+:", folders[0])
@@ -106,6 +106,8 @@ _ERROR_TYPE = re.compile(
 
 @dataclass(frozen=True)
 class Failure:
+    """An error's excerpt, with the signature by which its repeats are recognized."""
+
     # The lines that tell of it, as they were.
     error: str
     signature: str

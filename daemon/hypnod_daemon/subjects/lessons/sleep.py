@@ -24,6 +24,8 @@ _CLOSENESS_AS_WEIGHT = 0.6
 
 
 class LessonSteps:
+    """The steps of sleep that link similar lessons and prune useless ones."""
+
     def __init__(self, concepts: Concepts, settings: LessonSettings) -> None:
         self._concepts = concepts
         self._settings = settings

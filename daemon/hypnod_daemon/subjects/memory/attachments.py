@@ -12,7 +12,7 @@ def erase(table: str, tx: Transaction, id: str) -> bool:
 
 
 async def prune(store: Store, table: str) -> None:
-    """Remove those whose memories were pruned, and can no longer come back."""
+    """Delete the rows whose memories were pruned, and can no longer come back."""
     orphans = await store.read(
         EVERYWHERE,
         lambda view: view.column(

@@ -14,6 +14,8 @@ from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 @dataclass(frozen=True)
 class MemorySettings:
+    """The settings under [memory]."""
+
     dormant_minutes: float = 5
     fade_below: float = between(0, 0.9, default=0.2)
     recall_boost: float = between(0, 1, default=0.05)
@@ -24,6 +26,8 @@ class MemorySettings:
 
 @dataclass(frozen=True)
 class Decay:
+    """Computes a memory's relevance, resolution and state from the time that has passed."""
+
     settings: MemorySettings
     kinds: Mapping[str, KindSettings]
 

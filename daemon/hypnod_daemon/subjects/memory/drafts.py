@@ -22,6 +22,8 @@ from hypnod_daemon.subjects.memory.sameness import plain_form
 
 @dataclass(frozen=True)
 class Draft:
+    """A memory's text and attributes, checked and analysed before the transaction."""
+
     text: str
     analysis: Analysis
     redactions: int = 0
@@ -41,7 +43,7 @@ class Draft:
 
     @classmethod
     def of(cls, text: str, **fields: Any) -> Draft:
-        """For a text that has been redacted."""
+        """Check and analyse a text that has been redacted already."""
         if not text.strip():
             raise InvalidArgument("The text is empty.", "MISSING_FIELD")
         return cls(text, analyse(fields.get("author", ""), text), **fields)
@@ -76,7 +78,7 @@ class Draft:
 
 
 def circumstances(memory: Draft | MemoryRow) -> tuple[object, ...]:
-    """All but the text that a repeat must share. The order of tags does not count."""
+    """What a repeat must share with a memory besides its text. Tags may be in any order."""
     tags = sorted(tags_of(memory.tags))
     return memory.author, memory.session, memory.section, tags, memory.metadata
 

@@ -71,6 +71,8 @@ def _vector(given: Any, redactor: Redactor) -> tuple[str, str, bytes]:
 
 
 class _Versions(Records):
+    """What current and past versions of memories share in export and import."""
+
     def prepare(self, record: Any, redactor: Redactor) -> Record:
         row = super().prepare(record, redactor)
         if not (text := row["text"]).strip():
@@ -104,6 +106,8 @@ def _queue_if_foreign(tx: Transaction, document: int, supplied: SuppliedVector |
 
 
 class _Memories(_Versions):
+    """Exports and imports memories, each with its current version."""
+
     def count(self, view: View) -> int:
         return rows.count(view)
 
@@ -141,6 +145,8 @@ class _Memories(_Versions):
 
 
 class _PastVersions(_Versions):
+    """Exports and imports the earlier versions of memories."""
+
     def export(self, view: View, after: Position) -> Iterator[tuple[Position, Record]]:
         sql = (
             "SELECT v.document, m.id, v.until, "

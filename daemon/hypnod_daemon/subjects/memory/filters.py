@@ -50,6 +50,8 @@ Test = Callable[[Any], bool]
 
 @dataclass(frozen=True)
 class Filter:
+    """The conditions that a listing or a recall puts on memories."""
+
     kinds: frozenset[str] = frozenset()
     since: int = -FOREVER
     until: int = FOREVER

@@ -18,7 +18,7 @@ from hypnod_daemon.subjects.memory.speakers import is_assistant
 
 
 def analyse(author: str, text: str) -> Analysis:
-    """Takes time in a long text, so call it before the transaction where a client waits."""
+    """Analyse a version's text for search. It can be slow, so call it before the transaction."""
     return Analysis.of(text, rows.with_author(author, text))
 
 

@@ -12,6 +12,8 @@ from hypnod_daemon.engine.config import Config, between, nearest
 
 @dataclass(frozen=True)
 class KindSettings:
+    """The settings under [kinds.<name>]: how memories of one kind fade and end."""
+
     start: float = between(0.01, 1, default=1.0)
     half_life_days: float = between(0.1, math.inf, default=60.0)
     reinforcement: float = between(0, 1, default=0.1)

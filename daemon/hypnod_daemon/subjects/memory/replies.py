@@ -12,6 +12,8 @@ from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 
 class Presenter:
+    """Turns a memory's row into a message, with its relevance and state as of now."""
+
     def __init__(self, decay: Decay, asleep: Container[str]) -> None:
         self._decay = decay
         self._asleep = asleep

@@ -151,7 +151,7 @@ def tags_of(stored: str) -> list[str]:
 
 
 def later(one: int | None, other: int | None) -> int | None:
-    """Of two expiry times, where None is never."""
+    """The later of two expiry times, where None means never."""
     return None if one is None or other is None else max(one, other)
 
 
@@ -194,5 +194,5 @@ def _documents_of(view: View, seq: int) -> list[int]:
 
 
 def count(view: View) -> int:
-    """Hidden ones too."""
+    """How many memories the namespace has, including hidden ones."""
     return int(view.value("SELECT count(*) FROM memories WHERE namespace = :namespace"))

@@ -37,6 +37,8 @@ _STRONGEST, _MOST_STRONGEST = 10, 30
 
 
 class MemoryService(Service):
+    """Answers the calls that remember, recall, change and list memories."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(

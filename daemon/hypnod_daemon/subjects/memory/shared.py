@@ -27,7 +27,7 @@ MOST_VERSIONS, _MOST_CHARACTERS = 500, 8 * limits.MIB
 
 
 def _named(versions: Iterable[State]) -> dict[str, State]:
-    """By names that are the same everywhere. A merge may move `at`, so that is no part of one."""
+    """Versions by a name that is the same on every machine. It omits `at`, which may move."""
     seen: Counter[str] = Counter()
     named = {}
     for version in versions:
@@ -60,6 +60,8 @@ def _move(tx: Transaction, version: MemoryRow, at: int, revision: int, until: in
 
 
 class SharedMemories(SharedType):
+    """How a memory and its history are shared through Postgres."""
+
     name, events, table = "memory", "memory", "memories"
     deleted, pruned = "erased", "pruned"
 
@@ -152,7 +154,7 @@ class SharedMemories(SharedType):
                 rows.delete_version(tx, version.document)
 
     def _write_versions(self, tx: Transaction, seq: int, state: State, revision: int) -> int:
-        """Return the current one's document."""
+        """Bring a memory's history in line with a state. Return the current document."""
         stored, versions = list(rows.history(tx, seq)), state["versions"]
         here = dict(zip(_named(map(_version_of, stored)), stored, strict=True))
         ends = [*(each["at"] for each in versions[1:]), None]
@@ -180,7 +182,7 @@ class SharedMemories(SharedType):
         return indexing.add_version(tx, seq, columns | {"until": until, "revision": revision})
 
     def _forget_twins(self, tx: Transaction, merged: MemoryRow) -> None:
-        """Each machine's sleep picks its own survivor among repeats."""
+        """Forget a merged memory's repeats, since each machine's sleep picks its own survivor."""
         condition = (
             "m.fingerprint = :fingerprint AND m.kind = :kind AND NOT m.cherished AND "
             f"{rows.VISIBLE}"

@@ -22,7 +22,7 @@ def role_in(metadata: str) -> str:
 
 
 def is_assistant(author: str, metadata: str) -> bool:
-    """By its role if it has one, and else by its author's name."""
+    """Whether an assistant said it, judging by the role, or else by the author's name."""
     speaker = role_in(metadata) or author
     # With a capital and nothing more, it is as likely to be a person.
     return speaker not in ("Claude", "Ai") and bool(_ASSISTANT.fullmatch(speaker.lower()))

@@ -21,6 +21,8 @@ from hypnod_daemon.subjects.memory.rows import MemoryRow
 
 
 class Writing:
+    """Decides whether a write is a new memory, a repeat or a new version, and stores it."""
+
     def __init__(self, decay: Decay, lifecycle: Lifecycle) -> None:
         self._decay = decay
         self._lifecycle = lifecycle

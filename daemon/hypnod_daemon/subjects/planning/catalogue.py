@@ -23,6 +23,8 @@ _RULE_BYTES = 8 * limits.KIB
 
 
 class ActionRow(NamedTuple):
+    """An action that plans can use, as it is stored."""
+
     seq: int
     namespace: str
     name: str
@@ -62,7 +64,7 @@ def clauses_of(what: str, written: str, operators: tuple[str, ...]) -> dict[str,
 
 
 def checked(given: pb.Action) -> dict[str, Any]:
-    """The columns that it sets."""
+    """Validate an action, and return the columns that it sets."""
     if not _LOWEST_RATE <= optional(given, "success_rate", 1) <= 1:
         raise InvalidArgument(f"success_rate must be from {_LOWEST_RATE} to 1.", "BAD_VALUE")
     if given.cost > _HIGHEST_COST:

@@ -17,6 +17,8 @@ _MOST_REMEMBERED = 100_000
 
 
 class Estimate:
+    """The search's heuristic: a lower bound on the cost from a state to the goal."""
+
     def __init__(self, problem: Problem) -> None:
         self._actions = problem.actions
         self._goal = problem.goal

@@ -18,6 +18,8 @@ from hypnod_daemon.subjects.planning.search import FOUND
 
 
 class Plan(NamedTuple):
+    """A plan that was found, with its question and its record, as it is stored."""
+
     seq: int
     namespace: str
     id: str
@@ -62,7 +64,7 @@ def last_used_first(view: View, before: int) -> Iterator[Plan]:
 
 
 def still_valid(view: View, question: bytes, catalogue: bytes) -> dict[str, Any] | None:
-    """As a search would answer."""
+    """The cheapest stored plan for this question and these actions, as a search's answer."""
     condition = "question = :question AND catalogue = :catalogue ORDER BY cost, optimal DESC"
     if plan := PLANS.first(view, condition, question=question, catalogue=catalogue):
         return {

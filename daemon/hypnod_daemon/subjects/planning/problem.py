@@ -75,6 +75,8 @@ class Effect(dict[int, int]):
 
 
 class Operator(NamedTuple):
+    """An action compiled for the search, with conditions and effects on numbered values."""
+
     name: str
     cost: float
     conditions: list[Condition]
@@ -85,6 +87,8 @@ class Operator(NamedTuple):
 
 
 class Problem:
+    """A start, a goal and the operators, compiled for the search."""
+
     def __init__(self, state: Any, goal: dict[str, Any], actions: list[dict[str, Any]]) -> None:
         self._state = state
         written = [
@@ -112,7 +116,7 @@ class Problem:
         self.start: State = (0,) * len(self.variables)
 
     def _placed(self, clause: Clause) -> tuple[Variable, Clause]:
-        """If one path lies inside another, both belong to the outer one's variable."""
+        """A clause's variable, and the clause relative to it. Nested paths share a variable."""
         path = clause.path
         root = next(path[:end] for end in range(1, len(path) + 1) if path[:end] in self._paths)
         if root not in self.variables:

@@ -123,7 +123,7 @@ def _with(whole: Any, path: Path, value: Any) -> Any:
 
 
 def _among(value: Any, items: list[Any]) -> bool:
-    """As JSON sees it, where true is not 1."""
+    """Whether a value is in a list, comparing as JSON does, where true is not 1."""
     return any(
         item == value and isinstance(item, bool) == isinstance(value, bool) for item in items
     )

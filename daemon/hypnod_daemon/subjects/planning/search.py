@@ -30,12 +30,16 @@ Trail = tuple[str, "Trail"] | None
 
 
 class Result(NamedTuple):
+    """How a search ended, with the plan's steps and cost if it found one."""
+
     status: str
     steps: tuple[str, ...] = ()
     cost: float = math.inf
 
 
 class Search:
+    """A best-first search for the cheapest plan."""
+
     def __init__(self, problem: Problem, max_steps: int, max_bytes: int) -> None:
         self._problem = problem
         self._estimate = Estimate(problem)

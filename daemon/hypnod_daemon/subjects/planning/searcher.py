@@ -21,6 +21,8 @@ _MOST_WAITING = 100
 
 @dataclass(frozen=True)
 class PlannerSettings:
+    """The settings under [planner]."""
+
     max_steps: int = 20
     max_seconds: float = 5
     max_mib: int = 200
@@ -31,13 +33,15 @@ class PlannerSettings:
 
 
 class Searcher:
+    """Queues searches, and runs each in a process of its own."""
+
     def __init__(self, settings: PlannerSettings) -> None:
         self._settings = settings
         self._turns = asyncio.Semaphore(settings.max_searches)
         self._waiting = 0
 
     async def solve(self, seconds: float, **problem: Any) -> dict[str, Any]:
-        """See `search.solve`. The time starts when its turn comes."""
+        """Run `search.solve` in another process. Its time limit starts when its turn comes."""
         if self._waiting >= _MOST_WAITING:
             raise ResourceExhausted(f"{_MOST_WAITING} searches are waiting already.", "QUEUE_FULL")
         question = problem | {"seconds": seconds, "max_bytes": self._settings.max_mib * limits.MIB}

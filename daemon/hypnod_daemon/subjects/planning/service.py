@@ -18,6 +18,8 @@ from hypnod_daemon.subjects.planning.searcher import PlannerSettings, Searcher
 
 
 class PlannerService(Service):
+    """Answers the calls that manage actions and make plans."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, settings: PlannerSettings) -> None:

@@ -20,6 +20,8 @@ from hypnod_daemon.subjects.proposals.rows import ProposalRow
 
 @dataclass(frozen=True)
 class ProposalSettings:
+    """The settings under [proposals]."""
+
     max_pending: int = 200
     max_closed: int = 10_000
 
@@ -51,6 +53,8 @@ class Detailed(Protocol):
 
 @dataclass(frozen=True)
 class Finding:
+    """Something to propose, with its evidence and the plan for carrying it out."""
+
     kind: str
     signature: str
     confidence: float
@@ -61,12 +65,14 @@ class Finding:
 
 
 class Queue:
+    """Files proposals, and approves, rejects or reverts them."""
+
     def __init__(self, settings: ProposalSettings, kinds: Mapping[str, ProposalKind]) -> None:
         self.settings = settings
         self.kinds = kinds
 
     def file(self, tx: Transaction, finding: Finding, *, again: bool = False) -> Iterator[Change]:
-        """For a sleep step, whose `undo` must be this queue's."""
+        """File a finding as a proposal, and yield the changes. The step must undo with `undo`."""
         confidence, subject = _stored(finding.confidence), next(iter(finding.evidence), "")
         if not again and rows.is_known(tx, finding.signature):
             return

@@ -22,6 +22,8 @@ _ROWS_AT_ONCE = 100
 
 
 class ProposalRow(NamedTuple):
+    """A proposal, as it is stored."""
+
     seq: int
     namespace: str
     id: str
@@ -67,7 +69,7 @@ def count_pending(view: View) -> int:
 
 
 def least_confident(view: View) -> ProposalRow | None:
-    """Of those pending that the daemon inferred. One without evidence is a caller's, and stays."""
+    """The weakest pending proposal that has evidence. One without is a caller's, and stays."""
     inferred = "EXISTS (SELECT 1 FROM proposal_evidence WHERE proposal = seq)"
     return PROPOSALS.first(
         view, f"status = 'pending' AND {inferred} ORDER BY confidence, seq LIMIT 1"

@@ -23,6 +23,8 @@ _VERDICTS = {
 
 
 class ProposalService(Service):
+    """Answers the calls that list proposals and decide on them."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, queue: Queue) -> None:

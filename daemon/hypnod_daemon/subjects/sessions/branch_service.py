@@ -10,6 +10,8 @@ from hypnod_daemon.subjects.sessions import branches, rows, work
 
 
 class BranchService(Service):
+    """Answers the calls that update, merge and list branches."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, most: int) -> None:

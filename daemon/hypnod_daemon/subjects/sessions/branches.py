@@ -20,6 +20,8 @@ _TASKS_IN_A_BRIEFING = 10
 
 
 class Branch(NamedTuple):
+    """What is known about a line of work, as it is stored."""
+
     seq: int
     namespace: str
     name: str

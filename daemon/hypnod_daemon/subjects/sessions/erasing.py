@@ -19,7 +19,7 @@ def eraser(memories: Lifecycle) -> erasures.Eraser:
 
 
 def erase(memories: Lifecycle, tx: Transaction, id: str) -> bool:
-    """Return whether there was anything. Decisions and notes that name the session stay."""
+    """Erase a session, and return whether it left anything. Decisions and notes stay."""
     # Sleep may have pruned some, which undoing the cycle would bring back.
     pruned = journal.mentioning(tx, to_json({"kind": "message"})[1:-1])
     of_session = journal.mentioning(tx, to_json({"session": id})[1:-1])

@@ -40,7 +40,7 @@ _CONCEPTS = 5
 
 
 def outcome_of(given: pb.Outcome) -> dict[str, Any]:
-    """The columns that it sets."""
+    """Validate a session's outcome, and return the columns that it sets."""
     require_among("feedback", given.feedback, rows.FEEDBACK)
     if given.compliance > 100:
         raise InvalidArgument("compliance must be from 0 to 100.", "BAD_VALUE")
@@ -48,6 +48,8 @@ def outcome_of(given: pb.Outcome) -> dict[str, Any]:
 
 
 class Lifecycle:
+    """Starts, updates and ends sessions, and presents them to clients."""
+
     def __init__(
         self,
         lessons: Recording,
@@ -61,7 +63,7 @@ class Lifecycle:
         self._briefings = briefings
 
     def start(self, tx: Transaction, request: pb.StartSessionRequest) -> tuple[Session, bool]:
-        """And whether it was there before."""
+        """Start or resume a session. Return it, and whether it existed before."""
         id = request.id or new_id(tx.now)
         described = {name: value for name in _DESCRIPTION if (value := getattr(request, name))}
         if not (known := rows.SESSIONS.get(tx, id)):

@@ -21,6 +21,8 @@ _MOST_IN_FULL = 25
 
 
 class SessionMemoryService(Service):
+    """Answers the calls for sessions' messages, observations and permanent memory."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, memory: Memory, lessons: Recording, style: Style) -> None:

@@ -23,6 +23,8 @@ _OF_SESSION = (
 
 
 class New(NamedTuple):
+    """A message that has been checked and is ready to be added."""
+
     draft: Draft
     payload: str
     is_blank: bool
@@ -63,7 +65,7 @@ def from_the_end(view: View, session: str, skip: int = 0) -> MemoryRow | None:
 
 
 def every_id(view: View, session: str) -> list[str]:
-    """Hidden ones too."""
+    """The ids of a session's messages, including hidden ones."""
     return [row.id for row in rows.versions(view, _OF_SESSION, session=session)]
 
 

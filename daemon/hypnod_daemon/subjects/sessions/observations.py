@@ -23,7 +23,7 @@ _NARRATIVE_CHARACTERS = 200_000
 
 
 def draft_of(request: pb.ObserveRequest) -> Draft:
-    """All that can be searched is in the text. The metadata tells its parts apart again."""
+    """An observation as a memory: all its parts in the text, told apart by the metadata."""
     title, lists = request.title.strip(), {name: list(getattr(request, name)) for name in _LISTS}
     metadata = to_json({"title": title} | {name: items for name, items in lists.items() if items})
     limits.require_within(
@@ -50,7 +50,7 @@ def add(tx: Transaction, writing: Writing, draft: Draft) -> MemoryRow:
 
 
 def every_id(view: View, session: str) -> list[str]:
-    """Of a session's observations, in order, hidden ones too."""
+    """The ids of a session's observations in order, including hidden ones."""
     sql = "SELECT id FROM observations WHERE namespace = :namespace AND session = :session"
     return view.column(f"{sql} AND session != '' ORDER BY seq", session=session)
 

@@ -24,6 +24,8 @@ _IS_PERMANENT = "m.kind IN ('decision', 'mistake', 'convention')"
 
 
 class New(NamedTuple):
+    """A decision, mistake or convention that is ready to be recorded."""
+
     kind: str
     key: str
     fields: dict[str, Any]
@@ -71,7 +73,7 @@ def _draft(kind: str, fields: dict[str, Any], **more: Any) -> Draft:
 def adopt(
     tx: Transaction, writing: Writing, kind: str, fields: dict[str, Any], session: str, at: int
 ) -> None:
-    """One from another tool. If its title is taken it stands beside the other, without a key."""
+    """Import a permanent memory from another tool. If its title is taken, it gets no key."""
     title = fields["title"]
     key = _key_of(kind, title, Failure.of(title) if kind == Kind.MISTAKE else None)
     draft = _draft(
@@ -100,7 +102,7 @@ def record(tx: Transaction, writing: Writing, lessons: Recording, new: New) -> M
 
 
 def erase_lesson(lessons: Recording, tx: Transaction, id: str) -> bool:
-    """A mistake's lesson has its text."""
+    """Erase the lesson that was made from a mistake, since it has the mistake's text."""
     row = memories.by_id(tx, id)
     title = fields_of(row).get("title") if row and row.kind == Kind.MISTAKE else None
     if isinstance(title, str) and title.strip():

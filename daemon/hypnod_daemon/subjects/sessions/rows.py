@@ -17,6 +17,8 @@ POSITIVE, NEUTRAL, NEGATIVE = FEEDBACK = ("positive", "neutral", "negative")
 
 
 class Session(NamedTuple):
+    """An agent's session of work, as it is stored."""
+
     seq: int
     namespace: str
     id: str
@@ -76,7 +78,7 @@ SESSIONS = Table("sessions", Session, "session")
 
 
 def completed(view: View, limit: int) -> list[Session]:
-    """The latest, oldest first."""
+    """The latest sessions that have ended, oldest first."""
     condition = "ended_at IS NOT NULL ORDER BY ended_at DESC, seq DESC LIMIT :limit"
     return list(SESSIONS.select(view, condition, limit=limit))[::-1]
 
@@ -87,14 +89,14 @@ def last_started_first(view: View, before: tuple[int, int]) -> Iterator[Session]
 
 
 def update(tx: Transaction, session: Session, **changes: Any) -> Session:
-    """Any change is a sign of life."""
+    """Change a session's columns, and note that it is active now."""
     changes |= {"last_at": tx.now, "last_day": active_days.start(tx)}
     tx.update("sessions", session.seq, **changes)
     return session._replace(**changes)
 
 
 def in_use(tx: Transaction, id: str) -> Session:
-    """For a write to it. One that was abandoned is active again."""
+    """Get a session for writing, and mark it active. Raises if it has ended."""
     session = SESSIONS.require(tx, id)
     if session.ended_at is not None:
         raise FailedPrecondition(

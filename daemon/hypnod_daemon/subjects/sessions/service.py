@@ -21,6 +21,8 @@ _HOOK_SECONDS = 1
 
 
 class SessionService(Service):
+    """Answers the calls that start, update, end and list sessions."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(

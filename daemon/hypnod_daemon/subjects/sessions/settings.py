@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class SessionSettings:
+    """The settings under [sessions]."""
+
     abandoned_hours: float = 24
     fingerprint_from_characters: int = 200
     prune_every: int = 10

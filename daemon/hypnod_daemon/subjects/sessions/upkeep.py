@@ -30,6 +30,8 @@ _ROWS_AT_ONCE = 10
 
 
 class Upkeep:
+    """The hook that checkpoints the database after a session, and prunes now and then."""
+
     def __init__(self, store: Store, detections: Records, settings: SessionSettings) -> None:
         self._store = store
         self._detections = detections

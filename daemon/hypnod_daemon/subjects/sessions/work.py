@@ -31,6 +31,8 @@ _MOST_ENTRIES, _MOST_CHARACTERS = 10_000, 2 * limits.MIB
 
 
 class Entry(NamedTuple):
+    """One thing that was done: a decision, an error, a file, a task or a tool."""
+
     kind: str
     text: str
     detail: str = ""
@@ -38,6 +40,8 @@ class Entry(NamedTuple):
 
 
 class Checked(NamedTuple):
+    """A caller's report of work, as entries and the errors that were resolved."""
+
     entries: list[Entry]
     # Each error, with its fix.
     errors: list[tuple[Failure, str]]
@@ -69,7 +73,7 @@ def texts(entries: Iterable[Entry], kind: str) -> list[str]:
 
 
 def append(tx: Transaction, owner: Owner, seq: int, entries: Sequence[Entry]) -> None:
-    """Those that it does not have yet."""
+    """Add to a session's or a branch's work the entries that it does not have yet."""
     known = set(of(tx, owner, seq)) if entries else set()
     new = [entry for entry in dict.fromkeys(entries) if entry not in known]
     size = sum(len(entry.text) + len(entry.detail) for entry in (*known, *new))

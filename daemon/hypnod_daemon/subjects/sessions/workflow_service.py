@@ -13,6 +13,8 @@ from hypnod_daemon.subjects.sessions import workflows
 
 
 class WorkflowService(Service):
+    """Answers the calls that start, advance and list workflows."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(self, most: int) -> None:

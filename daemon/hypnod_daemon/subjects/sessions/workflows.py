@@ -20,6 +20,8 @@ ACTIVE, COMPLETED, ABANDONED = STATUSES = ("active", "completed", "abandoned")
 
 
 class Workflow(NamedTuple):
+    """A feature's progress through the phases, as it is stored."""
+
     seq: int
     namespace: str
     id: str

@@ -20,6 +20,8 @@ _MATCH_CHARACTERS = 500
 
 
 class Auditor:
+    """Scans texts for banned patterns on its own thread, and presents the hits."""
+
     def __init__(self, store: Store, patterns: Patterns, settings: StyleSettings) -> None:
         self._store = store
         self._patterns = patterns

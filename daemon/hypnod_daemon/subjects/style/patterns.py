@@ -18,6 +18,8 @@ SEVERITIES = ("low", "medium", "high")
 
 
 class Pattern(NamedTuple):
+    """A banned phrase or regular expression."""
+
     id: str
     pattern: str
     is_expression: bool
@@ -29,7 +31,7 @@ class Pattern(NamedTuple):
 
     @property
     def label(self) -> str:
-        """For a sentence. An example reads better than a built-in expression."""
+        """The pattern in quotes, for a sentence. A built-in expression is shown by an example."""
         return EXAMPLES.get(self.id, self.pattern).join('""')
 
     @property
@@ -50,6 +52,8 @@ _BUILT_IN = {
 
 
 class Patterns:
+    """Reads and changes a namespace's banned patterns, including the built-in ones."""
+
     def __init__(self, settings: StyleSettings) -> None:
         self._settings = settings
 

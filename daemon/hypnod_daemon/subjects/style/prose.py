@@ -45,6 +45,8 @@ _FILLERS = frozenset(
 
 
 class Fingerprint(NamedTuple):
+    """Figures that describe a text's style, such as the length of its sentences."""
+
     sentence_length: float = 0
     sentence_variance: float = 0
     type_token_ratio: float = 0
@@ -55,7 +57,7 @@ class Fingerprint(NamedTuple):
 
 
 def without_code(text: str) -> str:
-    """Of the same length. A fence that is never closed runs to the end."""
+    """A text with its code blanked out, at the same length. An open fence runs to the end."""
     lines, fence = [], ""
     for line in text.split("\n"):
         found = _FENCE.match(line)

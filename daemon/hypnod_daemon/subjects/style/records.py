@@ -28,6 +28,8 @@ class Sighting(NamedTuple):
 
 
 class Records:
+    """Stores detections and scores, and sums them up for each model."""
+
     def __init__(self, patterns: Patterns, settings: StyleSettings) -> None:
         self._patterns = patterns
         self._most = settings.max_records
@@ -49,7 +51,7 @@ class Records:
         tallies.drop_surplus(tx, table, self._most, first="at")
 
     def sightings(self, view: View) -> list[Sighting]:
-        """Of the patterns that are still active."""
+        """The recent detections of active patterns, summed by model, pattern and session."""
         active = self._patterns.active(view)
         sql = (
             f"SELECT model, pattern, session, sum(hits) FROM detections WHERE {_RECENT} GROUP "
@@ -58,7 +60,7 @@ class Records:
         return [Sighting(*row) for row in view.rows(sql, kept=self._kept) if row[1] in active]
 
     def profiles(self, view: View) -> list[pb.StyleProfile]:
-        """Most hits first."""
+        """Each model's style profile, the one with most hits first."""
         profiles: dict[str, pb.StyleProfile] = {}
         hits: Counter[tuple[str, str]] = Counter()
         sessions: Counter[tuple[str, str]] = Counter()

@@ -26,12 +26,16 @@ _INSIDE_A_WORD = re.compile(rf"[^\W{UNSPACED}]{{2}}")
 
 
 class Hit(NamedTuple):
+    """Where a pattern matched in a text."""
+
     start: int
     end: int
     pattern: Pattern
 
 
 class Scan(NamedTuple):
+    """The hits in a text, and why the scan is incomplete, if it is."""
+
     hits: Sequence[Hit] = ()
     # Why it stopped early, if it did.
     degraded: str = ""
@@ -76,12 +80,12 @@ def scan(text: str, patterns: Sequence[Pattern], seconds: float) -> Scan:
 
 
 def _distinct(hits: list[Hit]) -> list[Hit]:
-    """In order. Of patterns that match the same span, the one added last speaks."""
+    """Hits in order, one for each span. Of patterns that match the same, the last added wins."""
     return sorted({hit[:2]: hit for hit in hits}.values())
 
 
 def _hits_in(piece: str, patterns: Sequence[Pattern]) -> Iterator[Hit | None]:
-    """With a None after each piece of work that found none, so that the caller can stop."""
+    """Yield the hits in a piece of text, and None between them so that the caller can stop."""
     for pattern in patterns:
         for found in compiled(pattern.pattern, bool(pattern.is_expression)).finditer(piece):
             start, end = found.span()

@@ -23,6 +23,8 @@ _COMPARED_CHARACTERS = 4000
 
 
 class StyleService(Service):
+    """Answers the calls that audit and score text, and manage banned patterns."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(

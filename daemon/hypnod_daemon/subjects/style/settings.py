@@ -9,6 +9,8 @@ from hypnod_daemon.engine.config import between
 
 @dataclass(frozen=True)
 class StyleSettings:
+    """The settings under [style]."""
+
     false_positive_factor: float = between(0, 1, default=0.85)
     active_from: float = between(0.01, 1, default=0.5)
     scan_from_characters: int = 50

@@ -26,13 +26,13 @@ START = ("", FOREVER)
 
 
 def section_named(name: str) -> str:
-    """One spelling for the usual ones, as models vary their case."""
+    """A section's name, with one spelling for the usual ones, as models vary their case."""
     name = " ".join(name.split())
     return next((usual for usual in USUAL_SECTIONS if usual.lower() == name.lower()), name)
 
 
 def notes(view: View, section: str = "", after: tuple[str, int] = START) -> Iterator[MemoryRow]:
-    """By section, newest first. `after` is the section and document of the last one seen."""
+    """The notes by section, newest first, from after a section and document."""
     return rows.versions(
         view,
         "v.namespace = :namespace AND v.section != '' AND v.section >= max(:section, :last) "
@@ -51,6 +51,8 @@ def any_is_a_note(view: View, ids: Sequence[str]) -> bool:
 
 @dataclass(frozen=True)
 class Diff:
+    """The notes to add and remove in one call."""
+
     additions: list[Draft]
     # Each a section, or '' for any, and a whole text or an id.
     removals: list[tuple[str, str]]

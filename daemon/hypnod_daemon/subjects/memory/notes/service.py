@@ -18,6 +18,8 @@ from hypnod_daemon.subjects.memory.writing import Writing
 
 
 class NoteService(Service):
+    """Answers the calls that change, list and render notes."""
+
     proto = pb.DESCRIPTOR
 
     def __init__(

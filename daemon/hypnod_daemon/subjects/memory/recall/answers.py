@@ -65,7 +65,7 @@ def _has_a_time(text: str, its_cues: int) -> bool:
 
 
 def _has_a_name(text: str, asked: set[str]) -> bool:
-    """In a short reply, or where nothing has a capital, any word may be one."""
+    """Whether a text may name something. In a short or lower-case one, any word may."""
     if text.count(" ") < 3 or not text[:1].isupper() or len(text) > _READ_CHARACTERS:
         return True
     names = {name.lower() for name in _CAPITALIZED.findall(text)} - STOP_WORDS

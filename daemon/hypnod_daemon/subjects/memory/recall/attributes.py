@@ -36,6 +36,8 @@ class Codes:
 
 
 class _Column:
+    """One attribute's value for each slot of the index."""
+
     def __init__(self, attribute: Attribute) -> None:
         self._attribute = attribute
         self._size = 0
@@ -57,6 +59,8 @@ class _Column:
 
 
 class Attributes:
+    """Tests slots against a filter, loading each attribute when it is first needed."""
+
     def __init__(self) -> None:
         # The least recently used comes first.
         self._columns: dict[Attribute, _Column] = {}

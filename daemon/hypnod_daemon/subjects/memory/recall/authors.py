@@ -12,6 +12,8 @@ _WORDS = re.compile(r"[^\W_]+")
 
 
 class Authors(Codes):
+    """The authors of a namespace's memories, each with a number."""
+
     def __init__(self) -> None:
         super().__init__()
         self._by_first_word: dict[str, list[tuple[str, int]]] = {}
@@ -25,7 +27,7 @@ class Authors(Codes):
         return codes
 
     def named_in(self, query: str) -> set[int]:
-        """Those named in full, or else by a first name written with a capital."""
+        """The authors that a query names in full, or else by a capitalized first name."""
         words = _WORDS.findall(query) if self._by_first_word else []
         spaced = f" {' '.join(words).casefold()} "
         named: set[int] = set()

@@ -49,7 +49,7 @@ class Period(NamedTuple):
 
 
 def zone_named(name: str) -> tzinfo | None:
-    """None is the daemon's own."""
+    """The time zone with this name or offset. None stands for the daemon's own."""
     try:
         if offset := re.fullmatch(r"([+-])(\d\d):?(\d\d)", name):
             sign, hours, minutes = offset.groups()

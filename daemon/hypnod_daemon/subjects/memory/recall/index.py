@@ -75,6 +75,8 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class Visible:
+    """The slots that a recall may see, with the totals that keyword scoring needs."""
+
     mask: Mask
     count: int
     # How many keywords they have in all.
@@ -85,6 +87,8 @@ class Visible:
 
 
 class MemoryIndex:
+    """The keywords, vectors and attributes of a namespace's memory versions, in RAM."""
+
     def __init__(self, space: Space | None, capacity: int) -> None:
         self.space = space
         self.size = 0

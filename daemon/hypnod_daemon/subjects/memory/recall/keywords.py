@@ -27,7 +27,7 @@ _FUNCTION_WORD = 0.15
 
 
 def rarity_of(holders: Ints, memories: int) -> Floats:
-    """From 0, for a word that all memories hold, to 1."""
+    """How rare a word is: from 0, if all memories hold it, to 1."""
     everyone = memories + _PRIOR_MEMORIES + 1
     odds = np.log(everyone / (np.maximum(holders, 1) + 0.5), dtype=np.float32)
     rarity: Floats = odds / math.log(everyone / 1.5)

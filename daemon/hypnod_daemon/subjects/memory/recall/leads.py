@@ -19,6 +19,8 @@ _FEW_MENTIONS = 25
 
 @dataclass(frozen=True)
 class Lead:
+    """Names that a query is indirectly about, such as a related entity's, with a strength."""
+
     # The keywords of each name of one thing. A memory mentions it if it has all of some name's.
     names: Sequence[frozenset[int]]
     # 1 is as good as being named in the query.

@@ -95,7 +95,10 @@ def _has_english(text: str) -> bool:
 
 
 def _function_terms(text: str, terms: dict[int, Term], language: str) -> frozenset[int]:
-    """None where the query has no other terms. English ones never become terms."""
+    """The query's terms that are function words of its language, unless it has no others.
+
+    English function words never become terms.
+    """
     if language == languages.ENGLISH:
         return frozenset()
     listed = languages.function_words_of(language)

@@ -14,6 +14,8 @@ _GATHER_SECONDS = 0.25
 
 
 class Touches:
+    """Collects in RAM which memories were recalled, and writes that later."""
+
     def __init__(self, store: Store, health: Health, lifecycle: Lifecycle) -> None:
         self._store = store
         self._health = health

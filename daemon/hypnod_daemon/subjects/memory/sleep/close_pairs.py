@@ -65,6 +65,8 @@ class Nearest:
 
 
 class ClosePairs:
+    """Finds, during sleep, the pairs of memories that may repeat or contradict each other."""
+
     def __init__(
         self, model: Model, decay: Decay, queue: Queue, settings: ConsolidationSettings
     ) -> None:
@@ -117,7 +119,7 @@ class ClosePairs:
                     yield change._replace(undo=change.undo and [max(pair) - 1, change.undo])
 
     def _undo(self, tx: Transaction, record: list[Any]) -> bool:
-        """Also goes back to before the pair, or no later cycle would find it again."""
+        """Undo a proposal's filing, and rewind so that a later cycle finds the pair again."""
         before, filing = record
         journal.set_mark(tx, _STEP, min(before, journal.mark(tx, _STEP)))
         return self._queue.undo(tx, filing)

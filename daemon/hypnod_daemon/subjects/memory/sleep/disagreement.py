@@ -45,5 +45,5 @@ def _content(words: list[str]) -> list[str]:
 
 
 def _names(words: list[str]) -> set[str]:
-    """Any word may have a capital for starting the text."""
+    """The capitalized words, except the first, which may only be starting the text."""
     return set(_content([word for word in words[1:] if word[0].isupper()]))

@@ -33,7 +33,7 @@ def hide(tx: Transaction, row: MemoryRow, why: str) -> Edit:
 
 
 def take_back(tx: Transaction, edits: list[Edit]) -> bool:
-    """The first edit is the one that matters. The others are reversed if they still can be."""
+    """Reverse edits, and return whether the first could be. The others are if they can be."""
     if not _take_back(tx, edits[0]):
         return False
     for each in edits[1:]:

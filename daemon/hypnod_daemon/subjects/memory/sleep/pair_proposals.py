@@ -59,11 +59,13 @@ def _stands_in_for(decay: Decay, keep: MemoryRow, drop: MemoryRow) -> bool:
 
 
 def _may_hide(row: MemoryRow) -> bool:
-    """Not one that a program finds by its key or its datum."""
+    """Whether a proposal may hide a memory: not if it is cherished or has a key or a datum."""
     return not row.cherished and row.fingerprint is not None
 
 
 class _Pair:
+    """What the proposals about two close memories have in common."""
+
     def quote(self, view: View, subject: str) -> str:
         row = rows.by_id(view, subject)
         return rows.with_author(row.author, row.text) if row else ""
@@ -79,6 +81,8 @@ class _Pair:
 
 
 class Duplicate(_Pair):
+    """The proposal to merge two memories that say the same."""
+
     action = "Merge the first into the second."
 
     def __init__(self, upkeep: Upkeep) -> None:
@@ -90,6 +94,8 @@ class Duplicate(_Pair):
 
 
 class Conflict(_Pair):
+    """The proposal to hide one of two memories that contradict each other."""
+
     action = "Forget the first, which is older, and keep the second."
 
     def apply(self, tx: Transaction, plan: Any) -> Any:

@@ -23,6 +23,8 @@ _AT = "(SELECT at FROM memory_versions WHERE document = m.document)"
 
 
 class Pruning:
+    """Deletes, during sleep, the memories and versions that are past keeping."""
+
     def __init__(self, decay: Decay, settings: ConsolidationSettings) -> None:
         self._decay = decay
         self._settings = settings

@@ -20,6 +20,8 @@ from hypnod_daemon.subjects.memory.sleep.selection import Selection, change_each
 
 @dataclass(frozen=True)
 class ConsolidationSettings:
+    """The settings under [consolidation]."""
+
     strengthen_after_uses: int = 3
     strengthen_by: float = between(0, 1, default=0.1)
     propose_above: float = between(0.5, 1, default=0.85)
@@ -29,6 +31,8 @@ class ConsolidationSettings:
 
 
 class Upkeep:
+    """The steps of sleep that fade, merge, strengthen and expire memories."""
+
     def __init__(self, decay: Decay, lifecycle: Lifecycle, settings: ConsolidationSettings) -> None:
         self._decay = decay
         self._lifecycle = lifecycle
@@ -129,7 +133,7 @@ class Upkeep:
 
 
 def _adds_nothing(view: View, twin: MemoryRow, survivor: MemoryRow) -> bool:
-    """Its history would be hidden with it, and so would a day that the caller dated it to."""
+    """Whether merging a repeat away would lose nothing: no history, and no date of its own."""
     is_dated = any(row.at != row.recorded_at for row in (twin, survivor))
     is_another_day = is_dated and abs(twin.at - survivor.at) >= DAY
     return not is_another_day and len(list(rows.history(view, twin.seq))) == 1
