@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import sys
+import time
+from types import SimpleNamespace
 
 from hypnod.testing import Daemon
 
@@ -42,13 +44,24 @@ def _become(program, arguments, env, output, errors, cwd, source):
     os.chdir(cwd or ".")
     os.environ.clear()
     os.environ.update(env)
+    if "HF_ENDPOINT" in env:
+        _retry_downloads_at_once()
     sys.argv = [program, *arguments]
     {"hypnod": hypnod, "hypnoctl": hypnoctl}[program]()
 
 
+def _retry_downloads_at_once():
+    """The hub's library waits 23 seconds in all between its tries of a failing download."""
+    from huggingface_hub.utils import _http
+
+    _http.time = SimpleNamespace(**vars(time) | {"sleep": lambda seconds: None})
+
+
 def can_fork(env):
     """Other variables may be read as a process starts or imports."""
-    return all(name.startswith("HYPNOD_") for name in env)
+    return all(
+        name.startswith(("HYPNOD_", "HF_")) or name.lower().endswith("_proxy") for name in env
+    )
 
 
 class ForkedDaemon(Daemon):

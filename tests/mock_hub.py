@@ -24,7 +24,7 @@ class MockHub(ThreadingHTTPServer):
         }
         for scheme in ("http", "https", "all", "no"):
             self.env |= {f"{scheme}_proxy": "", f"{scheme.upper()}_PROXY": ""}
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def publish(self, folder, commit=None):
         """Make a folder's files the latest commit, and return its id."""

@@ -56,7 +56,8 @@ class Postgres:
         subprocess.run(command, cwd=self.folder, check=check, stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self._port} -k ''"
+        # Only the process is ever killed, which loses nothing that it has written without a sync.
+        options = f"-h 127.0.0.1 -p {self._port} -k '' -c fsync=off"
         self._run("pg_ctl", "start", "--wait", "-o", options, "-l", "log")
 
     def stop(self):

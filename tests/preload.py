@@ -3,6 +3,8 @@
 import gc
 import importlib
 import os
+import sys
+from contextlib import suppress
 
 from hypnod_daemon.main import ENVIRONMENT
 
@@ -13,8 +15,12 @@ for name in (
     *("hypnod._api.client", "hypnod._api.later", "hypnod._runtime.spool"),
     *("hypnoctl.claude_code.steps", "rich.status", "tomllib"),
     *("apscheduler.executors.asyncio", "apscheduler.triggers.interval"),
+    "onnx",
     "pytest",  # multiprocessing runs the main script again in each fork.
 ):
     importlib.import_module(name)
+with suppress(ImportError):
+    importlib.import_module("psycopg")
 importlib.import_module("hypnoctl.main").main.list_commands(None)
+assert "huggingface_hub" not in sys.modules, "It reads HF_ variables as it is imported."
 gc.freeze()  # Or each fork's collector would walk, and so copy, all that is imported.

@@ -9,6 +9,7 @@ import pytest
 
 import hypnod
 from hypnod.testing import Daemon
+from tests.robustness.scale import sized
 from tests.support import NO_MODEL, exported, texts
 
 disk = Path(sys.argv[1])
@@ -27,7 +28,10 @@ with Daemon(NO_MODEL, home=disk / "home") as daemon:
     h, bulky = daemon.client(), daemon.client("bulky", timeout=120)
     kept, forgotten, erased = (h.remember(text) for text in ("Kept", "Forgotten", "Erased"))
     h.data.put("small", id="small")
-    for _ in range(22):  # Twice the reserve.
+    # Twice the reserve, in megabytes. Data are far quicker to write than memories.
+    for _ in range(22 - (of_memories := sized(3, 22))):
+        bulky.data.put_many({"content": bytes(10_500)} for _ in range(100))
+    for _ in range(of_memories):
         bulky.remember_many(
             {"text": f"{n} " + "filler " * 1500, "kind": "message"} for n in range(100)
         )

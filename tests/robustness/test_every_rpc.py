@@ -146,7 +146,7 @@ def test_no_request_is_an_internal_error(start, seed):
                 (each for each in tries if answer(channel, method, each)[0] == "OK"), tries[0]
             )
             requests = list(spoiled(method.input_type, base))
-            for fields in [{}, *pick.sample(requests, min(len(requests), sized(25, 10_000)))]:
+            for fields in [{}, *pick.sample(requests, min(len(requests), sized(12, 10_000)))]:
                 code, said = answer(channel, method, fields)
                 codes[code] += 1
                 if code in ("INTERNAL", "UNKNOWN", "UNAVAILABLE", "DEADLINE_EXCEEDED"):

@@ -84,7 +84,7 @@ def test_erasing_in_mid_cycle_leaves_nothing(dreaming):
 
 
 def test_under_a_steady_flow_of_perishable_memories_the_file_levels_off(start):
-    daemon = start({"sleep": {"scheduled": True}})
+    daemon = start({"sleep": {"scheduled": True}, "backups": {"keep_count": 0}})
     h, sizes = daemon.client(), []
     h.remember("the one that matters", "decision")
     for day in range(150):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import hypnod
 from tests import tiny_model
+from tests.robustness.scale import sized
 from tests.support import everything, files_holding, let_pass, live, texts
 
 # Five active days then do what takes the defaults about fifty.
@@ -192,7 +193,7 @@ def play(daemon, h, story):
     daemon.advance(timedelta(minutes=6))
 
 
-@settings(max_examples=40)
+@settings(max_examples=sized(20, 200))
 @given(STORIES)
 def test_dry_runs_are_true_cycles_are_idempotent_and_undo_restores(brief, fresh, story):
     h = brief.client().scoped(fresh().namespace)

@@ -32,7 +32,7 @@ class Records:
 
     name: str
     fields: Mapping[str, Field]
-    # Those whose rows it carries.
+    # The tables whose rows these records carry.
     tables: tuple[str, ...] = ()
 
     def count(self, view: View) -> int:

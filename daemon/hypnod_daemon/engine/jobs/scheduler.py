@@ -38,7 +38,7 @@ class Job:
     """A named task that runs at an interval."""
 
     name: str
-    # Zero is at every tick.
+    # The time between runs. Zero runs the job at every tick.
     every: int
     # Returns False if there was nothing to do. That is not written down, so an idle daemon leaves
     # the disk alone.

@@ -46,7 +46,7 @@ class ModelSettings:
 
     # A hub repository, a folder, "multilingual" or "none". Unset keeps the home's model.
     name: str | None = None
-    # Of a repository. Unset keeps the one that the home has used so far.
+    # A commit of the hub repository. Unset keeps the one that the home has used so far.
     revision: str | None = None
     file: str | None = None
     pooling: Literal["mean", "cls", "last"] = "mean"
@@ -54,7 +54,7 @@ class ModelSettings:
     text_prefix: str = ""
     # Zero takes it from the model's own files.
     max_tokens: int = between(0, 1_000_000, default=0)
-    # Those that the model reads, with commas between. Unset, it is tested for more than English.
+    # The languages that the model reads, separated by commas. Unset, they are found by a test.
     languages: str | None = None
     # Zero is one for each core, up to four.
     threads: int = between(0, 64, default=0)

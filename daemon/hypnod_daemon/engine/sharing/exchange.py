@@ -104,7 +104,7 @@ class Exchange:
         self._has_deleted = True
         later = [
             link
-            for link in list(links.select(tx, "changes AND (:w OR is_single)", w=is_whole))
+            for link in list(links.LINKS.select(tx, "changes AND (:w OR is_single)", w=is_whole))
             if taking.outlives_deletion(tx, self._types[link.type_name], link, math.inf)
         ]
         # Unsent writes may have been made after the erasure, and so are spared.
@@ -114,7 +114,9 @@ class Exchange:
         for link in later:
             if link.base:
                 self._types[link.type_name].detach(tx, link.subject)
-        for link in list(links.select(tx, "base IS NOT NULL AND (:w OR is_single)", w=is_whole)):
+        for link in list(
+            links.LINKS.select(tx, "base IS NOT NULL AND (:w OR is_single)", w=is_whole)
+        ):
             taking.take_deletion(tx, self._types[link.type_name], link, math.inf)
 
     async def _pull(self, head: Head, known: Progress) -> int:

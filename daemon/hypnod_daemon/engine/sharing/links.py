@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hypnod_daemon.engine.export.catalogue import IMPORTED_EVENT
 from hypnod_daemon.engine.sharing.shared_types import SharedType, SharedTypes, State, digest
 from hypnod_daemon.engine.store import event_log
-from hypnod_daemon.engine.store.transaction import Transaction, View, only
+from hypnod_daemon.engine.store.table import Table
+from hypnod_daemon.engine.store.transaction import Transaction, View
 
 # A link's state, if it is not the plain ''.
 DELETED = "deleted"  # Here, and for everybody.
@@ -67,6 +67,9 @@ class Link(NamedTuple):
         return json.loads(self.base)[2] if self.base else 0
 
 
+LINKS = Table("sync_links", Link, "link", key="key")
+
+
 def base_for(shared_type: SharedType, state: State, body: str, stamp: int) -> str:
     return json.dumps([digest(body), shared_type.outline(state), stamp], separators=(",", ":"))
 
@@ -97,22 +100,17 @@ def enrol(tx: Transaction, types: SharedTypes, *, is_whole: bool) -> None:
         survey_again(tx, types)
 
 
-def select(view: View, condition: str, /, **values: Any) -> Iterator[Link]:
-    sql = f"SELECT * FROM sync_links WHERE namespace = :namespace AND {condition}"
-    return map(Link._make, view.scan(sql, **values))
-
-
 def by_key(view: View, key: str) -> Link | None:
-    return only(select(view, "key = :key", key=key))
+    return LINKS.first(view, "key = :key", key=key)
 
 
 def by_subject(view: View, shared_type: SharedType, id: str) -> Link | None:
-    return only(select(view, "subject = :id AND sort = :sort", id=id, sort=shared_type.name))
+    return LINKS.first(view, "subject = :id AND sort = :sort", id=id, sort=shared_type.name)
 
 
 def unsent(view: View, *, is_whole: bool, limit: int = BATCH) -> list[Link]:
     condition = "changes AND (:is_whole OR is_single) ORDER BY since, seq LIMIT :limit"
-    return list(select(view, condition, is_whole=is_whole, limit=limit))
+    return list(LINKS.select(view, condition, is_whole=is_whole, limit=limit))
 
 
 def mark(tx: Transaction, link: Link, **columns: Any) -> None:

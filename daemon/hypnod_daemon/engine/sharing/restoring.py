@@ -31,7 +31,7 @@ def reconcile(types: SharedTypes, restored: Transaction, live: apsw.Connection |
         links.scan_all(tx, types)
         while (known := links.progress(tx)) and known.surveys != "[]":
             links.survey(tx, types)
-        for link in list(links.select(tx, "changes")):
+        for link in list(links.LINKS.select(tx, "changes")):
             is_erased = link.state == links.DELETED and types[link.type_name].deletion_is_final
             if not is_erased and (name, link.key, link.base) not in never_sent:
                 tx.update("sync_links", link.seq, is_outdated=True)

@@ -68,11 +68,11 @@ def note_sent(tx: Transaction, batch: Sequence[Outgoing], token: str) -> None:
 
 
 def is_in_doubt(view: View) -> bool:
-    return any(list(links.select(view, "sending IS NOT NULL LIMIT 1")))
+    return any(list(links.LINKS.select(view, "sending IS NOT NULL LIMIT 1")))
 
 
 def settle(tx: Transaction, types: SharedTypes, *, has_arrived: bool) -> None:
-    for link in list(links.select(tx, "sending IS NOT NULL")):
+    for link in list(links.LINKS.select(tx, "sending IS NOT NULL")):
         base, changes, subject, was_sent = json.loads(link.sending or "")
         is_current = link.changes == changes
         if not has_arrived:

@@ -25,7 +25,9 @@ def compare(
 ) -> Iterator[tuple[str, pb.Difference]]:
     """Each key in a range, with AGREED, PENDING or a problem. `theirs` have hashes for bodies."""
     condition = "key > :after AND key <= :through AND (:is_whole OR is_single OR error != '')"
-    here = links.select(view, condition, after=after, through=through, is_whole=known.is_whole)
+    here = links.LINKS.select(
+        view, condition, after=after, through=through, is_whole=known.is_whole
+    )
     ours, there = {link.key: link for link in here}, {item.key: item for item in theirs}
     news = _changed_since(view, known)
     for key in sorted(ours.keys() | there.keys()):

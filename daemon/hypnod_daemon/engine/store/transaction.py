@@ -67,7 +67,7 @@ class Changes:
     """What a transaction did, for those who keep something derived from it."""
 
     namespace: str
-    # Of its last event; zero if it had none.
+    # The revision of the transaction's last event, or zero if it had none.
     revision: int = 0
     # The search documents whose place in an index may have changed.
     documents: set[int] = field(default_factory=set)

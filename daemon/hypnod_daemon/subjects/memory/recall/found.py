@@ -23,11 +23,11 @@ class Found:
     weak: bool = True
     # It is about the same as the query, whether or not it answers it.
     on_topic: bool = False
-    # Its vector is from a model that can read it.
+    # Whether the embedding model knows the memory's language.
     is_understood: bool = False
     # The query's terms that it holds, rarest first.
     terms: list[Term] = field(default_factory=list)
-    # The unit vector of its first passage.
+    # The unit vector of the memory's first passage.
     vector: Floats | None = None
     # The query's cosine with each passage, and with each sentence that has a vector.
     passage_cosines: list[float] = field(default_factory=list)
