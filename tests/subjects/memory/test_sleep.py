@@ -197,6 +197,7 @@ def play(daemon, h, story):
 @given(STORIES)
 def test_dry_runs_are_true_cycles_are_idempotent_and_undo_restores(brief, fresh, story):
     h = brief.client().scoped(fresh().namespace)
+    h.data.put("A namespace that does not exist keeps no report to undo.")
     play(brief, h, story)
     before, revision = everything(h), h.admin.ping()
 
