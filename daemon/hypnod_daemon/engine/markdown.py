@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from hypnod._contract.text import one_line
+
 # An underscore inside a word is not markup, and names in code are full of them.
 _INLINE = re.compile(r"[\\`*\[\]<>|~]|&(?=#?\w{1,32};)|(?<![^\W_])_|_(?![^\W_])|#$")
 _OPENS_A_BLOCK = re.compile(r"^(\d{0,9})((?<=\d)[.)](?= |$)|(?<!\d)[#+=-])")
@@ -17,5 +19,4 @@ def escaped(line: str) -> str:
 
 def inline(text: str, width: int = 200) -> str:
     """Text as escaped Markdown on one line, cut to a width."""
-    line = " ".join(text[: 4 * width].split())
-    return escaped(line if len(line) <= width else line[: width - 1] + "…")
+    return escaped(one_line(text, width))

@@ -17,6 +17,7 @@ from urllib.request import getproxies
 import structlog
 
 from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.text import one_line
 from hypnod_daemon.engine.health import Health, describe
 from hypnod_daemon.engine.search import documents
 from hypnod_daemon.engine.search.arrays import Floats
@@ -208,7 +209,7 @@ def _cause_of(error: Exception) -> str:
     """The hub's library wraps a refused connection in general advice, so this gives the root."""
     root = causes_of(error)[-1]
     said = re.sub(r"(?<=://)\S*@", "", str(root))  # A proxy's address may have a password.
-    cause = " ".join(said.split())[:300].rstrip(".") or type(root).__name__
+    cause = one_line(said, 300, mark="").rstrip(".") or type(root).__name__
     proxies = sorted(f"{scheme}_proxy" for scheme in getproxies().keys() - {"no"})
     if proxies and (root is not error or "proxy" in cause.lower()):
         cause += f" (downloads go through {', '.join(proxies)})"

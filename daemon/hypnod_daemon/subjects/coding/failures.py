@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from hypnod._contract.json_text import to_json
+from hypnod._contract.text import one_line
 from hypnod_daemon.engine.store.transaction import Transaction
 from hypnod_daemon.subjects.lessons import Failure, Recording, Report, lesson_rows
 
@@ -36,7 +37,7 @@ def note_failure(
 def note_success(
     tx: Transaction, recording: Recording, session: str, command: str, description: str
 ) -> None:
-    line = " ".join(description.split())[:_LINE_CHARACTERS]
+    line = one_line(description, _LINE_CHARACTERS, mark="")
     sql = f"SELECT seq, command, lesson, done {_OF_SESSION}"
     for seq, failed, lesson_id, done in tx.rows(sql, session=session):
         if failed == command:

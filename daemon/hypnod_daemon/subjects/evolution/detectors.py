@@ -10,6 +10,7 @@ from itertools import combinations
 from statistics import fmean
 from typing import NamedTuple
 
+from hypnod._contract.text import one_line
 from hypnod_daemon.subjects.evolution.analytics import by_model, grouped, known
 from hypnod_daemon.subjects.evolution.settings import EvolutionSettings
 from hypnod_daemon.subjects.evolution.significance import differ, is_more_frequent
@@ -99,7 +100,7 @@ def new_convention(history: History, settings: EvolutionSettings) -> Iterator[De
                 seen[entry.digest][session] = entry
     for digest, entries in seen.items():
         if (n := len(entries)) >= settings.error_sessions:
-            error = " ".join(next(iter(entries.values())).text.split())[:300]
+            error = one_line(next(iter(entries.values())).text, 300, mark="")
             fixes = Counter(entry.detail for entry in entries.values() if entry.detail)
             advice = "Prevent it." + "".join(
                 f" This has fixed it: {fix}" for fix, _ in fixes.most_common(1)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.json_text import to_json
+from hypnod._contract.text import one_line
 from hypnod.v1 import learning_pb2 as pb
 from hypnod_daemon.engine.rpc.messages import optional, stamp, time_of
 from hypnod_daemon.engine.store import tallies
@@ -58,7 +59,7 @@ class Transition:
         is_on_the_way = request.episode and leads_on and not request.done
         task_type = request.task_type
         if not task_type and not leads_on and isinstance(state.value, str):
-            task_type = " ".join(state.value.split())[:120]
+            task_type = one_line(state.value, 120, mark="")
         return cls(
             state=state,
             action=Keyed.of(request.action_json),
