@@ -10,6 +10,7 @@ from hypnod_daemon.engine.clock import DAY, MINUTE
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.sleep.sleeper import SLEPT_AT, Sleeper, SleepSettings
+from hypnod_daemon.engine.sleep.steps import UNFINISHED_AT
 from hypnod_daemon.engine.store import active_days, namespaces
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
 from hypnod_daemon.engine.store.transaction import Transaction, View
@@ -46,6 +47,9 @@ class Schedule:
                     since = woken[namespace] = active_at
                 # One that is never idle sleeps when its active day ends.
                 due[namespace] = min(active_at + self._idle, (since // DAY + 1) * DAY)
+        for namespace, left_at in journal.marks(view, UNFINISHED_AT).items():
+            if left_at >= slept.get(namespace, 0):
+                due.setdefault(namespace, left_at + self._idle)
         return due, woken
 
     async def run_due(self) -> bool:

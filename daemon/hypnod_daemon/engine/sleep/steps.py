@@ -13,6 +13,9 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 
 T = TypeVar("T")
 
+# When a step last left work for a later cycle.
+UNFINISHED_AT = "unfinished_at"
+
 
 @dataclass(frozen=True)
 class SleepStep:
@@ -57,8 +60,16 @@ class Cycle:
         return await self.read(lambda view: journal.mark(view, self._step))
 
     async def set_mark(self, value: int) -> None:
+        await self._note(lambda tx: journal.set_mark(tx, self._step, value))
+
+    async def leave_unfinished(self, reason: str) -> None:
+        """Report that work is left, and have the schedule run another cycle for it."""
+        await self.apply([Change("left for later", "", reason)], lambda _, change: [change])
+        await self._note(lambda tx: journal.set_mark(tx, UNFINISHED_AT, tx.now))
+
+    async def _note(self, write: Callable[[Transaction], None]) -> None:
         def save(tx: Transaction) -> None:
             journal.require_cycle(tx, self._seq)
-            journal.set_mark(tx, self._step, value)
+            write(tx)
 
         await self._workspace.write(self._namespace, save)

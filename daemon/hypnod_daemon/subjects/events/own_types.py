@@ -6,6 +6,7 @@ OWN_TYPES = (
     "branch",
     "data",
     "entity",
+    "fact",
     "hint",
     "learning",
     "lesson",

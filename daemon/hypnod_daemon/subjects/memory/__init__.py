@@ -1,10 +1,13 @@
 """Memories: writing, recall and their life."""
 
 from hypnod_daemon.subjects.memory import rows as memories
+from hypnod_daemon.subjects.memory.cues import is_short_answer, is_specific, only_asks
 from hypnod_daemon.subjects.memory.drafts import Draft
 from hypnod_daemon.subjects.memory.kinds import require_kind
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle, require_uncherished, require_visible
-from hypnod_daemon.subjects.memory.recall.context import framed, one_line
+from hypnod_daemon.subjects.memory.recall.context import estimate_tokens, framed, one_line
+from hypnod_daemon.subjects.memory.recall.dates import local_date
+from hypnod_daemon.subjects.memory.recall.found import Found
 from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
 from hypnod_daemon.subjects.memory.recall.leads import Lead
 from hypnod_daemon.subjects.memory.recall.query import Query
@@ -14,7 +17,7 @@ from hypnod_daemon.subjects.memory.replies import Presenter
 from hypnod_daemon.subjects.memory.rows import GONE_EVENTS, MemoryRow
 from hypnod_daemon.subjects.memory.sameness import plain_form
 from hypnod_daemon.subjects.memory.sleep import edits
-from hypnod_daemon.subjects.memory.speakers import speaker_of
+from hypnod_daemon.subjects.memory.speakers import is_assistant, speaker_of
 from hypnod_daemon.subjects.memory.subject import Memory
 from hypnod_daemon.subjects.memory.writing import Writing
 
@@ -22,6 +25,7 @@ __all__ = [
     "GONE_EVENTS",
     "Draft",
     "Entry",
+    "Found",
     "Lead",
     "Lifecycle",
     "Memory",
@@ -32,9 +36,15 @@ __all__ = [
     "Writing",
     "edits",
     "ending",
+    "estimate_tokens",
     "framed",
+    "is_assistant",
+    "is_short_answer",
+    "is_specific",
+    "local_date",
     "memories",
     "one_line",
+    "only_asks",
     "plain_form",
     "quote",
     "require_kind",

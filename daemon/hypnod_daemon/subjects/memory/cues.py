@@ -183,6 +183,13 @@ def is_specific(text: str) -> bool:
     return bool(_NAME_OR_NUMBER.search(text))
 
 
+def is_short_answer(text: str) -> bool:
+    """Whether a turn is a few words that pick an option, or give a name, a number or a day."""
+    words = words_of(text[:200])
+    tells = _picks(words) or is_specific(text) or not _TIME.isdisjoint(words)
+    return 0 < len(words) <= _SHORT_REPLY_WORDS and tells
+
+
 def _leans_back(opening: Sequence[str], words: int) -> bool:
     return words <= _SHORT_REPLY_WORDS or opening[0] in _ANSWERS or _picks(opening)
 

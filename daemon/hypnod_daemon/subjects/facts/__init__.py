@@ -1,0 +1,1 @@
+"""What sleep distils from memories: facts, what replaced them, and a profile."""

@@ -1,0 +1,145 @@
+"""Finds, without an LLM, the statements in a memory that will matter later."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hypnod._contract.kinds import Kind
+from hypnod_daemon.engine.search.sentences import is_code, sentences_of
+from hypnod_daemon.engine.search.terms import terms_of
+from hypnod_daemon.subjects.facts.clauses import clauses_of, is_conditional, states_something
+from hypnod_daemon.subjects.facts.topics import CHANGES, Topic, topic_of
+from hypnod_daemon.subjects.facts.when import with_dates
+from hypnod_daemon.subjects.memory import (
+    MemoryRow,
+    is_assistant,
+    is_short_answer,
+    is_specific,
+    local_date,
+)
+
+# The other kinds are derived, or meant to perish.
+_TOPIC_OF_KIND: dict[str, Topic | None] = {
+    Kind.MESSAGE: None,
+    Kind.NOTE: None,
+    Kind.FACT: Topic.DETAIL,
+    Kind.PREFERENCE: Topic.TASTE,
+    **dict.fromkeys((Kind.DECISION, Kind.CONVENTION, Kind.BELIEF), Topic.RULE),
+}
+LONGEST_FACT = 400
+# A longer text is a document, or was pasted, and its "I" need not be the speaker.
+READ_CHARACTERS = 3000
+_MOST_FROM_ONE = 6
+_POINTS_BACK = re.compile(r"(?i)(?:he|she|his|her)\b")
+_QUALIFIES = re.compile(r"(?i)\W*(?:but|though|although|except|unless)\b")
+_QUOTES_OTHERS = re.compile(r"\s*>|.*\b(?:wrote|writes|says|said):\s*$")
+
+
+class Triple(NamedTuple):
+    """A relation that a fact states, between two things that have a name and perhaps a type."""
+
+    source: str
+    source_type: str
+    type: str
+    target: str
+    target_type: str
+
+
+class Turn(NamedTuple):
+    """A memory to read, and the message before it in its session."""
+
+    row: MemoryRow
+    previous: MemoryRow | None = None
+
+
+class Statement(NamedTuple):
+    """A fact as one memory tells it."""
+
+    text: str
+    topic: Topic
+    # The id of the turn whose question is part of the text, or ''.
+    prompt: str = ""
+    # None is for the rules to find them.
+    triples: tuple[Triple, ...] | None = None
+
+
+def is_a_source(row: MemoryRow) -> bool:
+    """Whether facts may be drawn from a memory: a person's words, which are meant to last."""
+    is_lasting = row.kind in _TOPIC_OF_KIND and row.expires_at is None and not row.hidden
+    return is_lasting and not is_assistant(row.author, row.metadata)
+
+
+def statements_in(row: MemoryRow, previous: MemoryRow | None = None) -> list[Statement]:
+    """What a memory tells, in its speaker's words. `previous` is the turn before a message."""
+    text, is_note = row.text[:READ_CHARACTERS].strip(), row.kind != Kind.MESSAGE
+    found = list(_by_sentence(text, is_note=is_note))[:_MOST_FROM_ONE]
+    topic = _TOPIC_OF_KIND[row.kind] or (found[0].topic if found and is_note else None)
+    if topic and len(text) <= LONGEST_FACT and len(found) <= 1:
+        # Someone chose a short note's words, and its last clause may limit the rest.
+        is_plain = found and topic == Topic.DETAIL and found[0].topic != Topic.EVENT
+        found = [Statement(text, found[0].topic if is_plain else topic)]
+    elif not found and previous and (question := _answered(previous, row)):
+        found = [Statement(f"{question} {text}", Topic.DETAIL, previous.id)]
+    day = local_date(row.at, None)
+    return [each._replace(text=with_dates(" ".join(each.text.split()), day)) for each in found]
+
+
+def _by_sentence(text: str, *, is_note: bool) -> Iterator[Statement]:
+    sentences = [each.strip() for each in sentences_of(text)]
+    for number, sentence in enumerate(sentences):
+        if _QUOTES_OTHERS.match(sentence):
+            return
+        if is_code(sentence) or is_conditional(sentence):
+            continue
+        before = sentences[number - 1] if number else ""
+        if before and _POINTS_BACK.match(sentence) and states_something(before):
+            found = _told_of_someone(before, sentence)
+        else:
+            found = _statement(sentence, is_note=is_note)
+        if found and len(found.text) <= LONGEST_FACT:
+            after = sentences[number + 1] if number + 1 < len(sentences) else ""
+            is_limited = _QUALIFIES.match(after) and states_something(after)
+            yield found._replace(text=f"{found.text} {after}") if is_limited else found
+
+
+def _told_of_someone(before: str, sentence: str) -> Statement | None:
+    """A sentence such as "He's a beagle", with the one that says who."""
+    spans = [span for span in clauses_of(sentence) if states_something(sentence[slice(*span)])]
+    if spans and re.match(r"(?i)(?:he|she)(?:'s| is) an? |(?:his|her) name", sentence):
+        return Statement(f"{before} {sentence[: spans[0][1]]}", Topic.PEOPLE)
+    return _statement(sentence, is_note=False)
+
+
+def _statement(sentence: str, *, is_note: bool) -> Statement | None:
+    """From the first clause that is worth keeping to the last, with what limits that."""
+    spans = clauses_of(sentence)
+    clauses = [sentence[start:end] for start, end in spans]
+    topics = [
+        topic_of(each, is_note=is_note) if states_something(each) else None for each in clauses
+    ]
+    kept = [number for number, topic in enumerate(topics) if topic]
+    if not kept:
+        return None
+    first, last = kept[0], kept[-1]
+    while last + 1 < len(spans) and (
+        _QUALIFIES.match(sentence, spans[last][1]) or CHANGES.search(clauses[last + 1])
+    ):
+        last += 1
+    if first and is_specific(clauses[first - 1]) and states_something(clauses[first - 1]):
+        first -= 1  # It may say who or what the next is about.
+    text = sentence[spans[first][0] : spans[last][1]].rstrip(" ,;")
+    lasting = (topic for topic in topics if topic and topic != Topic.EVENT)
+    return Statement(text, next(lasting, Topic.EVENT)) if len(terms_of(text)) > 1 else None
+
+
+def _answered(previous: MemoryRow, row: MemoryRow) -> str:
+    """The question to which a message is a short answer, or ''."""
+    asked = sentences_of(previous.text[-READ_CHARACTERS:].strip())
+    if previous.author == row.author != "" or not asked or not asked[-1].endswith("?"):
+        return ""
+    if not (is_short_answer(row.text) and states_something(row.text)):
+        return ""
+    question = "".join(asked[-2:] if len(terms_of(asked[-1])) < 3 else asked[-1:]).strip()
+    return question if len(question) < LONGEST_FACT - len(row.text) else ""
