@@ -30,6 +30,10 @@ def test_an_export_comes_back_the_same(daemon, start, tmp_path):
     old.client().admin.wait_indexed()
     fill(h := old.client("shop"), vector=[1.0] + [0.5] * 383)
     h.transfer.import_records([b'{"record": "entity_statement", "source": "1", "name": "Oslo"}'])
+    one, other, *_ = (each.id for each in h.graph.entities())
+    claim = {"owner": "a", "source": one, "type": "near", "target": other, "valid_from": 1}
+    claims = [{"record": "dismissed_claim", "key": "1"}, {"record": "claim", "key": "2", **claim}]
+    h.transfer.import_records([json.dumps(each).encode() for each in claims])
     old.client("other").remember("Somewhere else")
     h.admin.wait_indexed()
     first, second, copied = (tmp_path / f"{n}.jsonl" for n in range(3))

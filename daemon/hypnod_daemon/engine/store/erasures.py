@@ -57,11 +57,16 @@ def note(tx: Transaction, kind: str, id: str) -> None:
     # A name of several parts starts with the id of the record that it belongs to.
     for each in {id, id.partition(" ")[0]}:
         tx.changes.erased_ids.add(each)
-        tx.execute(
-            "UPDATE receipts SET texts = '[]' WHERE seq IN "
-            "(SELECT receipt FROM receipt_ids WHERE namespace = :namespace AND id = :id)",
-            id=each,
-        )
+        blank_receipts(tx, each)
+
+
+def blank_receipts(tx: Transaction, id: str) -> None:
+    """Take the texts out of the stored replies that are tied to an id."""
+    tx.execute(
+        "UPDATE receipts SET texts = '[]' WHERE seq IN "
+        "(SELECT receipt FROM receipt_ids WHERE namespace = :namespace AND id = :id)",
+        id=id,
+    )
 
 
 def tie_to_receipt(tx: Transaction, ids: Iterable[str], receipt: int) -> None:

@@ -112,5 +112,5 @@ class Concepts:
 
 
 def _find(view: View, concept: Concept) -> Named | None:
-    alike = entities.called(view, concept.name)
+    alike = [each for each in entities.called(view, concept.name) if not each.entity.claimed]
     return only(each for each in alike if names.fold(each.entity.type) == concept.sort)

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from hypnod._contract.errors import InvalidArgument, NotFound
 from hypnod_daemon.engine.ids import new_id
 from hypnod_daemon.engine.search import documents, terms
-from hypnod_daemon.engine.store import active_days
+from hypnod_daemon.engine.sleep import journal
+from hypnod_daemon.engine.store import active_days, erasures
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.graph import names
+from hypnod_daemon.subjects.proposals import erase_citing
 
 CORPUS = "entity"
 
@@ -34,6 +36,7 @@ class Entity(NamedTuple):
     mentioned: bool
     agent: str
     created_at: int
+    claimed: bool = False
 
 
 class Named(NamedTuple):
@@ -71,6 +74,10 @@ def root_of(view: View, entity: Entity) -> Entity:
     return entity
 
 
+def named_by(view: View, seq: int) -> Named:
+    return Named(root_of(view, at(view, seq)), seq)
+
+
 def absorbed_by(view: View, seq: int) -> list[Entity]:
     """The entities that were merged directly into one, latest first."""
     sql = "SELECT * FROM entities WHERE merged_into = :seq ORDER BY changed DESC"
@@ -102,11 +109,7 @@ def find(view: View, reference: str, type: str = "") -> Named | None:
     of_type = [each for each in found if names.fold(each.entity.type) == names.fold(type)]
     if type:
         found = of_type or [each for each in found if not each.entity.type]
-    # What the daemon derives must not make a caller's own names ambiguous, nor an alias a name.
-    found = [each for each in found if not each.entity.derived] or found
-    if len(found) > 1:
-        folded = names.fold(reference)
-        found = [each for each in found if names.fold(each.entity.name) == folded] or found
+    found = likeliest(found, reference)
     if len(found) > 1:
         choices = ", ".join(f"{e.id} ({e.type or 'untyped'})" for e, _ in found[:10])
         raise InvalidArgument(
@@ -114,6 +117,16 @@ def find(view: View, reference: str, type: str = "") -> Named | None:
             "AMBIGUOUS_NAME",
         )
     return only(found)
+
+
+def likeliest(found: list[Named], name: str) -> list[Named]:
+    """What the daemon adds must not make a caller's own names ambiguous, nor an alias a name."""
+    if len(found) < 2:
+        return found
+    found = [each for each in found if not each.entity.derived] or found
+    # An import can bring a second claimed one of the same name.
+    found = [each for each in found if not each.entity.claimed] or found[:1]
+    return [each for each in found if names.fold(each.entity.name) == names.fold(name)] or found
 
 
 def require(view: View, reference: str) -> Named:
@@ -132,7 +145,9 @@ def aliases_of(view: View, entity: Entity) -> list[str]:
     return [name for name in dict.fromkeys(names_of(view, entity.seq)) if name != entity.name]
 
 
-def create(tx: Transaction, name: str, type: str, *, derived: bool = False) -> Entity:
+def create(
+    tx: Transaction, name: str, type: str, *, derived: bool = False, claimed: bool = False
+) -> Entity:
     """Follow it with `update`, which makes it searchable."""
     id = new_id(tx.now)
     columns: dict[str, Any] = {
@@ -150,6 +165,7 @@ def create(tx: Transaction, name: str, type: str, *, derived: bool = False) -> E
         "mentioned": False,
         "agent": tx.agent,
         "created_at": tx.now,
+        "claimed": claimed,
     }
     entity = Entity(tx.insert("entities", **columns), tx.namespace, **columns)
     add_name(tx, entity, name)
@@ -198,6 +214,14 @@ def delete(tx: Transaction, entity: Entity) -> None:
         documents.remove(tx, entity.document)
     tx.execute("DELETE FROM entity_names WHERE entity = :seq", seq=entity.seq)
     tx.delete("entities", entity.seq)
+
+
+def wipe(tx: Transaction, entity: Entity) -> None:
+    """Delete it together with all that could quote it or bring it back."""
+    delete(tx, entity)
+    journal.erase(tx, entity.id)
+    erase_citing(tx, entity.id)
+    erasures.blank_receipts(tx, entity.id)
 
 
 def searchable_text(view: View, document: int) -> str | None:

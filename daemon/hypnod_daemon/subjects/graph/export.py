@@ -20,9 +20,10 @@ from hypnod_daemon.engine.export.records import (
 from hypnod_daemon.engine.search import terms
 from hypnod_daemon.engine.search.corpora import Corpus
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.graph import entities, merging, writing
+from hypnod_daemon.subjects.graph import claimed, entities, merging, writing
 from hypnod_daemon.subjects.graph.concepts import Concept, Concepts, ConceptType, short_name
 from hypnod_daemon.subjects.graph.entities import Named
+from hypnod_daemon.subjects.graph.settings import GraphSettings
 from hypnod_daemon.subjects.graph.timeline import Statement
 from hypnod_daemon.subjects.graph.writing import Writing
 
@@ -70,11 +71,11 @@ class _Merges(TableRecords):
         merging.attach(tx, drop, keep, row["lent"])
 
 
-def _roots(tx: Transaction, row: Record) -> Record:
-    return {
-        end: entities.root_of(tx, entities.at(tx, row[f"stated_{end}"])).seq
-        for end in ("source", "target")
-    }
+def _place(tx: Transaction, row: Record) -> Record:
+    """Clear the way for an imported relation, and give its ends as they are after merges."""
+    source, target = (entities.named_by(tx, row[end]) for end in ("stated_source", "stated_target"))
+    claimed.give_way(tx, source, row["type"], target)
+    return {"source": source.entity.seq, "target": target.entity.seq}
 
 
 class _Relations(TableRecords):
@@ -89,7 +90,7 @@ class _Relations(TableRecords):
         sql = (
             "SELECT 1 FROM relations WHERE source = :source AND target = :target AND valid_until = "
             ":valid_until AND (+type, +valid_from, stated_source, stated_target) = "
-            "(:type, :valid_from, :a, :b)"
+            "(:type, :valid_from, :a, :b) AND NOT claimed"
         )
         ends = {
             "source": entities.root_of(view, source).seq,
@@ -110,7 +111,7 @@ STORED = (
             "type": f.NAME,
             "description": f.TEXT,
             "properties": f.METADATA,
-            **dict.fromkeys(("derived", "mentioned"), f.FLAG),
+            **dict.fromkeys(("derived", "mentioned", "claimed"), f.FLAG),
             "changed": f.REVISION,
             "linked_day": f.DAYS_AGO,
             "agent": f.NAME,
@@ -137,6 +138,7 @@ STORED = (
         name="relation",
         table="relations",
         key=(),
+        where="NOT claimed",  # The others follow from the claims.
         references=dict.fromkeys(("stated_source", "stated_target"), _AN_ENTITY),
         fields={
             **dict.fromkeys(("stated_source", "type", "stated_target"), f.ID),
@@ -153,7 +155,7 @@ STORED = (
             **dict.fromkeys(("exclusive", "derived"), f.FLAG),
             "agent": f.NAME,
         },
-        complete=_roots,
+        complete=_place,
     ),
     TableRecords(
         name="dream",
@@ -172,6 +174,41 @@ CORPUS = Corpus(
     keywords=lambda view, document: terms.pack(entities.searchable_text(view, document) or ""),
     text=entities.searchable_text,
 )
+
+
+class _Claims(TableRecords):
+    """Exports and imports claims, but for those that a caller has dismissed here."""
+
+    def exists(self, view: View, row: Record) -> bool:
+        ends = (entities.by_id(view, row[end]) for end in ("source", "target"))
+        of_ends = (claimed.key_of(row["owner"], end.name) for end in ends if end)
+        return claimed.is_dismissed(view, row["key"], *of_ends) or super().exists(view, row)
+
+
+def claims(settings: GraphSettings) -> tuple[Records, ...]:
+    """The records of claims, which bring the claimed relations back."""
+
+    def show(tx: Transaction, seq: int) -> None:
+        (claim,) = claimed.select(tx, "seq = :seq", seq=seq)
+        claimed.show(tx, claim.edge, settings)
+
+    return (
+        TableRecords(
+            name="dismissed_claim", table="dismissed_claims", key=("key",), fields={"key": f.ID}
+        ),
+        _Claims(
+            name="claim",
+            table="claims",
+            key=("owner", "key", "valid_from"),
+            references=dict.fromkeys(("source", "target"), _AN_ENTITY),
+            fields={
+                **dict.fromkeys(("owner", "key", "source", "type", "target"), f.ID),
+                "valid_from": f.TIME.required,
+                "valid_until": f.END,
+            },
+            finish=show,
+        ),
+    )
 
 
 def statements(writer: Writing, concepts: Concepts) -> tuple[Records, ...]:

@@ -31,6 +31,8 @@ _MOST_NEIGHBOURS = 12
 # "manager" does "managed_by"; and any other neighbour's.
 _LITERAL, _ALIAS, _ASKED_FOR, _NEARBY = 0.3, 1.3, 1.8, 0.9
 _ROWS_AT_ONCE = 100
+_MOST_CLAIMED = 6
+_UNNAMED_SPEAKER = "user"
 
 
 def leads(view: View, query: Query) -> Iterator[Lead]:
@@ -41,24 +43,47 @@ def leads(view: View, query: Query) -> Iterator[Lead]:
     asked = {term.hash for term in query.terms}
     at = view.now if query.as_of is None else query.as_of
     for entity in named:
-        itself = _lead(view, entity, 1)
+        itself, is_claimed = _lead(view, entity, 1), entities.at(view, entity).claimed
         for name in itself.names:
-            yield Lead([name], _LITERAL if name <= asked else _ALIAS)
+            if not name <= asked:
+                yield Lead([name], _ALIAS)
+            elif not is_claimed:  # That sleep has learned a name is no reason to rank it higher.
+                yield Lead([name], _LITERAL)
         around = islice(relations.around(view, entity, at), _RELATIONS_READ)
         edges = [
             each for each in around if not each.derived and each.other_than(entity) not in named
         ]
-        types = {
-            type
-            for type in {each.type for each in edges}
-            if asked & {t.hash for t in terms_of(type)}
-        }
-        wanted = [each for each in edges if each.type in types]
-        strength, edges = (_ASKED_FOR, wanted) if wanted else (_NEARBY, edges)
-        if len(edges) <= _MOST_NEIGHBOURS:
-            for edge in edges:
-                lead = _lead(view, edge.other_than(entity), strength * _trust(edge, len(edges)))
-                yield lead if wanted else replace(lead, instead_of=itself)
+        stated = [each for each in edges if not each.claimed]
+        yield from _to_neighbours(view, entity, itself, stated, asked)
+        if len(stated) < len(edges) and not _is_hub(view, entity):
+            learned = [e for e in edges if e.claimed and not _is_hub(view, e.other_than(entity))]
+            # These came from the memories, which answer for themselves if they say much of it.
+            for lead in _to_neighbours(view, entity, itself, learned, asked):
+                yield replace(lead, instead_of=itself)
+
+
+def _to_neighbours(
+    view: View, entity: int, itself: Lead, edges: list[Relation], asked: set[int]
+) -> Iterator[Lead]:
+    types = {
+        type for type in {each.type for each in edges} if asked & {t.hash for t in terms_of(type)}
+    }
+    wanted = [each for each in edges if each.type in types]
+    strength, edges = (_ASKED_FOR, wanted) if wanted else (_NEARBY, edges)
+    if len(edges) <= _MOST_NEIGHBOURS:
+        for edge in edges:
+            lead = _lead(view, edge.other_than(entity), strength * _trust(edge, len(edges)))
+            yield lead if wanted else replace(lead, instead_of=itself)
+
+
+def _is_hub(view: View, entity: int) -> bool:
+    """Whether so much may be claimed of it, as of a speaker, that naming it narrows nothing."""
+    sql = (
+        "SELECT count(*) FROM (SELECT 1 FROM relations "
+        "WHERE (source = :entity OR target = :entity) AND claimed LIMIT :most + 1)"
+    )
+    count = view.value(sql, entity=entity, most=_MOST_CLAIMED)
+    return count > _MOST_CLAIMED or names.fold(entities.at(view, entity).name) == _UNNAMED_SPEAKER
 
 
 def _lead(view: View, entity: int, strength: float) -> Lead:

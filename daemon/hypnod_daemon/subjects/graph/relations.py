@@ -31,6 +31,7 @@ class Relation(NamedTuple):
     exclusive: bool
     derived: bool
     agent: str
+    claimed: bool = False
 
     @property
     def stated_ends(self) -> tuple[int, int]:

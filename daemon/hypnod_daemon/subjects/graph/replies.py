@@ -21,7 +21,7 @@ def entity(view: View, row: Entity) -> pb.Entity:
         properties_json=row.properties,
         aliases=entities.aliases_of(view, row),
         merged_ids=[each.id for each in entities.absorbed_by(view, row.seq)],
-        derived=bool(row.derived),
+        derived=bool(row.derived or row.claimed),
         agent=row.agent,
         created_at=stamp(row.created_at),
     )
@@ -46,6 +46,6 @@ def relation(view: View, row: Relation) -> pb.Relation:
         valid_from=stamp(row.valid_from),
         valid_until=stamp(row.valid_until if row.valid_until < FOREVER else None),
         exclusive=bool(row.exclusive),
-        derived=bool(row.derived),
+        derived=bool(row.derived or row.claimed),
         agent=row.agent,
     )

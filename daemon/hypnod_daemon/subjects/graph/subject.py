@@ -6,6 +6,7 @@ from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Contribution
 from hypnod_daemon.subjects.graph import export, mentions
+from hypnod_daemon.subjects.graph.claims import Claims
 from hypnod_daemon.subjects.graph.concepts import Concepts
 from hypnod_daemon.subjects.graph.service import GraphService
 from hypnod_daemon.subjects.graph.settings import DreamSettings, GraphSettings
@@ -18,16 +19,21 @@ from hypnod_daemon.subjects.proposals import Proposals
 
 
 class Graph:
-    """Entities and relations. The subjects above add what they learn through `concepts`."""
+    """Entities and relations. The subjects above add to them through `concepts` and `claims`."""
 
     def __init__(self, engine: Engine, proposals: Proposals, memory: Memory) -> None:
         settings, queue = engine.config.section("graph", GraphSettings()), proposals.queue
         writer, matching = Writing(settings), same_entity.SameEntity(queue)
         self.concepts = Concepts(writer, settings)
+        self.claims = Claims(settings)
         self.contribution = Contribution(
             schemas=[Schema.beside("graph", __file__)],
             corpora=[export.CORPUS],
-            records=[*export.STORED, *export.statements(writer, self.concepts)],
+            records=[
+                *export.STORED,
+                *export.claims(settings),
+                *export.statements(writer, self.concepts),
+            ],
             services=[GraphService(engine, writer, memory.presenter)],
             sleep_steps=[
                 matching.step(),

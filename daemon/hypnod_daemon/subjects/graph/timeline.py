@@ -70,7 +70,7 @@ def record(tx: Transaction, said: Statement, settings: GraphSettings) -> Relatio
         elif said.until is not None:
             span = span.ending(_end_of(tx, said), said.until)
     else:
-        span = _add(tx, _first(tx, said, settings))
+        span = add(tx, first_span(tx, said, settings))
         if not spans:
             return span
     for later in spans:
@@ -80,7 +80,7 @@ def record(tx: Transaction, said: Statement, settings: GraphSettings) -> Relatio
     return _save(tx, span)
 
 
-def _first(tx: Transaction, said: Statement, settings: GraphSettings) -> Relation:
+def first_span(tx: Transaction, said: Statement, settings: GraphSettings) -> Relation:
     return Relation(
         seq=0,
         namespace=tx.namespace,
@@ -143,7 +143,7 @@ def _cut(tx: Transaction, span: Relation, at: int, *, for_good: bool = False) ->
     resumed = []
     if later:
         rest = span._replace(valid_from=later[0], repeats=_packed(later, later[0]))
-        resumed.append(_add(tx, rest._replace(evidence=len(later))))
+        resumed.append(add(tx, rest._replace(evidence=len(later))))
     ended = span.ending(at, at if for_good else min([*later, span.stated_until]))._replace(
         evidence=span.evidence - len(later),
         repeats=_packed([time for time in times if time <= at], span.valid_from),
@@ -187,7 +187,7 @@ def _packed(times: list[int], start: int) -> str:
     return str(sorted({time for time in times if time > start})[-_REPEATS_KEPT:])
 
 
-def _add(tx: Transaction, span: Relation) -> Relation:
+def add(tx: Transaction, span: Relation) -> Relation:
     return span._replace(seq=tx.insert("relations", **span._asdict() | {"seq": None}))
 
 

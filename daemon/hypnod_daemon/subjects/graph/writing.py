@@ -14,13 +14,12 @@ from hypnod_daemon.engine.ids import is_id
 from hypnod_daemon.engine.rpc.messages import optional, time_of
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store import erasures, tallies
-from hypnod_daemon.engine.store.transaction import Transaction
-from hypnod_daemon.subjects.graph import entities, names, relations, timeline
+from hypnod_daemon.engine.store.transaction import Transaction, only
+from hypnod_daemon.subjects.graph import claimed, entities, names, relations, timeline
 from hypnod_daemon.subjects.graph.entities import Entity, Named
 from hypnod_daemon.subjects.graph.relations import Relation
 from hypnod_daemon.subjects.graph.settings import GraphSettings
 from hypnod_daemon.subjects.graph.timeline import Statement
-from hypnod_daemon.subjects.proposals import erase_citing
 
 _MOST_ALIASES = 100
 
@@ -65,7 +64,7 @@ class Writing:
         self._settings = settings
 
     def add_entity(self, tx: Transaction, new: pb.NewEntity) -> Entity:
-        named = entities.find(tx, new.name, new.type)
+        named = _find_and_own(tx, new.name, new.type)
         if named and (new.type or not named.entity.derived):
             entity = named.entity
         else:
@@ -111,6 +110,7 @@ class Writing:
         source, target = said.source.entity, said.target.entity
         tx.emit("relation.stated", source.id, parent=target.id)
         entities.note_linked(tx, source.seq, target.seq)
+        claimed.give_way(tx, said.source, said.type, said.target)
         return timeline.record(tx, said, self._settings)
 
     def _implied_start(
@@ -126,7 +126,7 @@ class Writing:
         return tx.now
 
     def _end(self, tx: Transaction, reference: str, type: str) -> Named:
-        named = entities.find(tx, reference, type)
+        named = _find_and_own(tx, reference, type)
         if named is None and is_id(reference):
             raise NotFound(
                 f"There is no {type or 'entity'} with the id {reference}. To use that as a name, "
@@ -147,6 +147,24 @@ class Writing:
         entity = entities.create(tx, name, type)
         tallies.require_within(tx, "entities", self._settings.max_entities, "graph.max_entities")
         return entity
+
+
+def _find_and_own(tx: Transaction, reference: str, type: str) -> Named | None:
+    """Look up what a caller names in a write. One that claims made is the caller's from now on."""
+    named = entities.find(tx, reference, type)
+    if named is None and type:
+        # Its type was a guess, which the caller's replaces.
+        named = only(each for each in entities.called(tx, reference) if each.entity.claimed)
+    if named is None:
+        return None
+    entity, owner = named
+    if owner != entity.seq:
+        tx.update("entities", owner, claimed=False)
+    if entity.claimed:
+        revision = tx.emit("entity.updated", entity.id)
+        type = type or entity.type
+        entity = entities.update(tx, entity, claimed=False, type=type, changed=revision)
+    return Named(entity, owner)
 
 
 def _adopt(tx: Transaction, concept: Entity) -> Entity:
@@ -185,8 +203,10 @@ def unrelate(tx: Transaction, source: Entity, type: str, target: Entity) -> bool
         tx.emit("relation.deleted", source.id, parent=target.id)
     for span in spans:
         remove_relation(tx, span)
+        claimed.dismiss_edge(tx, claimed.Edge(span.stated_source, type, span.stated_target))
     if any(span.exclusive for span in spans):
         timeline.reconcile(tx, source.seq)
+    claimed.release(tx, (end for span in spans for end in span.stated_ends))
     return bool(spans)
 
 
@@ -233,9 +253,10 @@ ERASERS = (
 
 def delete_entity(tx: Transaction, entity: Entity) -> None:
     tx.emit("entity.deleted", entity.id)
-    for span in relations.touching(tx, entity.seq):
+    claimed.dismiss_entity(tx, entity)
+    spans = relations.touching(tx, entity.seq)
+    for span in spans:
         remove_relation(tx, span)
     for member in entities.family_of(tx, entity):
-        entities.delete(tx, member)
-        journal.erase(tx, member.id)
-        erase_citing(tx, member.id)
+        entities.wipe(tx, member)
+    claimed.release(tx, (end for span in spans for end in span.stated_ends))
