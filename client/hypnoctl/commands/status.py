@@ -21,6 +21,7 @@ def status() -> None:
     now = client().status()
     now = replace(now, degraded=[*version_problems(now.version), *now.degraded])
     waiting = f", {now.backlog:,} texts waiting" if now.backlog else ", no backlog"
+    tokens = f"{now.llm_tokens_today:,} of {now.llm_daily_tokens:,} tokens today"
     output.details(
         now,
         {
@@ -37,6 +38,7 @@ def status() -> None:
             if now.proposals
             else "",
             "model": f"{now.model} ({now.model_state}{waiting})",
+            "llm": f"{now.llm_model} ({tokens})" if now.llm_model else "",
             "storage": f"{output.size(now.file_bytes)} in {now.home}, "
             f"{output.size(now.index_bytes)} of indexes in RAM",
             "daemon": f"{now.version}, pid {now.pid}, up since {output.shown(now.started_at)}, "

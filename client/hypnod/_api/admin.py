@@ -52,6 +52,10 @@ class Status:
     home: str
     started_at: datetime
     now: datetime
+    # Empty and zero without an LLM.
+    llm_model: str = ""
+    llm_tokens_today: int = 0
+    llm_daily_tokens: int = 0
 
 
 @dataclass(frozen=True, slots=True)

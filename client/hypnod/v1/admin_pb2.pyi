@@ -120,6 +120,9 @@ class GetStatusResponse(google.protobuf.message.Message):
     BACKLOG_FIELD_NUMBER: builtins.int
     EMBEDDING_FAILURES_FIELD_NUMBER: builtins.int
     DEGRADED_FIELD_NUMBER: builtins.int
+    LLM_MODEL_FIELD_NUMBER: builtins.int
+    LLM_TOKENS_TODAY_FIELD_NUMBER: builtins.int
+    LLM_DAILY_TOKENS_FIELD_NUMBER: builtins.int
     NAMESPACE_FIELD_NUMBER: builtins.int
     TOTAL_FIELD_NUMBER: builtins.int
     HIDDEN_FIELD_NUMBER: builtins.int
@@ -153,6 +156,11 @@ class GetStatusResponse(google.protobuf.message.Message):
     """Texts that wait for a vector, in all namespaces."""
     embedding_failures: builtins.int
     """Texts that the model failed on. Keywords still find them."""
+    llm_model: builtins.str
+    """The LLM that finds facts. Empty if there is none."""
+    llm_tokens_today: builtins.int
+    """What it has used since midnight, UTC, in all namespaces; and the cap on that."""
+    llm_daily_tokens: builtins.int
     namespace: builtins.str
     """About the namespace."""
     total: builtins.int
@@ -210,6 +218,9 @@ class GetStatusResponse(google.protobuf.message.Message):
         backlog: builtins.int = ...,
         embedding_failures: builtins.int = ...,
         degraded: collections.abc.Iterable[builtins.str] | None = ...,
+        llm_model: builtins.str = ...,
+        llm_tokens_today: builtins.int = ...,
+        llm_daily_tokens: builtins.int = ...,
         namespace: builtins.str = ...,
         total: builtins.int = ...,
         hidden: builtins.int = ...,
@@ -227,7 +238,7 @@ class GetStatusResponse(google.protobuf.message.Message):
         suggestions: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["last_sleep_at", b"last_sleep_at", "next_sleep_at", b"next_sleep_at", "now", b"now", "started_at", b"started_at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["active_days", b"active_days", "asleep", b"asleep", "backlog", b"backlog", "cherished", b"cherished", "data", b"data", "degraded", b"degraded", "embedding_failures", b"embedding_failures", "file_bytes", b"file_bytes", "hidden", b"hidden", "home", b"home", "index_bytes", b"index_bytes", "index_loads", b"index_loads", "kinds", b"kinds", "last_sleep_at", b"last_sleep_at", "model", b"model", "model_state", b"model_state", "namespace", b"namespace", "next_sleep_at", b"next_sleep_at", "now", b"now", "pid", b"pid", "proposals", b"proposals", "records", b"records", "revision", b"revision", "sleep_scheduled", b"sleep_scheduled", "started_at", b"started_at", "states", b"states", "suggestions", b"suggestions", "total", b"total", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["active_days", b"active_days", "asleep", b"asleep", "backlog", b"backlog", "cherished", b"cherished", "data", b"data", "degraded", b"degraded", "embedding_failures", b"embedding_failures", "file_bytes", b"file_bytes", "hidden", b"hidden", "home", b"home", "index_bytes", b"index_bytes", "index_loads", b"index_loads", "kinds", b"kinds", "last_sleep_at", b"last_sleep_at", "llm_daily_tokens", b"llm_daily_tokens", "llm_model", b"llm_model", "llm_tokens_today", b"llm_tokens_today", "model", b"model", "model_state", b"model_state", "namespace", b"namespace", "next_sleep_at", b"next_sleep_at", "now", b"now", "pid", b"pid", "proposals", b"proposals", "records", b"records", "revision", b"revision", "sleep_scheduled", b"sleep_scheduled", "started_at", b"started_at", "states", b"states", "suggestions", b"suggestions", "total", b"total", "version", b"version"]) -> None: ...
 
 global___GetStatusResponse = GetStatusResponse
 

@@ -47,7 +47,7 @@ class Config:
                 value = changes[field.name] = self._given[key]
                 if wanted := _unmet(value, hints[field.name], field.metadata.get("range")):
                     given = "" if field.metadata.get("secret") else f", not {value!r}"
-                    raise self._error(f"{key} must be {wanted}{given}.")
+                    raise self.error(f"{key} must be {wanted}{given}.")
                 if isinstance(value, list):
                     changes[field.name] = tuple(value)
         return dataclasses.replace(settings, **changes)  # type: ignore[no-any-return]
@@ -58,9 +58,10 @@ class Config:
             same_name = [known for known in self.defaults if known.endswith(f".{key}")]
             within = [known for known in self.defaults if known.startswith(f"{key}.")]
             guess = (same_name + within + [nearest(key, self.defaults)])[0]
-            raise self._error(f"{key} is not a setting. The nearest is {guess}.")
+            raise self.error(f"{key} is not a setting. The nearest is {guess}.")
 
-    def _error(self, problem: str) -> InvalidArgument:
+    def error(self, problem: str) -> InvalidArgument:
+        """What to raise for a setting that cannot work."""
         return InvalidArgument(f"{self._file}: {problem}", "BAD_CONFIG")
 
 
