@@ -110,4 +110,4 @@ def test_the_queue_is_bounded_and_ranked_and_says_what_it_left_out(start, tmp_pa
     report = h.consolidate()
     confidences = [proposal.confidence for proposal in h.proposals.list()]
     assert (len(confidences), confidences) == (3, sorted(confidences, reverse=True))
-    assert report.counts == {"proposed": 3, "left out": 4}
+    assert report.counts == {"proposed": 3, "left out": 3, "left for later": 1}

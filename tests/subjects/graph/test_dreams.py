@@ -94,6 +94,6 @@ def test_an_approved_association_becomes_an_insight(h, first, last, kind):
 def test_a_dream_says_what_its_bound_left_out(start):
     h = start({"dream": {"max_work": 1}}).client()
     h.graph.relate_many(edge(f"n {n}", f"n {n + 1}") for n in range(1500))
-    assert h.consolidate().counts == {"left out": 1}
+    assert h.consolidate().counts == {"left for later": 1}
     (dream,) = h.graph.dreams()
     assert dream.omitted > 0 and dream.activated + dream.omitted == 1501

@@ -1,6 +1,7 @@
 """The queue of what the daemon infers. Other subjects supply its kinds."""
 
 from hypnod_daemon.subjects.proposals import rows as proposal_rows
+from hypnod_daemon.subjects.proposals.bookmark import Bookmark
 from hypnod_daemon.subjects.proposals.queue import Finding, Queue
 from hypnod_daemon.subjects.proposals.rows import (
     APPROVED,
@@ -16,6 +17,7 @@ __all__ = [
     "APPROVED",
     "PENDING",
     "WITHDRAWN",
+    "Bookmark",
     "Finding",
     "ProposalRow",
     "Proposals",

@@ -15,8 +15,9 @@ from hypnod_daemon.subjects.graph.relations import HOLDS
 from hypnod_daemon.subjects.graph.settings import DreamSettings
 from hypnod_daemon.subjects.graph.sleep import insights
 from hypnod_daemon.subjects.graph.sleep.spreading import Association, Spreading
-from hypnod_daemon.subjects.proposals import Finding, Queue
+from hypnod_daemon.subjects.proposals import Bookmark, Finding, Queue
 
+_STEP = "dream"
 # Past this many edges a node's share for each is too small to matter, so they are not read.
 _HUB = 300
 # An edge carries a little less against its direction, so that a chain beats a fork.
@@ -34,8 +35,10 @@ _EDGES = f"""
 
 
 class _Dream:
-    def __init__(self, changed: list[int], settings: DreamSettings) -> None:
+    def __init__(self, changed: list[tuple[int, int]], settings: DreamSettings) -> None:
         self.waiting = deque(changed)
+        # The revision of the last change that was activated.
+        self.reached = 0
         self.spreading = Spreading(settings)
         self._edges: dict[int, dict[int, float] | None] = {}
 
@@ -50,31 +53,42 @@ class _Dream:
             return len(edges(node)) or _HUB
 
         pauses = self.spreading.work + _WORK_AT_ONCE
-        while self.waiting and self.spreading.work < pauses:
-            self.spreading.activate(self.waiting.popleft(), edges, degree)
+        while self.has_more(pauses):
+            entity, self.reached = self.waiting.popleft()
+            self.spreading.activate(entity, edges, degree)
+
+    def has_more(self, most_work: int) -> bool:
+        """It does not stop between entities that changed together, since no mark could say so."""
+        return bool(self.waiting) and (
+            self.spreading.work < most_work or self.waiting[0][1] == self.reached
+        )
 
 
 class Dreaming:
     def __init__(self, queue: Queue, settings: DreamSettings) -> None:
         self._queue = queue
+        self._bookmark = Bookmark(queue, _STEP)
         self._settings = settings
 
     def step(self) -> SleepStep:
-        return SleepStep("dream", self._run, self._queue.undo)
+        return SleepStep(_STEP, self._run, self._queue.undo)
 
     async def _run(self, cycle: Cycle) -> None:
-        changed = await cycle.read(partial(_changed_after, await cycle.mark()))
+        changed = await cycle.read(partial(_changed_after, await self._bookmark.resume(cycle)))
         if not changed:
             return
-        dream = _Dream([seq for seq, _ in changed], self._settings)
-        while dream.waiting and dream.spreading.work < self._settings.max_work:
+        dream = _Dream(changed, self._settings)
+        while dream.has_more(self._settings.max_work):
             await cycle.read(dream.go_on)
         found = await cycle.read(lambda _: dream.spreading.associations())
         findings = await cycle.read(partial(self._new_findings, found))
 
         def conclude(tx: Transaction, _: object) -> Iterator[Change]:
             still_there = (each for each in findings if insights.all_exist(tx, each.plan))
-            changes = [change for each in still_there for change in self._queue.file(tx, each)]
+            first = changed[0][1]
+            changes = [
+                made for each in still_there for made in self._bookmark.file(tx, each, first)
+            ]
             _log(
                 tx,
                 activated=len(changed) - len(dream.waiting),
@@ -83,12 +97,13 @@ class Dreaming:
                 proposed=sum(change.action == "proposed" for change in changes),
             )
             yield from changes
-            if dream.waiting:
-                reason = f"dream.max_work left no room for {len(dream.waiting):,} changed entities"
-                yield Change("left out", "", reason)
 
         await cycle.apply([None], conclude)
-        await cycle.set_mark(changed[0][1])
+        if dream.waiting:
+            await cycle.leave_unfinished(
+                f"dream.max_work left no room for {len(dream.waiting):,} changed entities"
+            )
+        await cycle.set_mark(dream.reached)
 
     def _new_findings(self, found: list[Association], view: View) -> list[Finding]:
         findings: list[Finding] = []
@@ -101,10 +116,10 @@ class Dreaming:
 
 
 def _changed_after(mark: int, view: View) -> list[tuple[int, int]]:
-    """Latest first."""
+    """Oldest first, each with the revision of its change."""
     return view.rows(
         "SELECT seq, changed FROM entities WHERE namespace = :namespace AND changed > :mark "
-        "ORDER BY changed DESC, seq DESC",
+        "ORDER BY changed, seq",
         mark=mark,
     )
 

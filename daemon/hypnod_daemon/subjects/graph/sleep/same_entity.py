@@ -17,10 +17,11 @@ from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.graph import entities, merging, names
 from hypnod_daemon.subjects.graph.entities import Entity
 from hypnod_daemon.subjects.graph.sleep.likeness import Likeness, likeness
-from hypnod_daemon.subjects.proposals import Finding, Queue
+from hypnod_daemon.subjects.proposals import Bookmark, Finding, Queue, is_known
 
 KIND = "same_entity"
 
+_STEP = "same entity"
 _WINDOW = 6
 _NAMES_AT_ONCE = 500
 _MOST_NAMES = 20_000
@@ -45,28 +46,30 @@ class SameEntity:
 
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
+        self._bookmark = Bookmark(queue, _STEP)
 
     def step(self) -> SleepStep:
-        return SleepStep("same entity", self._run, self._queue.undo)
+        return SleepStep(_STEP, self._run, self._queue.undo)
 
     async def _run(self, cycle: Cycle) -> None:
-        new = await cycle.read(partial(_names_after, await cycle.mark()))
+        new = await cycle.read(partial(_names_after, await self._bookmark.resume(cycle)))
         if not new:
             return
-        findings: dict[str, Finding] = {}
-        for first in range(0, min(len(new), _MOST_NAMES), _NAMES_AT_ONCE):
-            some = new[first : first + _NAMES_AT_ONCE]
-            findings |= await cycle.read(partial(_findings, some))
-        ranked = sorted(findings.values(), key=lambda finding: -finding.confidence)
-        await cycle.apply(ranked[:_MOST_PROPOSALS], self._file)
-        if len(new) > _MOST_NAMES or len(ranked) > _MOST_PROPOSALS:
-            reason = "there were too many new or similar names to propose every likely match"
-            await cycle.apply([new[0]], lambda tx, name: [Change("left out", name[3], reason)])
-        await cycle.set_mark(new[0][0])
+        findings: dict[str, tuple[int, Finding]] = {}
+        done, most = 0, min(len(new), _MOST_NAMES)
+        while done < most and len(findings) < _MOST_PROPOSALS:
+            some = new[done : min(done + _NAMES_AT_ONCE, most)]
+            done += await cycle.read(partial(_find, some, findings))
+        ranked = sorted(findings.values(), key=lambda found: -found[1].confidence)
+        await cycle.apply(ranked, self._file)
+        if done < len(new):
+            await cycle.leave_unfinished("there were too many new or similar names for one cycle")
+        await cycle.set_mark(new[done - 1][0])
 
-    def _file(self, tx: Transaction, finding: Finding) -> Iterator[Change]:
+    def _file(self, tx: Transaction, found: tuple[int, Finding]) -> Iterator[Change]:
+        position, finding = found
         if self.still_holds(tx, finding.plan):
-            yield from self._queue.file(tx, finding)
+            yield from self._bookmark.file(tx, finding, position)
 
     def quote(self, view: View, subject: str) -> str:
         entity = entities.by_id(view, subject)
@@ -89,42 +92,51 @@ class SameEntity:
 
 
 def _names_after(mark: int, view: View) -> list[tuple[int, str, int, str]]:
-    """Newest first."""
+    """Oldest first."""
     return view.rows(
         "SELECT n.seq, phrase, entity, e.id FROM entity_names n CROSS JOIN entities e "
         "ON e.seq = entity WHERE n.seq > :mark AND +n.namespace = :namespace AND phrase != '' "
-        "ORDER BY n.seq DESC LIMIT :limit",
+        "ORDER BY n.seq LIMIT :limit",
         mark=mark,
         limit=_MOST_NAMES + 1,
     )
 
 
-def _findings(new: list[tuple[int, str, int, str]], view: View) -> dict[str, Finding]:
-    findings = {}
-    for _, phrase, seq, id in new:
-        words = phrase.split()
-        short_forms = [words[:1], words[-1:], words[:2], words[-2:], [words[0], words[-1]]]
-        nearby = view.rows(
-            _NEARBY,
-            phrase=phrase,
-            backwards=phrase[::-1],
-            short_forms=json.dumps([" ".join(form) for form in short_forms]),
-        )
-        alike = {
-            other: (its, how)
-            for its, other in nearby
-            if other != seq and (how := likeness(phrase, its))
-        }
-        if 0 < len(alike) <= _MOST_MATCHES and (entity := entities.by_id(view, id)):
-            for other_seq, (its, how) in alike.items():
-                other = entities.at(view, other_seq)
-                if _may_merge(entity, other):
-                    # The fuller name stays; of two as full, the one that came first.
-                    sizes = {entity: len(words), other: len(its.split())}
-                    drop, keep = sorted(sizes, key=lambda each: (sizes[each], -each.seq))
-                    finding = _finding(drop, keep, how)
-                    findings[finding.signature] = finding
-    return findings
+def _find(
+    new: list[tuple[int, str, int, str]], findings: dict[str, tuple[int, Finding]], view: View
+) -> int:
+    """Add to the findings until there are enough, and return how many names that took."""
+    for done, (position, phrase, seq, id) in enumerate(new):
+        if len(findings) >= _MOST_PROPOSALS:
+            return done
+        for finding in _matches(view, phrase, seq, id):
+            if not is_known(view, finding.signature):
+                findings.setdefault(finding.signature, (position, finding))
+    return len(new)
+
+
+def _matches(view: View, phrase: str, seq: int, id: str) -> Iterator[Finding]:
+    words = phrase.split()
+    short_forms = [words[:1], words[-1:], words[:2], words[-2:], [words[0], words[-1]]]
+    nearby = view.rows(
+        _NEARBY,
+        phrase=phrase,
+        backwards=phrase[::-1],
+        short_forms=json.dumps([" ".join(form) for form in short_forms]),
+    )
+    alike = {
+        other: (its, how)
+        for its, other in nearby
+        if other != seq and (how := likeness(phrase, its))
+    }
+    if 0 < len(alike) <= _MOST_MATCHES and (entity := entities.by_id(view, id)):
+        for other_seq, (its, how) in alike.items():
+            other = entities.at(view, other_seq)
+            if _may_merge(entity, other):
+                # The fuller name stays; of two as full, the one that came first.
+                sizes = {entity: len(words), other: len(its.split())}
+                drop, keep = sorted(sizes, key=lambda each: (sizes[each], -each.seq))
+                yield _finding(drop, keep, how)
 
 
 def _finding(drop: Entity, keep: Entity, how: Likeness) -> Finding:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from hypnod_daemon.subjects.memory import rows
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.sleep.pair_proposals import finding_for
 from hypnod_daemon.subjects.memory.sleep.upkeep import ConsolidationSettings, newest_document
-from hypnod_daemon.subjects.proposals import Queue
+from hypnod_daemon.subjects.proposals import Bookmark, Queue
 
 _STEP = "compare"
 # Read from the file a page at a time, so that this holds no lock on an index and little RAM.
@@ -73,6 +73,7 @@ class ClosePairs:
         self._decay = decay
         self._model = model
         self._queue = queue
+        self._bookmark = Bookmark(queue, _STEP)
         self._settings = settings
 
     def step(self) -> SleepStep:
@@ -82,13 +83,13 @@ class ClosePairs:
         space = self._model.space
         if space is None:
             return
-        mark, last = await cycle.mark(), await cycle.read(self._last_with_a_vector)
+        mark, last = await self._bookmark.resume(cycle), await cycle.read(self._last_with_a_vector)
         most = self._settings.max_compared
-        documents, vectors = await cycle.read(partial(_page, space, mark, last, most + 1))
+        documents, vectors = await cycle.read(partial(_page, space, mark, last, most + 1, "ASC"))
         if len(documents) > most:
             # All pairs of a large import would take hours.
-            reason = f"only the newest {most:,} new memories were compared with the others"
-            await cycle.apply([Change("left out", "", reason)], lambda _, change: [change])
+            last = int(documents[most]) - 1
+            await cycle.leave_unfinished(f"one cycle compares {most:,} new memories, oldest first")
         if len(documents):
             least = space.baseline + self._settings.propose_above * (1 - space.baseline)
             nearest = Nearest(documents[:most], vectors[:most], least)
@@ -115,7 +116,7 @@ class ClosePairs:
             closeness = round(float(space.closeness(nearest.cosines[new])), 3)
             finding = finding_for(tx, self._decay, one, other, closeness)
             if finding and not (finding.kind == "conflict" and nearest.close[new] >= _SERIES):
-                for change in self._queue.file(tx, finding):
+                for change in self._bookmark.file(tx, finding, max(pair)):
                     yield change._replace(undo=change.undo and [max(pair) - 1, change.undo])
 
     def _undo(self, tx: Transaction, record: list[Any]) -> bool:
@@ -126,16 +127,18 @@ class ClosePairs:
 
 
 def _compare_page(space: Space, nearest: Nearest, view: View) -> None:
-    documents, vectors = _page(space, 0, nearest.unread, _PAGE, view)
+    documents, vectors = _page(space, 0, nearest.unread, _PAGE, "DESC", view)
     if len(documents):
         nearest.compare(documents, vectors)
     nearest.unread = int(documents.min()) - 1 if len(documents) == _PAGE else 0
 
 
-def _page(space: Space, after: int, last: int, limit: int, view: View) -> tuple[Ints, Floats]:
-    """Documents in a range and their unit vectors, newest first."""
+def _page(
+    space: Space, after: int, last: int, limit: int, order: Literal["ASC", "DESC"], view: View
+) -> tuple[Ints, Floats]:
+    """Documents in a range and their unit vectors."""
     found = view.rows(
-        f"SELECT d.id, d.vectors {_COMPARABLE} ORDER BY d.id DESC LIMIT :limit",
+        f"SELECT d.id, d.vectors {_COMPARABLE} ORDER BY d.id {order} LIMIT :limit",
         after=after,
         last=last,
         limit=limit,
