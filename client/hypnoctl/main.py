@@ -21,7 +21,7 @@ EVERYDAY = {
 GROUPS = {
     "Setup": "init setup service mcp hook why dashboard",
     "Memory": "memories cherish uncherish notes lessons graph identity data",
-    "Sleep": "consolidate wake sleep review proposals jobs",
+    "Sleep": "consolidate wake sleep facts profile review proposals jobs",
     "Sessions": "sessions observations permanent branches workflows style",
     "Learning": "learning patterns planner agents hints insights evolution analytics",
     "Transfer": "export import backup sync",
@@ -38,6 +38,7 @@ _MODULE_OF = {
     **dict.fromkeys(("hook", "why"), "coding"),
     "context": "recall",
     "insights": "evolution",
+    "profile": "facts",
     "review": "proposals",
     "wait": "status",
     "watch": "events",

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from hypnod._api.admin import Status
     from hypnod._api.data import Datum
     from hypnod._api.events import Event
+    from hypnod._api.facts import Fact, Profile
     from hypnod._api.graph import Entity, Relation
     from hypnod._api.learning import Experience
     from hypnod._api.lessons import Lesson, Suggestion
@@ -46,6 +47,7 @@ __all__ = [
     "Error",
     "Event",
     "Experience",
+    "Fact",
     "FailedPrecondition",
     "Hit",
     "Hits",
@@ -57,6 +59,7 @@ __all__ = [
     "NotFound",
     "Pattern",
     "Plan",
+    "Profile",
     "Proposal",
     "Relation",
     "ResourceExhausted",
@@ -82,6 +85,8 @@ _MODULE_OF = {
     "Relation": "graph",
     "Entity": "graph",
     "Event": "events",
+    "Fact": "facts",
+    "Profile": "facts",
     "Proposal": "proposals",
     "SleepReport": "sleep",
     "Status": "admin",

@@ -10,6 +10,7 @@ from hypnod_daemon.subjects.coding import Coding
 from hypnod_daemon.subjects.data import Data
 from hypnod_daemon.subjects.events import Events
 from hypnod_daemon.subjects.evolution import Evolution
+from hypnod_daemon.subjects.facts import Facts
 from hypnod_daemon.subjects.graph import Graph
 from hypnod_daemon.subjects.learning import Learning
 from hypnod_daemon.subjects.lessons import Lessons
@@ -28,6 +29,7 @@ SLEEP = (
     "similar errors",  # Link lessons whose errors are alike.
     "synthesize",  # Draw patterns from experience.
     "degrade",  # Hide what has expired.
+    "learn facts",  # Keep the statements that will matter, and settle what they replace.
     "compare",  # Propose what to do about memories that nearly repeat, or disagree.
     "dream",  # Spread activation through the graph, and propose insights.
     "prune",  # Delete the memories that have composted, or are past a bound.
@@ -52,6 +54,7 @@ def build(paths: Paths, *, test_clock: bool = False) -> Engine:
         proposals.contribution,
         memory.contribution,
         graph.contribution,
+        Facts(engine, proposals, memory, graph).contribution,
         lessons.contribution,
         style.contribution,
         sessions.contribution,

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from hypnod._api.data import Data
     from hypnod._api.events import Events
     from hypnod._api.evolution import Evolution
+    from hypnod._api.facts import Facts
     from hypnod._api.graph import Graph
     from hypnod._api.hints import Hints
     from hypnod._api.identity import Identity
@@ -80,6 +81,7 @@ class BaseClient(EverydayCalls[Mode]):
     data: Data[Mode] = _group("data", "Data")
     events: Events[Mode] = _group("events", "Events")
     evolution: Evolution[Mode] = _group("evolution", "Evolution")
+    facts: Facts[Mode] = _group("facts", "Facts")
     graph: Graph[Mode] = _group("graph", "Graph")
     hints: Hints[Mode] = _group("hints", "Hints")
     identity: Identity[Mode] = _group("identity", "Identity")
@@ -169,6 +171,13 @@ class BaseClient(EverydayCalls[Mode]):
         from hypnod._api.admin import get_status
 
         return get_status()
+
+    @call
+    def profile(self, budget: int = 300, *, speaker: str | None = None) -> Steps[hypnod.Profile]:
+        """Return the standing facts that matter most, in at most `budget` tokens, for a prompt."""
+        from hypnod._api.facts import get_profile
+
+        return get_profile(budget, speaker)
 
     @call
     def consolidate(

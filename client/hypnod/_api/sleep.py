@@ -21,6 +21,8 @@ class SleepChange:
     action: str
     subject: str
     reason: str
+    # For a fact, what it says now, and after an arrow what replaced it.
+    text: str = ""
 
 
 @dataclass(frozen=True, slots=True)

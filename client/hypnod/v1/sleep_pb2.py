@@ -17,7 +17,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/sleep.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"P\n\x0bSleepChange\x12\x14\n\x06\x61\x63tion\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x15\n\x07subject\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x14\n\x06reason\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x06\"\xca\x03\n\x0bSleepReport\x12\x10\n\x02id\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x17\n\tnamespace\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x0f\n\x07\x64ry_run\x18\x03 \x01(\x08\x12\x15\n\x07trigger\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x15\n\x07outcome\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x65rror\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x08\x12.\n\nstarted_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x66inished_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x06\x63ounts\x18\t \x03(\x0b\x32\".hypnod.v1.SleepReport.CountsEntry\x12\'\n\x07\x63hanges\x18\n \x03(\x0b\x32\x16.hypnod.v1.SleepChange\x12-\n\tundone_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08reversed\x18\x0c \x01(\x03\x12\x0e\n\x06spared\x18\r \x01(\x03\x1a-\n\x0b\x43ountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x96\x01\n\x12\x43onsolidateRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x12\'\n\x04wait\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\"O\n\x13\x43onsolidateResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12&\n\x06report\x18\x02 \x01(\x0b\x32\x16.hypnod.v1.SleepReport\"&\n\x0bWakeRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\"4\n\x0cWakeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x12\n\nwas_asleep\x18\x02 \x01(\x08\"\x95\x01\n\x10UndoSleepRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x01\x12\'\n\x04wait\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\"M\n\x11UndoSleepResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12&\n\x06report\x18\x02 \x01(\x0b\x32\x16.hypnod.v1.SleepReport\"B\n\x15GetSleepReportRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\"R\n\x16GetSleepReportResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12&\n\x06report\x18\x02 \x01(\x0b\x32\x16.hypnod.v1.SleepReport\"_\n\x17ListSleepReportsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x0e\"t\n\x18ListSleepReportsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\'\n\x07reports\x18\x03 \x03(\x0b\x32\x16.hypnod.v1.SleepReport2\x91\x03\n\x0cSleepService\x12L\n\x0b\x43onsolidate\x12\x1d.hypnod.v1.ConsolidateRequest\x1a\x1e.hypnod.v1.ConsolidateResponse\x12\x37\n\x04Wake\x12\x16.hypnod.v1.WakeRequest\x1a\x17.hypnod.v1.WakeResponse\x12\x46\n\tUndoSleep\x12\x1b.hypnod.v1.UndoSleepRequest\x1a\x1c.hypnod.v1.UndoSleepResponse\x12U\n\x0eGetSleepReport\x12 .hypnod.v1.GetSleepReportRequest\x1a!.hypnod.v1.GetSleepReportResponse\x12[\n\x10ListSleepReports\x12\".hypnod.v1.ListSleepReportsRequest\x1a#.hypnod.v1.ListSleepReportsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/sleep.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"d\n\x0bSleepChange\x12\x14\n\x06\x61\x63tion\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x15\n\x07subject\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x14\n\x06reason\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x06\x12\x12\n\x04text\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x06\"\xca\x03\n\x0bSleepReport\x12\x10\n\x02id\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x17\n\tnamespace\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x0f\n\x07\x64ry_run\x18\x03 \x01(\x08\x12\x15\n\x07trigger\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x15\n\x07outcome\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x65rror\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x08\x12.\n\nstarted_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x66inished_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x06\x63ounts\x18\t \x03(\x0b\x32\".hypnod.v1.SleepReport.CountsEntry\x12\'\n\x07\x63hanges\x18\n \x03(\x0b\x32\x16.hypnod.v1.SleepChange\x12-\n\tundone_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08reversed\x18\x0c \x01(\x03\x12\x0e\n\x06spared\x18\r \x01(\x03\x1a-\n\x0b\x43ountsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\x96\x01\n\x12\x43onsolidateRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x12\'\n\x04wait\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\"O\n\x13\x43onsolidateResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12&\n\x06report\x18\x02 \x01(\x0b\x32\x16.hypnod.v1.SleepReport\"&\n\x0bWakeRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\"4\n\x0cWakeResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x12\n\nwas_asleep\x18\x02 \x01(\x08\"\x95\x01\n\x10UndoSleepRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x01\x12\'\n\x04wait\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\"M\n\x11UndoSleepResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12&\n\x06report\x18\x02 \x01(\x0b\x32\x16.hypnod.v1.SleepReport\"B\n\x15GetSleepReportRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\"R\n\x16GetSleepReportResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12&\n\x06report\x18\x02 \x01(\x0b\x32\x16.hypnod.v1.SleepReport\"_\n\x17ListSleepReportsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x0e\"t\n\x18ListSleepReportsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\'\n\x07reports\x18\x03 \x03(\x0b\x32\x16.hypnod.v1.SleepReport2\x91\x03\n\x0cSleepService\x12L\n\x0b\x43onsolidate\x12\x1d.hypnod.v1.ConsolidateRequest\x1a\x1e.hypnod.v1.ConsolidateResponse\x12\x37\n\x04Wake\x12\x16.hypnod.v1.WakeRequest\x1a\x17.hypnod.v1.WakeResponse\x12\x46\n\tUndoSleep\x12\x1b.hypnod.v1.UndoSleepRequest\x1a\x1c.hypnod.v1.UndoSleepResponse\x12U\n\x0eGetSleepReport\x12 .hypnod.v1.GetSleepReportRequest\x1a!.hypnod.v1.GetSleepReportResponse\x12[\n\x10ListSleepReports\x12\".hypnod.v1.ListSleepReportsRequest\x1a#.hypnod.v1.ListSleepReportsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -30,6 +30,8 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_SLEEPCHANGE'].fields_by_name['subject']._serialized_options = b'\310\363\030\001'
   _globals['_SLEEPCHANGE'].fields_by_name['reason']._options = None
   _globals['_SLEEPCHANGE'].fields_by_name['reason']._serialized_options = b'\310\363\030\006'
+  _globals['_SLEEPCHANGE'].fields_by_name['text']._options = None
+  _globals['_SLEEPCHANGE'].fields_by_name['text']._serialized_options = b'\310\363\030\006'
   _globals['_SLEEPREPORT_COUNTSENTRY']._options = None
   _globals['_SLEEPREPORT_COUNTSENTRY']._serialized_options = b'8\001'
   _globals['_SLEEPREPORT'].fields_by_name['id']._options = None
@@ -69,31 +71,31 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_LISTSLEEPREPORTSRESPONSE'].fields_by_name['next_page_token']._options = None
   _globals['_LISTSLEEPREPORTSRESPONSE'].fields_by_name['next_page_token']._serialized_options = b'\310\363\030\016'
   _globals['_SLEEPCHANGE']._serialized_start=126
-  _globals['_SLEEPCHANGE']._serialized_end=206
-  _globals['_SLEEPREPORT']._serialized_start=209
-  _globals['_SLEEPREPORT']._serialized_end=667
-  _globals['_SLEEPREPORT_COUNTSENTRY']._serialized_start=622
-  _globals['_SLEEPREPORT_COUNTSENTRY']._serialized_end=667
-  _globals['_CONSOLIDATEREQUEST']._serialized_start=670
-  _globals['_CONSOLIDATEREQUEST']._serialized_end=820
-  _globals['_CONSOLIDATERESPONSE']._serialized_start=822
-  _globals['_CONSOLIDATERESPONSE']._serialized_end=901
-  _globals['_WAKEREQUEST']._serialized_start=903
-  _globals['_WAKEREQUEST']._serialized_end=941
-  _globals['_WAKERESPONSE']._serialized_start=943
-  _globals['_WAKERESPONSE']._serialized_end=995
-  _globals['_UNDOSLEEPREQUEST']._serialized_start=998
-  _globals['_UNDOSLEEPREQUEST']._serialized_end=1147
-  _globals['_UNDOSLEEPRESPONSE']._serialized_start=1149
-  _globals['_UNDOSLEEPRESPONSE']._serialized_end=1226
-  _globals['_GETSLEEPREPORTREQUEST']._serialized_start=1228
-  _globals['_GETSLEEPREPORTREQUEST']._serialized_end=1294
-  _globals['_GETSLEEPREPORTRESPONSE']._serialized_start=1296
-  _globals['_GETSLEEPREPORTRESPONSE']._serialized_end=1378
-  _globals['_LISTSLEEPREPORTSREQUEST']._serialized_start=1380
-  _globals['_LISTSLEEPREPORTSREQUEST']._serialized_end=1475
-  _globals['_LISTSLEEPREPORTSRESPONSE']._serialized_start=1477
-  _globals['_LISTSLEEPREPORTSRESPONSE']._serialized_end=1593
-  _globals['_SLEEPSERVICE']._serialized_start=1596
-  _globals['_SLEEPSERVICE']._serialized_end=1997
+  _globals['_SLEEPCHANGE']._serialized_end=226
+  _globals['_SLEEPREPORT']._serialized_start=229
+  _globals['_SLEEPREPORT']._serialized_end=687
+  _globals['_SLEEPREPORT_COUNTSENTRY']._serialized_start=642
+  _globals['_SLEEPREPORT_COUNTSENTRY']._serialized_end=687
+  _globals['_CONSOLIDATEREQUEST']._serialized_start=690
+  _globals['_CONSOLIDATEREQUEST']._serialized_end=840
+  _globals['_CONSOLIDATERESPONSE']._serialized_start=842
+  _globals['_CONSOLIDATERESPONSE']._serialized_end=921
+  _globals['_WAKEREQUEST']._serialized_start=923
+  _globals['_WAKEREQUEST']._serialized_end=961
+  _globals['_WAKERESPONSE']._serialized_start=963
+  _globals['_WAKERESPONSE']._serialized_end=1015
+  _globals['_UNDOSLEEPREQUEST']._serialized_start=1018
+  _globals['_UNDOSLEEPREQUEST']._serialized_end=1167
+  _globals['_UNDOSLEEPRESPONSE']._serialized_start=1169
+  _globals['_UNDOSLEEPRESPONSE']._serialized_end=1246
+  _globals['_GETSLEEPREPORTREQUEST']._serialized_start=1248
+  _globals['_GETSLEEPREPORTREQUEST']._serialized_end=1314
+  _globals['_GETSLEEPREPORTRESPONSE']._serialized_start=1316
+  _globals['_GETSLEEPREPORTRESPONSE']._serialized_end=1398
+  _globals['_LISTSLEEPREPORTSREQUEST']._serialized_start=1400
+  _globals['_LISTSLEEPREPORTSREQUEST']._serialized_end=1495
+  _globals['_LISTSLEEPREPORTSRESPONSE']._serialized_start=1497
+  _globals['_LISTSLEEPREPORTSRESPONSE']._serialized_end=1613
+  _globals['_SLEEPSERVICE']._serialized_start=1616
+  _globals['_SLEEPSERVICE']._serialized_end=2017
 # @@protoc_insertion_point(module_scope)

@@ -21,19 +21,23 @@ class SleepChange(google.protobuf.message.Message):
     ACTION_FIELD_NUMBER: builtins.int
     SUBJECT_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
+    TEXT_FIELD_NUMBER: builtins.int
     action: builtins.str
     """Such as "faded", "merged" or "pruned"."""
     subject: builtins.str
     """The id of what changed."""
     reason: builtins.str
+    text: builtins.str
+    """For a fact, what it says now, and after an arrow what replaced it."""
     def __init__(
         self,
         *,
         action: builtins.str = ...,
         subject: builtins.str = ...,
         reason: builtins.str = ...,
+        text: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["action", b"action", "reason", b"reason", "subject", b"subject"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["action", b"action", "reason", b"reason", "subject", b"subject", "text", b"text"]) -> None: ...
 
 global___SleepChange = SleepChange
 

@@ -67,7 +67,7 @@ class Engine:
         self.random = Random(config.section("random", RandomSettings()).seed)
         self.health = Health()
         writer = config.section("writer", WriterSettings())
-        self.store = store = Store(paths, self.clock, self.health, writer)
+        self.store = store = Store(paths, self.clock, self.health, writer, added.followers)
         folder = config.section("reports", ReportSettings()).folder
         self.reports = Reports(paths.home / Path(folder).expanduser() if folder else paths.reports)
 

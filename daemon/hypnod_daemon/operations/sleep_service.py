@@ -57,9 +57,7 @@ class SleepService(Service):
     async def get_sleep_report(
         self, call: Call, request: pb.GetSleepReportRequest
     ) -> pb.GetSleepReportResponse:
-        report = await call.read(
-            lambda view: journal.report(view, journal.require(view, request.id))
-        )
+        report = await call.read(lambda view: self._sleeper.report(view, request.id))
         return pb.GetSleepReportResponse(report=report)
 
     async def list_sleep_reports(
@@ -69,7 +67,7 @@ class SleepService(Service):
             pb.ListSleepReportsResponse,
             (FOREVER,),
             lambda view, before: (
-                ((cycle.seq,), journal.report(view, cycle, with_changes=False))
+                ((cycle.seq,), journal.report(view, cycle))
                 for cycle in journal.latest_first(view, before)
             ),
         )

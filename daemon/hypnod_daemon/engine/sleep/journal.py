@@ -178,7 +178,10 @@ def prune(tx: Transaction, before: int) -> int:
     ) or tx.execute("DELETE FROM sleep_cycles WHERE seq = :cycle", cycle=cycle)
 
 
-def report(view: View, cycle: CycleRow, *, with_changes: bool = True) -> pb.SleepReport:
+def report(
+    view: View, cycle: CycleRow, quote: Callable[[str, str], str] | None = None
+) -> pb.SleepReport:
+    """With `quote`, which gives the text for a step's name and a subject, it lists the changes."""
     result = pb.SleepReport(
         id=cycle.id,
         namespace=cycle.namespace,
@@ -197,12 +200,13 @@ def report(view: View, cycle: CycleRow, *, with_changes: bool = True) -> pb.Slee
         result.counts[action] = count
         result.reversed += reversed_
         result.spared += spared
-        for subject, reason in view.scan(
-            "SELECT subject, reason FROM sleep_changes WHERE cycle = :cycle AND action = :action "
-            "ORDER BY seq LIMIT :limit",
+        for step, subject, reason in view.rows(
+            "SELECT step, subject, reason FROM sleep_changes WHERE cycle = :cycle "
+            "AND action = :action ORDER BY seq LIMIT :limit",
             cycle=cycle.seq,
             action=action,
-            limit=_SHOWN * with_changes,
+            limit=_SHOWN if quote else 0,
         ):
-            result.changes.add(action=action, subject=subject, reason=reason)
+            text = quote(step, subject) if quote else ""
+            result.changes.add(action=action, subject=subject, reason=reason, text=text)
     return result

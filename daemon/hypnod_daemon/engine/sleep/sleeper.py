@@ -22,7 +22,7 @@ from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.sandbox import Sandbox
 from hypnod_daemon.engine.store.slices import Workspace, in_slices
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
-from hypnod_daemon.engine.store.transaction import Transaction
+from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.engine.subject import ByName, Contribution
 
 log = structlog.get_logger()
@@ -158,7 +158,7 @@ class Sleeper:
         namespace, store = run.namespace, self._store
         earlier = store.peek(namespace, lambda view: journal.find(view, id))
         if earlier and earlier.outcome != "interrupted":
-            return await _report(store, namespace, id)
+            return await self._report(store, namespace, id)
         began = time.perf_counter()
         asked_at = store.clock.now()
         seq = await store.write(namespace, lambda tx: journal.begin(tx, id, trigger))
@@ -189,7 +189,7 @@ class Sleeper:
             raise _stopping()
         if outcome == "failed":
             raise Error(f"The sleep cycle {id} failed: {error}", "SLEEP_FAILED")
-        return await _report(store, namespace, id)
+        return await self._report(store, namespace, id)
 
     async def _dry_run(self, id: str, run: _Run) -> pb.SleepReport:
         """The real cycle on a throwaway copy, so that no step needs a second way to run."""
@@ -206,7 +206,7 @@ class Sleeper:
                     namespace,
                     lambda tx: journal.finish(tx, journal.require(tx, id), "completed", ""),
                 )
-                result.CopyFrom(await _report(copy, namespace, id))
+                result.CopyFrom(await self._report(copy, namespace, id))
 
         if not await run.unless_stopped(self._in_turn(rehearse)) and run.stop.result() != "woken":
             raise _stopping()
@@ -229,7 +229,7 @@ class Sleeper:
 
         if not await run.unless_stopped(self._in_turn(undo)):
             raise _stopping()
-        return await _report(store, namespace, id)
+        return await self._report(store, namespace, id)
 
     async def prepare(self, namespace: str) -> None:
         """Write what is still on its way to a namespace."""
@@ -240,11 +240,13 @@ class Sleeper:
         for step in sorted(self._steps.values(), key=lambda step: self._order.index(step.name)):
             await step.run(Cycle(workspace, namespace, seq, step.name))
 
+    def report(self, view: View, id: str) -> pb.SleepReport:
+        """A cycle's report, with its changes."""
+        cycle = journal.require(view, id)
+        return journal.report(view, cycle, lambda step, its: self._steps[step].quote(view, its))
 
-async def _report(workspace: Workspace, namespace: str, id: str) -> pb.SleepReport:
-    return await workspace.read(
-        namespace, lambda view: journal.report(view, journal.require(view, id))
-    )
+    async def _report(self, workspace: Workspace, namespace: str, id: str) -> pb.SleepReport:
+        return await workspace.read(namespace, lambda view: self.report(view, id))
 
 
 def _stopping() -> Unavailable:

@@ -53,7 +53,9 @@ class Sandbox:
         def transact() -> T:
             with self._connection:
                 now = self._store.clock.now()
-                result = work(Transaction(self._connection, namespace, now, DAEMON))
+                result = self._store.run(
+                    work, Transaction(self._connection, namespace, now, DAEMON)
+                )
             return result
 
         return await self._run(transact)

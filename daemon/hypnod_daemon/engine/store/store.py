@@ -8,6 +8,7 @@ import threading
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 import apsw
@@ -37,8 +38,14 @@ class Store:
     """The database, with its one writer, its readers and the listeners to its commits."""
 
     def __init__(
-        self, paths: Paths, clock: Clock, health: Health, settings: WriterSettings
+        self,
+        paths: Paths,
+        clock: Clock,
+        health: Health,
+        settings: WriterSettings,
+        followers: Sequence[Callable[[Transaction], None]] = (),
     ) -> None:
+        self._followers = followers
         self._paths = paths
         self._health = health
         self._settings = settings
@@ -93,8 +100,16 @@ class Store:
     ) -> asyncio.Future[T]:
         """Queue `work` for the writer. The future is done once it is on disk."""
         future = asyncio.get_running_loop().create_future()
-        self._writer.submit(Write(work, namespace, agent, size, future))
+        self._writer.submit(Write(partial(self.run, work), namespace, agent, size, future))
         return future
+
+    def run(self, work: Callable[[Transaction], T], tx: Transaction) -> T:
+        """Do `work`, and then in the same transaction what follows from it."""
+        result = work(tx)
+        if tx.changes.altered_ids:
+            for follow in self._followers:
+                follow(tx)
+        return result
 
     def maintain(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
         """Like `write`, but between transactions."""

@@ -71,6 +71,10 @@ class Changes:
     revision: int = 0
     # The search documents whose place in an index may have changed.
     documents: set[int] = field(default_factory=set)
+    # The memories that were hidden, shown again, revised, said again or deleted.
+    altered_ids: set[str] = field(default_factory=set)
+    # Of those, the ones that were shown again or lost their ttl.
+    revived_ids: set[str] = field(default_factory=set)
     erased_ids: set[str] = field(default_factory=set)
     erased_namespace: bool = False
     # Documents were changed in place, which an index cannot follow.

@@ -26,8 +26,8 @@ SPEAKER, ANYONE = "i", ""
 
 _NAME = r"(?-i:[A-Z][\w'’&.-]*\w(?: (?:of |de |van )?[A-Z][\w'’&-]*\w| \d+\b)*)"
 _PHRASE = (
-    r"(?:(?!(?:but|so|to|for|now|because|with|when|any ?more|lately|last|this|over|and (?:i|we|\w+ed)"
-    r"|since|after|in|on|instead|as|at)\b)[\w'’$£€\"*/-]+(?:[.,:]\d+)* ?){1,7}"
+    r"(?:(?!(?:but|so|to|for|now|because|with|when|any ?more|lately|last|this|over"
+    r"|and (?:i|we|\w+ed)|since|after|in|on|instead|as|at)\b)[\w'’$£€\"*/-]+(?:[.,:]\d+)* ?){1,7}"
 )
 _ROLES = {
     "manager": "manager|boss|supervisor",
@@ -40,7 +40,8 @@ _ROLES = {
 _ATTRIBUTES = [
     (
         "home",
-        rf"\b(?:live[sd]?|living|based|moved|relocated|settled)(?: \w+){{0,3}}? (?:in|to) ({_NAME})",
+        rf"\b(?:live[sd]?|living|based|moved|relocated|settled)(?: \w+){{0,3}}? "
+        rf"(?:in|to) ({_NAME})",
     ),
     (
         "employer",
@@ -92,6 +93,7 @@ _FIGURE = re.compile(
 _RESOLVED_DATE = re.compile(r" \((?:week of )?\d{4}(?:-\d\d){0,2}\)")
 _DECADE = re.compile(r"\b(?:19|20)(\d0s)")
 _STANDS_FOR_IT = re.compile(r"(?i)\b(?:it|them|him|her|his|their|any ?more)\b")
+_UNNAMED = re.compile(r"(?i)^(?:\S+ ){0,5}(?:it|this|that|these|those|them|they|he|she|him|her)\b")
 _NEGATION = re.compile(r"(?i)\b(?:not|never|no longer|cannot)\b|n't\b|\bdont\b")
 _TASTE = re.compile(rf"(?i){SELF} (?:(?P<likes>{LIKES})|{DISLIKES})\b(?: (?P<what>{_PHRASE}))?")
 _LIGHT = """
@@ -150,6 +152,8 @@ class Claim:
     announces_change: bool
     adds: bool
     is_negative: bool
+    # It has a word such as "it" for something that it does not name.
+    leans_on_context: bool
 
 
 @lru_cache(4096)
@@ -187,6 +191,7 @@ def claim_of(text: str) -> Claim:
         announces_change=bool(endings or CHANGES.search(text)),
         adds=bool(_ADDS.search(text)),
         is_negative=bool(_NEGATION.search(text)),
+        leans_on_context=bool(_UNNAMED.search(text)),
     )
 
 

@@ -39,9 +39,10 @@ _ABOUT_THE_TALK = re.compile(
     r"|learned|learnt|considered|noticed?|realised|realized|glad|interested|impressed|surprised"
     r"|looking forward|ready|doing (?:\w+ )?(?:well|fine|good|great|ok\w*)|good|fine|sorry|sure"
     r"|appreciate (?:it|that|this|the|all)|feel like|trying to (?:understand|get|figure|decide))\b"
-    r"|\b(?:have|need|got|should|must|better|time)(?: \w+ly)?(?: to)? (?:go|run|dash|head (?:out|off)"
-    r"|get (?:going|back)|sign off|log off|wrap|call it|leave)\b(?! to the| to a| on| for| a )"
-    r"|\bgoing to (?:go|head)\b|\bi'd (?:like|love) to\b|\bmy (?:day|morning|afternoon|evening|week|mind|attention|pleasure|end)\b"
+    r"|\b(?:have|need|got|should|must|better|time)(?: \w+ly)?(?: to)? (?:go|run|dash|leave"
+    r"|head (?:out|off)|get (?:going|back)|sign off|log off|wrap|call it)\b"
+    r"(?! to the| to a| on| for| a )|\bgoing to (?:go|head)\b|\bi'd (?:like|love) to\b"
+    r"|\bmy (?:day|morning|afternoon|evening|week|mind|attention|pleasure|end)\b"
 )
 
 

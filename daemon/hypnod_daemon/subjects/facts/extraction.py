@@ -65,10 +65,15 @@ class Statement(NamedTuple):
     triples: tuple[Triple, ...] | None = None
 
 
+def is_lasting(row: MemoryRow) -> bool:
+    """Whether a memory can bear a fact. One with a ttl cannot, or the fact would outlive it."""
+    return not row.hidden and row.expires_at is None
+
+
 def is_a_source(row: MemoryRow) -> bool:
     """Whether facts may be drawn from a memory: a person's words, which are meant to last."""
-    is_lasting = row.kind in _TOPIC_OF_KIND and row.expires_at is None and not row.hidden
-    return is_lasting and not is_assistant(row.author, row.metadata)
+    is_kept = row.kind in _TOPIC_OF_KIND and is_lasting(row) and row.until is None
+    return is_kept and not is_assistant(row.author, row.metadata)
 
 
 def statements_in(row: MemoryRow, previous: MemoryRow | None = None) -> list[Statement]:

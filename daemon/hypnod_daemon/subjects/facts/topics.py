@@ -51,67 +51,74 @@ _RULES: list[tuple[Topic, re.Pattern[str]]] = [
     (
         Topic.RULE,
         _words(rf"""
-\bfrom (?:now|here) on\b|\b(?:going forward|in (?:the )?future, )|^(?:please )?(?:always|never(?! mind)
-|don'?t ever|do not ever|stop \w+ing) \w|, (?:always|never)\W*$|\bwe(?:'ve| have)?(?: \w+ly)? (?:decided
-|agreed|chose|settled on|went with|always|never|only|must)\b|\b(?:policy|rule|convention) is\b
-|{SELF} (?:decided|chose|chosen|settled on)\b|\bi(?:'d| would) (?:rather|prefer)\b"""),
+\bfrom (?:now|here) on\b|\b(?:going forward|in (?:the )?future, )|^(?:please )?(?:always
+|never(?! mind)|don'?t ever|do not ever|stop \w+ing) \w|, (?:always|never)\W*$|\bwe(?:'ve
+| have)?(?: \w+ly)? (?:decided|agreed|chose|settled on|went with|always|never|only|must)\b
+|\b(?:policy|rule|convention) is\b|{SELF} (?:decided|chose|chosen|settled on)\b|\bi(?:'d
+| would) (?:rather|prefer)\b"""),
     ),
     (
         Topic.TASTE,
         _words(rf"""
-{SELF} (?:{LIKES}|{DISLIKES})\b{_NO_OBJECT}(?! to\b) \S
-|\b(?:my|our) (?:\w+ )?favou?rite|\bmy (?:\w+ )?tastes? \w|{SELF} f(?:ind|ound) [^,]+ (?:fascinating|boring|relaxing)"""),
+{SELF} (?:{LIKES}|{DISLIKES})\b{_NO_OBJECT}(?! to\b) \S|\b(?:my|our) (?:\w+ )?favou?rite
+|\bmy (?:\w+ )?tastes? \w|{SELF} f(?:ind|ound) [^,]+ (?:fascinating|boring|relaxing)"""),
     ),
     (Topic.PEOPLE, _words(rf"\b(?:my|our) (?:\w+ )?{KIN}\b|^(?:mum|mom|dad)\b|\breport to\b")),
     (
         Topic.IDENTITY,
         _words(rf"""
-\bmy name(?:'s| is)|\bcall me\b|\bi(?:'m| am)(?: now| no longer| not| still| also)? (?:an? (?!bit|little|lot)
-|(?-i:[A-Z])|\d|from |based |allergic|\w+ intolerant|vegan|vegetarian|pescatarian|diabetic|pregnant|married
-|single|divorced|retired|teetotal|colou?r.?blind|left.handed|dyslexic|afraid of|scared of)
-|{SELF} (?:live|living|work|working (?:at|for|as)|study|studying|teach|drive|own|speak|play|practi[sc]e
-|bank|commute|cycle|wear|take|eat|drink|smoke|grew up|was born|moved|relocated|joined|accepted|quit|left
-|graduated|adopted|taken up|took up|signed up|switched|given up|gave up|split up|broke up) ?\b
-|\b(?:allerg\w+|intoleran\w+|put me on|prescribed|diagnosed)\b|\bi (?:have|'ve got) (?:two|three|four|\d+|an?) (?:\w+ )?{KIN}"""),
+\bmy name(?:'s| is)|\bcall me\b|\bi(?:'m| am)(?: now| no longer| not| still
+| also)? (?:an? (?!bit|little|lot)|(?-i:[A-Z])|\d|from |based |allergic|\w+ intolerant|vegan
+|vegetarian|pescatarian|diabetic|pregnant|married|single|divorced|retired|teetotal
+|colou?r.?blind|left.handed|dyslexic|afraid of|scared of)|{SELF} (?:live|living|work
+|working (?:at|for|as)|study|studying|teach|drive|own|speak|play|practi[sc]e|bank|commute
+|cycle|wear|take|eat|drink|smoke|grew up|was born|moved|relocated|joined|accepted|quit|left
+|graduated|adopted|taken up|took up|signed up|switched|given up|gave up|split up
+|broke up) ?\b|\b(?:allerg\w+|intoleran\w+|put me on|prescribed|diagnosed)\b|\bi (?:have
+|'ve got) (?:two|three|four|\d+|an?) (?:\w+ )?{KIN}"""),
     ),
     (
         Topic.PLAN,
         _words(rf"""
-{SELF} (?:(?:need|have|got|plan|planning|intend|aim|aiming|going|want|hope|trying|due|promised|meant) to
-(?! (?:know|ask|say|admit|understand|learn more|hear|make sure|consider|talk about)\b)|must|training for|saving|entered|booked
-|scheduled) \w|\b(?:my|our|(?:have|got|set|'ve) an?) (?:\w+ )?(?:goal|target|deadline|appointment)\b|\bscheduled (?:for|on)
+{SELF} (?:(?:need|have|got|plan|planning|intend|aim|aiming|going|want|hope|trying|due
+|promised|meant) to(?! (?:know|ask|say|admit|understand|learn more|hear|make sure|consider
+|talk about)\b)|must|training for|saving|entered|booked|scheduled) \w|\b(?:my|our|(?:have|got
+|set|'ve) an?) (?:\w+ )?(?:goal|target|deadline|appointment)\b|\bscheduled (?:for|on)
 |\bremind me to\b|\bmy to-?do list\b"""),
     ),
 ]
 # Says how things stand, or that they have changed. It counts beside a name or a number.
 _STATES = _words(r"""
-\b(?:is|are|'s|has|lives?|runs?|uses?|owns?|costs?|wants|listens?|goes|go|lands?|says|reviews?|expires?
-|starts?|ends?|opens?|closes?|ships?|deploys?|meets?|needs?|takes?|holds?|belongs?|leads?|manages?)\b""")
+\b(?:is|are|'s|has|lives?|runs?|uses?|owns?|costs?|wants|listens?|goes|go|lands?|says
+|reviews?|expires?|starts?|ends?|opens?|closes?|ships?|deploys?|meets?|needs?|takes?|holds?
+|belongs?|leads?|manages?)\b""")
 # Says how a project works, which in lower case has no name to show for it.
 _ARRANGEMENT = _words(r"""
 \bwe (?:\w+ly |now |also )?(?:use|run|ship|deploy|host|store|keep|merge|release|\w+ merge)\b
-|^(?!(?:it|this|that|there|they|he|she|i|what|which|who|everything|things)\b)(?:[\w./-]+ ){1,4}(?:
-(?:is|are) (?:\w+ed|kept|sent|built|run|held) (?:in|on|at|by|from|with|via|through)|(?:go|goes|runs?|lands?
-|lives?) (?:out )?(?:in|on|via|thru|through)|owns|uses?|reviews|maintains|is (?:now )?on) [\w`']""")
+|^(?!(?:it|this|that|there|they|he|she|i|what|which|who|everything
+|things)\b)(?:[\w./-]+ ){1,4}(?:(?:is|are) (?:\w+ed|kept|sent|built|run|held) (?:in|on|at|by
+|from|with|via|through)|(?:go|goes|runs?|lands?|lives?) (?:out )?(?:in|on|via|thru|through)
+|owns|uses?|reviews|maintains|is (?:now )?on) [\w`']""")
 CHANGES = _words(r"""
-\b(?:now|nowadays|anymore|any more|no longer|instead|these days|lately|used to|from (?:now|here) on|moved
-|changed?|switched|swapped|migrated|replaced|renamed|updated|rescheduled|postponed|raised?|lowered|upped
-|bump\w*|increased|decreased|reduced|dropped|cancell?ed|quit|stopped|(?:gave|given) up|is gone|ripped out
-|(?:taken|took|takes) over|handed|(?:gone|went|going) (?:up|down)|back (?:on|to)|correction|that's wrong)\b""")
+\b(?:now|nowadays|anymore|any more|no longer|instead|these days|lately|used to|from (?:now
+|here) on|moved|changed?|switched|swapped|migrated|replaced|renamed|updated|rescheduled
+|postponed|raised?|lowered|upped|bump\w*|increased|decreased|reduced|dropped|cancell?ed|quit
+|stopped|(?:gave|given) up|is gone|ripped out|(?:taken|took|takes) over|handed|(?:gone|went
+|going) (?:up|down)|back (?:on|to)|correction|that's wrong)\b""")
 _TRANSITION = _words(r"""
-\b(?:(?:moved|switched|migrated) (?:\w+ ){0,3}(?:off|from|to)|replaced|ripped out|is gone|instead of
-|(?:taken|took|takes) over|handed|no longer|back (?:on the|to \w+ \w+$))\b""")
+\b(?:(?:moved|switched|migrated) (?:\w+ ){0,3}(?:off|from|to)|replaced|ripped out|is gone
+|instead of|(?:taken|took|takes) over|handed|no longer|back (?:on the|to \w+ \w+$))\b""")
 _DID = _words(rf"""
-{SELF} (?:\w+ed|spent|bought|paid|got|had|took|ran|swam|went|met|made|did|won|lost|sold|put|come|came
-|stuck|dug|hit|go|have)\b|\b(?:my|our) \w""")
+{SELF} (?:\w+ed|spent|bought|paid|got|had|took|ran|swam|went|met|made|did|won|lost|sold|put
+|come|came|stuck|dug|hit|go|have)\b|\b(?:my|our) \w""")
 _FINISHED = _words(rf"{SELF} (?:finished|completed|done|cancell?ed|sold|stopped|managed to) \w")
 _EDITS = _words(
     r"^(?:please |can you |could you )?(?:also )?(?:add|remove|update|change|set|rename)\b"
 )
 # It sets the assistant a task, and tells of no plan.
 _EDITS_A_DOCUMENT = _words(r"""
-\b(?:need|want|like) to (?:update|edit|remove|add|change|organi[sz]e|draft)\b.*
-\b(?:information|details|titled|notes|email|proposal|post|document|draft)\b""")
+\b(?:need|want|like) to (?:update|edit|remove|add|change|organi[sz]e
+|draft)\b.*\b(?:information|details|titled|notes|email|proposal|post|document|draft)\b""")
 _VAGUE_SUBJECT = _words(r"^(?:it|that|this|there|they|those|these|what|which|how|one|some|many)\b")
 
 

@@ -22,6 +22,8 @@ _REVIVAL_MARGIN = 0.1
 
 
 class Lifecycle:
+    """Reinforces, forgets, restores, cherishes and erases memories."""
+
     def __init__(self, decay: Decay, traces: Sequence[Callable[[Transaction, str], bool]]) -> None:
         self._decay = decay
         self._traces = traces

@@ -84,6 +84,8 @@ _SELECT = "SELECT {}, {}, (SELECT active_days FROM activity WHERE namespace = :n
 _CURRENT = f"{_SELECT} FROM memories m CROSS JOIN memory_versions v ON v.document = m.document"
 _ANY_VERSION = f"{_SELECT} FROM memory_versions v CROSS JOIN memories m ON m.seq = v.memory"
 
+_ALTERING = frozenset(("hidden", "expires_at", "document", "confirmed_at"))
+
 VISIBLE = "(m.hidden = '' AND (m.expires_at IS NULL OR m.expires_at > :now))"
 
 
@@ -130,6 +132,42 @@ def history(view: View, seq: int, after: tuple[int, int] = (-FOREVER, 0)) -> Ite
     )
 
 
+def stored_after(view: View, document: int, limit: int) -> list[MemoryRow]:
+    """The versions that were written next after one, in that order, whether or not current."""
+    following = view.column(
+        "SELECT id FROM documents WHERE namespace = :namespace AND corpus = :corpus "
+        "AND id > :after ORDER BY id LIMIT :limit",
+        corpus=CORPUS,
+        after=document,
+        limit=limit,
+    )
+    return [row for _, row in sorted(by_documents(view, following).items())]
+
+
+def before(view: View, row: MemoryRow) -> MemoryRow | None:
+    """The message that was stored before one in its session, if that is visible."""
+    if row.kind != "message" or not row.session:
+        return None
+    seq = view.value(
+        "SELECT max(memory) FROM memory_versions WHERE namespace = :namespace "
+        "AND session = :session AND session != '' AND memory < :seq",
+        session=row.session,
+        seq=row.seq,
+    )
+    return only(current(view, f"m.seq = :seq AND m.kind = 'message' AND {VISIBLE}", seq=seq))
+
+
+def set_standing(tx: Transaction, id: str, standing: int) -> None:
+    """Note whether a memory holds a fact that stands (1), only replaced ones (-1), or none."""
+    changed = tx.column(
+        "UPDATE memory_versions SET standing = :standing WHERE standing != :standing "
+        "AND document = (SELECT document FROM memories WHERE id = :id) RETURNING document",
+        id=id,
+        standing=standing,
+    )
+    tx.changes.documents.update(changed)
+
+
 def of_kind(view: View, kind: str) -> list[tuple[int, str]]:
     """The `seq` and id of each visible memory of a kind."""
     here = f"namespace = :namespace AND {VISIBLE}"
@@ -166,7 +204,12 @@ def update(tx: Transaction, row: MemoryRow, **changes: Any) -> MemoryRow:
     tx.changes.documents.add(row.document)
     if any(changes.get(name, old) != old for name, old in _shared_by_versions(row)):
         tx.changes.documents.update(_documents_of(tx, row.seq))
-    return row._replace(**changes)
+    if not _ALTERING.isdisjoint(changes):
+        tx.changes.altered_ids.add(row.id)
+    changed = row._replace(**changes)
+    if row.held_until < changed.held_until == FOREVER:
+        tx.changes.revived_ids.add(row.id)
+    return changed
 
 
 def _shared_by_versions(row: MemoryRow) -> list[tuple[str, Any]]:
@@ -187,6 +230,7 @@ def delete(tx: Transaction, row: MemoryRow) -> None:
     for document in _documents_of(tx, row.seq):
         delete_version(tx, document)
     tx.execute("DELETE FROM memories WHERE seq = :seq", seq=row.seq)
+    tx.changes.altered_ids.add(row.id)
 
 
 def _documents_of(view: View, seq: int) -> list[int]:

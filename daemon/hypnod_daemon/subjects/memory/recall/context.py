@@ -160,7 +160,8 @@ class Packer:
     def _line(self, hit: Found, words: str, times: int) -> _Line:
         row = hit.row
         note = f" (the last of {times} alike)" if times > 2 else ""
-        text = one_line(f"{speaker_of(row)}{note}: {words}")
+        note += " (earlier)" if hit.is_outdated(words) else ""
+        text = one_line(f"{speaker_of(row)}{note}: {words} {hit.remark}")
         day, place = local_date(row.said_at, self._zone), (1, row.said_at, row.document)
         return _Line(
             hit, day, text, estimate_tokens(f"- {text}\n"), words == row.text, times, place

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hypnod_daemon.engine.search.arrays import Floats
@@ -32,6 +33,10 @@ class Found:
     # The query's cosine with each passage, and with each sentence that has a vector.
     passage_cosines: list[float] = field(default_factory=list)
     sentence_cosines: list[float] = field(default_factory=list)
+    # Given the words that are quoted of it, whether they say something that has been replaced.
+    is_outdated: Callable[[str], bool] = lambda quoted: False
+    # Shown after its words in a context, such as a correction.
+    remark: str = ""
 
     @property
     def score(self) -> float:

@@ -37,7 +37,8 @@ _SELECT = f"""
         iif(v.until IS NULL, m.confirmed_at, v.at),
         min(coalesce(m.expires_at, {FOREVER}),
             CASE m.hidden WHEN 'forgotten' THEN -{FOREVER} WHEN 'merged' THEN m.hidden_since
-            ELSE {FOREVER} END)
+            ELSE {FOREVER} END),
+        v.standing
     FROM documents d
     CROSS JOIN memory_versions v ON v.document = d.id
     CROSS JOIN memories m ON m.seq = v.memory
@@ -70,6 +71,8 @@ _COLUMNS = {
     "relevance": np.float32,
     # Negative for a memory that does not fade.
     "anchor_day": np.int32,
+    # 1 if it holds a fact that stands, and -1 if only facts that were replaced.
+    "standing": np.int8,
 }
 
 
@@ -217,7 +220,7 @@ class MemoryIndex:
         passages, sentences, kinds, *plain = columns[_FIXED:]
         self["kind"][slots] = [KIND_CODES[kind] for kind in kinds]
         names = ("until", "visible_until", "relevance", "anchor_day", "said_at", "held_until")
-        for name, values in zip(names, plain, strict=True):
+        for name, values in zip((*names, "standing"), plain, strict=True):
             self[name][slots] = values
         for vectors, blobs in ((self.vectors, passages), (self.sentences, sentences)):
             if vectors:

@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from hypnod_daemon.engine.search.arrays import Floats, Ints
+from hypnod_daemon.engine.search.arrays import Floats, Ints, positions_of
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.memory.recall.index import MemoryIndex, Visible
 from hypnod_daemon.subjects.memory.recall.keywords import rarity_of
@@ -28,9 +28,13 @@ class Lead:
     # What the query names, if this is only related to it. The more that memories say of that, the
     # less a question needs the detour.
     instead_of: Lead | None = None
+    # Memories that it points to outright, by their documents.
+    documents: Sequence[int] = ()
 
     def slots(self, index: MemoryIndex) -> Ints:
         found = [index.postings.holding_all(list(name)) for name in self.names if name]
+        if self.documents:
+            found.append(positions_of(np.unique(self.documents), index["document"]))
         return reduce(np.union1d, found) if found else np.zeros(0, np.int64)
 
 

@@ -34,7 +34,7 @@ class Ranking:
 
     def __init__(self, view: View, search: Search, count: int, settings: RecallSettings) -> None:
         """Score enough candidates to give the best `count`."""
-        self._view = view
+        self.view = view
         self._settings = settings
         self.candidates = c = Candidates(
             search, shortlist(search, max(settings.shortlist, 3 * count))
@@ -84,5 +84,5 @@ class Ranking:
         """The memories in some slots, whether or not they are candidates, with no scores."""
         index = self.candidates.index
         documents, cues = index["document"][slots].tolist(), index["cues"][slots].tolist()
-        by_document = rows.by_documents(self._view, documents)
+        by_document = rows.by_documents(self.view, documents)
         return [Found(by_document[each], its) for each, its in zip(documents, cues, strict=True)]

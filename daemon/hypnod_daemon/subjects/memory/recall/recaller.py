@@ -61,6 +61,8 @@ class Results(Generic[T]):
 
 
 class Recaller:
+    """Answers recalls, and builds contexts."""
+
     def __init__(
         self, engine: Engine, decay: Decay, lifecycle: Lifecycle, presenter: Presenter
     ) -> None:
@@ -131,7 +133,14 @@ class Recaller:
 
     async def select(self, request: Any, limit: int) -> Results[Entry]:
         """Like `search`, but what is worth putting in a prompt, with what must go with it."""
-        results = await self._search(request, limit, select)
+
+        def edited(ranking: Ranking, count: int) -> list[Entry]:
+            entries = select(ranking, count)
+            for edit in self._engine.contributed.context_editors:
+                edit(ranking.view, ranking.candidates.search.query, entries)
+            return entries
+
+        results = await self._search(request, limit, edited)
         ranked = sorted(results.hits, key=lambda entry: -entry.score)
         return replace(results, hits=list(worth_showing(ranked, results.query)))
 

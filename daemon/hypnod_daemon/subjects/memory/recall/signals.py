@@ -44,6 +44,7 @@ DATE_AFTERMATH, AFTERMATH_DAYS = 2.7, 7
 TELLS_WHEN = 1.5
 FADED = 0.15
 GRAPH = 5.0
+FACT = 0.5
 
 
 def meaning(c: Candidates) -> Floats:
@@ -190,6 +191,13 @@ def taste(c: Slots) -> Floats:
     return _where(c.has(cues.TASTE) & ~c.has(cues.BY_ASSISTANT), TASTE)
 
 
+def fact(c: Slots) -> Floats:
+    """Holds a fact that stands, or one that stood if the query is about the past."""
+    query = c.search.query
+    is_about_the_past = query.wants.the_past or query.as_of is not None
+    return _where(c["standing"] != 0 if is_about_the_past else c["standing"] > 0, FACT)
+
+
 def tells_when(c: Slots) -> Floats:
     """Mentions a time, and the query asks for one."""
     if not c.search.query.wants.a_time:
@@ -217,4 +225,5 @@ PRIORS: list[Callable[[Slots], Floats]] = [
     assistant,
     substance,
     taste,
+    fact,
 ]

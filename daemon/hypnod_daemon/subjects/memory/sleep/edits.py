@@ -86,6 +86,7 @@ def put_back(tx: Transaction, removed: Edit) -> bool:
         if version["until"] is None:
             tx.update("memories", seq, document=document)
     tx.emit("memory.undone", removed["id"])
+    tx.changes.altered_ids.add(removed["id"])
     return True
 
 

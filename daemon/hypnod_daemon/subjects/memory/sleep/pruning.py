@@ -54,6 +54,7 @@ class Pruning:
             ":today - m.composted_day >= :days AND CASE m.hidden "
             # A key is looked up by name, which leaves no trace of its use.
             f"WHEN '' THEN m.kind IN ({perishable}) AND m.key = '' "
+            "AND (SELECT standing FROM memory_versions WHERE document = m.document) < 1 "
             "WHEN 'expired' THEN NOT m.was_permanent ELSE 1 END",
             days=days,
         )

@@ -1,0 +1,128 @@
+"""What facts add to recall and to a context: leads, marks on what is outdated, and what is new."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from hypnod_daemon.engine.search.terms import terms_of
+from hypnod_daemon.engine.store import tallies
+from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects.facts import keys, rows
+from hypnod_daemon.subjects.facts.claims import Words, words_in
+from hypnod_daemon.subjects.facts.rows import FACTS, FactRow
+from hypnod_daemon.subjects.memory import Entry, Found, Lead, Query, memories
+
+# A quote shows a statement if it has this share of its words.
+_SHOWN = 0.6
+# A reworded fact leads to its sources if it has this share of the query's words.
+_ASKED_FOR = 0.5
+_QUERY_WORDS, _MOST_LEADS = 24, 5
+_LONGEST_HISTORY = 50
+
+
+class _OldValue(NamedTuple):
+    """A value that was replaced, by which other mentions of it are known."""
+
+    words: Words
+    fact: FactRow
+    until: int
+
+
+def leads(view: View, query: Query) -> Iterator[Lead]:
+    """The sources of the facts that match a query in words which those sources may not have."""
+    words = words_in(query.text)
+    if tallies.count(view, "facts") and len(words) <= _QUERY_WORDS:
+        for seq, shared in keys.reworded_with(view, words).most_common(_MOST_LEADS):
+            fact = rows.at(view, seq)
+            if fact and fact.counts and shared >= _ASKED_FOR * len(words):
+                found = (memories.by_id(view, each.memory) for each in _telling(view, fact)[-3:])
+                documents = [row.document for row in found if row]
+                yield Lead([], shared / len(words), documents=documents)
+
+
+def annotate(view: View, query: Query, entries: Sequence[Entry]) -> None:
+    """Mark what has been replaced, put the latest word with it, and show corrections."""
+    if not tallies.count(view, "facts"):
+        return
+    everything = [each for entry in entries for each in (entry, *entry.later())]
+    by_memory = _facts_by_memory(view, {each.hit.row.id for each in everything})
+    known = {fact.id: fact for facts in by_memory.values() for fact, _ in facts}
+    for fact in list(known.values()):
+        known |= {each.id: each for each in rows.predecessors(view, fact.id) if each.counts}
+    old_values = [
+        _OldValue(frozenset(fact.outdated.split()), fact, FACTS.require(view, fact.replaced_by).at)
+        for fact in known.values()
+        if fact.replaced_by and fact.outdated
+    ]
+    by_id = {each.hit.row.id: each for each in everything}
+    for entry in dict.fromkeys(everything):
+        hit, own = entry.hit, by_memory.get(entry.hit.row.id, [])
+        replaced = [(fact, words_in(said)) for fact, said in own if fact.replaced_by]
+        mentioned = [] if own else _mentioned(hit, old_values)
+        if replaced or mentioned:
+            parts = [words for _, words in replaced] + [each.words for each in mentioned]
+            hit.is_outdated = partial(_shows_any, parts)
+        for fact in [*(fact for fact, _ in replaced), *(each.fact for each in mentioned)]:
+            latest = _latest_word(view, query, fact, by_id)
+            if latest and latest is not entry and latest not in entry.changes:
+                entry.changes.append(latest)
+        hit.remark = " ".join(_remark(fact, hit) for fact, _ in own if fact.is_reworded).strip()
+
+
+def _facts_by_memory(view: View, ids: set[str]) -> dict[str, list[tuple[FactRow, str]]]:
+    """For each memory, its facts with its own words for them. A repeat counts as its latest."""
+    sources = [each for each in rows.citing(view, ids) if each.is_valid and not each.is_prompt]
+    facts = {each.seq: each for each in rows.among(view, {each.fact for each in sources})}
+    latest = {(each.memory, each.signature): each for each in sorted(sources, key=lambda s: s.at)}
+    found: dict[str, list[tuple[FactRow, str]]] = {}
+    for source in latest.values():
+        if facts[source.fact].counts:
+            found.setdefault(source.memory, []).append((facts[source.fact], source.text))
+    return found
+
+
+def _mentioned(hit: Found, old_values: list[_OldValue]) -> list[_OldValue]:
+    """The old values that a memory repeats, as an assistant does, from before they changed."""
+    earlier = [each for each in old_values if hit.row.said_at < each.until]
+    words = words_in(hit.row.text[:2000]) if earlier else frozenset()
+    return [each for each in earlier if each.words <= words and _names_it(each, words)]
+
+
+def _names_it(value: _OldValue, words: Words) -> bool:
+    """A bare number could be anything's, so it needs another word of the fact beside it."""
+    is_a_name = any(word.isalpha() and not word.endswith("day") for word in value.words)
+    return is_a_name or bool(words & (words_in(value.fact.text) - value.words))
+
+
+def _shows_any(statements: list[Words], quote: str) -> bool:
+    words = words_in(quote)
+    return any(len(each & words) >= _SHOWN * len(each) for each in statements)
+
+
+def _latest_word(view: View, query: Query, fact: FactRow, known: dict[str, Entry]) -> Entry | None:
+    """The entry for the memory that says what stands in a replaced fact's place."""
+    for _ in range(_LONGEST_HISTORY):
+        if fact.replaced_by:
+            fact = FACTS.require(view, fact.replaced_by)
+    ids = [each.memory for each in _telling(view, fact)]
+    if shown := next((known[id] for id in reversed(ids) if id in known), None):
+        return shown
+    row = memories.by_id(view, ids[-1]) if ids else None
+    if row is None or not query.filter.passes(row):
+        return None
+    hit = Found(row, terms=terms_of(fact.text))  # So that its sentence is the one quoted.
+    hit.remark = _remark(fact, hit) if fact.is_reworded else ""
+    return known.setdefault(row.id, Entry(hit, 0))
+
+
+def _remark(fact: FactRow, hit: Found) -> str:
+    if fact.corrected:
+        return f"[corrected to: {fact.text}]"
+    says_more = words_in(fact.text) - words_in(memories.with_author(hit.row.author, hit.row.text))
+    return f"[that is: {fact.text}]" if says_more else ""
+
+
+def _telling(view: View, fact: FactRow) -> list[rows.SourceRow]:
+    return rows.telling(rows.sources_of(view, fact.seq))

@@ -1,0 +1,139 @@
+"""Chooses the standing facts that matter most, and writes them for a prompt or as Markdown."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from hypnod.v1 import facts_pb2 as pb
+from hypnod_daemon.engine import markdown
+from hypnod_daemon.engine.clock import DAY
+from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects.facts import rows
+from hypnod_daemon.subjects.facts.claims import SPEAKER, claim_of, words_in
+from hypnod_daemon.subjects.facts.rows import FACTS, FactRow
+from hypnod_daemon.subjects.facts.topics import Topic
+from hypnod_daemon.subjects.facts.when import last_date_in
+from hypnod_daemon.subjects.memory import estimate_tokens, framed, local_date, one_line
+
+FILE = "profile.md"
+DEFAULT_BUDGET = 300
+_FILE_BUDGET = 3000
+
+# In the order in which they are shown, each with its heading and what a fact is worth for it.
+_GROUPS = {
+    Topic.IDENTITY: ("About", 2.0),
+    Topic.PEOPLE: ("People", 1.4),
+    Topic.RULE: ("Rules and decisions", 2.4),
+    Topic.TASTE: ("Tastes", 1.3),
+    Topic.DETAIL: ("Details", 1.0),
+    Topic.PLAN: ("Plans", 0.9),
+}
+_READ_FOR_A_GROUP = 300
+# A plan without a date is taken to be over after this long.
+_PLAN_LASTS = 30 * DAY
+# Each fact of a group that is chosen lowers the next one's worth by this much.
+_CROWDING = 0.15
+# A fact that has this share of its words in one that is chosen adds nothing.
+_REPEATED = 0.7
+
+
+def for_a_prompt(view: View, budget: int, speaker: str = "") -> pb.GetProfileResponse:
+    """The profile within a budget of tokens, framed as data."""
+    chosen, omitted = _choose(view, budget, speaker)
+    text = framed("".join(_lines(chosen, "{}:\n", one_line)))
+    return pb.GetProfileResponse(
+        text=text, tokens=estimate_tokens(text), ids=[each.id for each in chosen], omitted=omitted
+    )
+
+
+def as_markdown(view: View) -> str:
+    """The text of profile.md, or '' if there are no facts."""
+    chosen, _ = _choose(view, _FILE_BUDGET, "")
+    lines = _lines(chosen, "\n## {}\n\n", lambda text: markdown.inline(text, 2500))
+    return "# Profile\n" + "".join(lines) if chosen else ""
+
+
+def _choose(view: View, budget: int, speaker: str) -> tuple[list[FactRow], int]:
+    """The facts that fit, in the order in which they are shown, and how many did not."""
+    ranked = _ranked(view, speaker)
+    named = len({each.speaker for each in ranked}) > 1
+    room, omitted = budget - estimate_tokens(framed("\n")), 0
+    chosen: list[FactRow] = []
+    for fact in ranked:
+        cost = estimate_tokens(f"- {one_line(_text(fact, named=named))}\n")
+        if all(each.topic != fact.topic for each in chosen):
+            cost += estimate_tokens(f"{_GROUPS[Topic(fact.topic)][0]}:\n")
+        if cost > room:
+            omitted += 1
+        elif not any(_repeats(fact, each) for each in chosen):
+            chosen.append(fact)
+            room -= cost
+    order = list(_GROUPS)
+    chosen.sort(key=lambda fact: (order.index(Topic(fact.topic)), fact.speaker, fact.at))
+    return chosen, omitted
+
+
+def _ranked(view: View, speaker: str) -> list[FactRow]:
+    worth: dict[FactRow, float] = {}
+    for topic, (_, base) in _GROUPS.items():
+        found = FACTS.select(
+            view,
+            f"topic = :topic AND {rows.STANDS} AND :speaker IN ('', speaker) "
+            "ORDER BY said_at DESC LIMIT :limit",
+            topic=topic,
+            speaker=speaker,
+            limit=_READ_FOR_A_GROUP,
+        )
+        current = [each for each in found if not _is_over(each, view.now)]
+        scores = {each: base + _merit(each, place) for place, each in enumerate(current)}
+        taken: Counter[str] = Counter()
+        for fact in sorted(scores, key=lambda each: -scores[each]):
+            worth[fact] = scores[fact] - _CROWDING * taken[fact.speaker]
+            taken[fact.speaker] += 1
+    return sorted(worth, key=lambda each: -worth[each])
+
+
+def _merit(fact: FactRow, newer: int) -> float:
+    """What speaks for a fact within its group, in which `newer` others were said after it."""
+    claim = claim_of(fact.text)
+    merits = {
+        "a person vouched for it": 1.5 * (fact.corrected or fact.origin == rows.ADDED),
+        "it is said often": 0.3 * math.log2(fact.mentions),
+        "it gives a value": 0.8 * bool(claim.attributes or claim.tastes),
+        "it is about its speaker": 0.2 * (claim.subject == SPEAKER),
+        "it is recent": 0.3 / (1 + newer / 10),
+        "it is long": -len(fact.text) / 150,
+        "it cannot be read alone": -0.8 * claim.leans_on_context,
+    }
+    return sum(merits.values())
+
+
+def _is_over(fact: FactRow, now: int) -> bool:
+    if fact.topic != Topic.PLAN:
+        return False
+    if due := last_date_in(fact.text):
+        return due < local_date(now, None).isoformat()[: len(due)]
+    return fact.said_at < now - _PLAN_LASTS
+
+
+def _repeats(fact: FactRow, other: FactRow) -> bool:
+    words = words_in(fact.text)
+    shared = len(words & words_in(other.text))
+    is_alike = claim_of(fact.text).figures == claim_of(other.text).figures
+    return fact.speaker == other.speaker and is_alike and 0 < _REPEATED * len(words) <= shared
+
+
+def _text(fact: FactRow, *, named: bool) -> str:
+    text = f"{fact.speaker or 'user'}: {fact.text}" if named else fact.text
+    is_undated_plan = fact.topic == Topic.PLAN and not last_date_in(fact.text)
+    return f"{text} (said {local_date(fact.said_at, None)})" if is_undated_plan else text
+
+
+def _lines(facts: list[FactRow], heading: str, escape: Callable[[str], str]) -> Iterator[str]:
+    named, topic = len({each.speaker for each in facts}) > 1, ""
+    for fact in facts:
+        if fact.topic != topic:
+            yield heading.format(_GROUPS[Topic(topic := fact.topic)][0])
+        yield f"- {escape(_text(fact, named=named))}\n"
