@@ -33,6 +33,8 @@ def _keywords(text: str) -> set[str]:
 
 # What it takes to make a sentence of a fragment.
 _LINKING = _keywords("live work like dislike prefer use own name call plan want now longer")
+_HAS = _keywords("has own")
+_DESCRIBES = re.compile(r"(?i)(?:my|our|his|her|their) ")
 
 
 def grounded(
@@ -49,7 +51,7 @@ def grounded(
     is_about_the_quote = bool(words & _keywords(draft.quote)) or is_an_answer
     if not (is_about_the_quote and _adds_nothing(text, shown)) or _distorts(text, passage.message):
         return None
-    found = (_triple(each, shown, speaker, redactor) for each in draft.relations)
+    found = (_triple(each, text, shown, speaker, redactor) for each in draft.relations)
     triples = tuple(dict.fromkeys(each for each in found if each))
     said = " ".join([text, *(f"{each.source} {each.type} {each.target}" for each in triples)])
     borrows = (_keywords(said) - own) & _keywords(passage.previous)
@@ -102,11 +104,15 @@ def _distorts(text: str, message: str) -> bool:
     return shared > 0 and not is_sound
 
 
-def _triple(relation: Any, shown: str, speaker: str, redactor: Redactor) -> Triple | None:
+def _triple(
+    relation: Any, text: str, shown: str, speaker: str, redactor: Redactor
+) -> Triple | None:
     def name(given: str) -> str:
         given = " ".join(_printable(given).split())
         if given.lower() in ("i", "me"):
             return speaker
+        if _DESCRIBES.match(given):
+            return ""
         is_a_name = len(given) <= _LONGEST_NAME and _keywords(given) and "[" not in given
         return (
             given if is_a_name and _quotes(given, shown) and redactor.text(given) == given else ""
@@ -120,6 +126,8 @@ def _triple(relation: Any, shown: str, speaker: str, redactor: Redactor) -> Trip
         case {"source": str(source), "type": str(type), "target": str(target)}:
             source, type, target = name(source), "_".join(type.lower().split()), name(target)
             is_plain = len(type) <= _LONGEST_NAME and _RELATION.fullmatch(type)
-            if source and target and source != target and is_plain:
+            # A small model gives every pair the relation of the example.
+            is_stated = _keywords(type.replace("_", " ")) <= _keywords(f"{text} {shown}") | _HAS
+            if source and target and source != target and is_plain and is_stated:
                 return Triple(source, type_of("source"), type, target, type_of("target"))
     return None

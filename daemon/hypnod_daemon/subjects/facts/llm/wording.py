@@ -23,11 +23,11 @@ quote: the words of "message" that state it, copied exactly.
 text: one short sentence that stands alone, in the speaker's first person, language and words. \
 Keep names, numbers, negations and times such as "next week" as written.
 topic: {", ".join(Topic)}.
-relations: between named things, or "I". Types: {", ".join(ENTITY_TYPES)}."""
+relations: between names, or "I", by a verb of the fact. Types: {", ".join(ENTITY_TYPES)}."""
 
 _EXAMPLE = {
-    "quote": "I joined Norvik last week",
-    "text": "I joined Norvik last week.",
+    "quote": "I started work at Norvik last week",
+    "text": "I started work at Norvik last week.",
     "topic": "identity",
     "relations": [
         {
@@ -82,7 +82,7 @@ def messages_for(passage: Passage) -> list[dict[str, str]]:
     """Instructions, two examples and the passage. A server can cache all but the last."""
     exchange = [
         ("system", _INSTRUCTIONS),
-        ("user", _shown(Passage("Guess what, I joined Norvik last week! Any tips?"))),
+        ("user", _shown(Passage("Guess what, I started work at Norvik last week! Any tips?"))),
         ("assistant", json.dumps({"facts": [_EXAMPLE]})),
         ("user", _shown(Passage("Thanks! What if I got a boat?"))),
         ("assistant", json.dumps({"facts": []})),
