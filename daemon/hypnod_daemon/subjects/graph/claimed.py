@@ -13,6 +13,8 @@ from hypnod_daemon.subjects.graph.relations import Relation
 from hypnod_daemon.subjects.graph.settings import GraphSettings
 from hypnod_daemon.subjects.graph.timeline import Statement
 
+_MOST_CLAIMED = 6
+_UNNAMED_SPEAKER = "user"
 _OF_EDGE = "source = :source AND target = :target AND type = :type"
 
 
@@ -55,6 +57,16 @@ def key_of(owner: str, *words: str) -> str:
 def is_dismissed(view: View, *keys: str) -> bool:
     sql = "SELECT 1 FROM dismissed_claims WHERE namespace = :namespace AND key = :key"
     return any(view.value(sql, key=key) for key in keys)
+
+
+def is_hub(view: View, entity: int) -> bool:
+    """Whether so much may be claimed of it, as of a speaker, that naming it narrows nothing."""
+    sql = (
+        "SELECT count(*) FROM (SELECT 1 FROM relations "
+        "WHERE (source = :entity OR target = :entity) AND claimed LIMIT :most + 1)"
+    )
+    count = view.value(sql, entity=entity, most=_MOST_CLAIMED)
+    return count > _MOST_CLAIMED or names.fold(entities.at(view, entity).name) == _UNNAMED_SPEAKER
 
 
 def dismiss_edge(tx: Transaction, edge: Edge) -> None:

@@ -18,6 +18,7 @@ from hypnod_daemon.engine.search.terms import terms_of
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.graph import entities, names, relations
+from hypnod_daemon.subjects.graph.claimed import is_hub
 from hypnod_daemon.subjects.graph.relations import Relation
 from hypnod_daemon.subjects.memory import Lead, MemoryIndex, MemoryRow, Query, memories
 
@@ -31,8 +32,6 @@ _MOST_NEIGHBOURS = 12
 # "manager" does "managed_by"; and any other neighbour's.
 _LITERAL, _ALIAS, _ASKED_FOR, _NEARBY = 0.3, 1.3, 1.8, 0.9
 _ROWS_AT_ONCE = 100
-_MOST_CLAIMED = 6
-_UNNAMED_SPEAKER = "user"
 
 
 def leads(view: View, query: Query) -> Iterator[Lead]:
@@ -55,8 +54,8 @@ def leads(view: View, query: Query) -> Iterator[Lead]:
         ]
         stated = [each for each in edges if not each.claimed]
         yield from _to_neighbours(view, entity, itself, stated, asked)
-        if len(stated) < len(edges) and not _is_hub(view, entity):
-            learned = [e for e in edges if e.claimed and not _is_hub(view, e.other_than(entity))]
+        if len(stated) < len(edges) and not is_hub(view, entity):
+            learned = [e for e in edges if e.claimed and not is_hub(view, e.other_than(entity))]
             # These came from the memories, which answer for themselves if they say much of it.
             for lead in _to_neighbours(view, entity, itself, learned, asked):
                 yield replace(lead, instead_of=itself)
@@ -74,16 +73,6 @@ def _to_neighbours(
         for edge in edges:
             lead = _lead(view, edge.other_than(entity), strength * _trust(edge, len(edges)))
             yield lead if wanted else replace(lead, instead_of=itself)
-
-
-def _is_hub(view: View, entity: int) -> bool:
-    """Whether so much may be claimed of it, as of a speaker, that naming it narrows nothing."""
-    sql = (
-        "SELECT count(*) FROM (SELECT 1 FROM relations "
-        "WHERE (source = :entity OR target = :entity) AND claimed LIMIT :most + 1)"
-    )
-    count = view.value(sql, entity=entity, most=_MOST_CLAIMED)
-    return count > _MOST_CLAIMED or names.fold(entities.at(view, entity).name) == _UNNAMED_SPEAKER
 
 
 def _lead(view: View, entity: int, strength: float) -> Lead:
