@@ -37,7 +37,7 @@ class Entity(google.protobuf.message.Message):
     description: builtins.str
     properties_json: builtins.str
     derived: builtins.bool
-    """A concept that the daemon drew from lessons, experience or sessions."""
+    """The daemon drew it from facts, lessons, experience or sessions."""
     agent: builtins.str
     @property
     def aliases(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:

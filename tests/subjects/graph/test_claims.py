@@ -1,15 +1,17 @@
 """Claims, on a daemon in this process, so that a test can make them as a subject would."""
 
 import asyncio
+import json
 
 import pytest
 
 from hypnod.v1 import graph_pb2 as pb
+from hypnod.v1 import memory_pb2, proposals_pb2, sleep_pb2
 from hypnod_daemon.engine.clock import FOREVER
 from hypnod_daemon.frontends.in_process import running
 from hypnod_daemon.subjects.graph import Claims, Span
 from hypnod_daemon.subjects.graph.settings import GraphSettings
-from tests.support import built, files_holding
+from tests.support import built, exported, files_holding
 
 
 def span(source, type, target, start=1, until=None):
@@ -133,3 +135,53 @@ def test_odd_or_ambiguous_names_and_a_full_graph_are_skipped(graph):
     assert not graph.claim("a", *spans, max_entities=3)
     graph.claim("a", *spans, max_relations=1)
     assert graph.names() == {"Java", "Ann", "Oslo"}
+
+
+def test_claims_lead_recall_only_a_step_further_and_never_by_a_speaker(graph):
+    def led_to(query):
+        hits = graph.call(memory_pb2.RecallRequest, query=query).hits
+        return [hit.excerpt for hit in hits if hit.explanation.get("graph")]
+
+    for text in ("Tomasz bought a flat in Gdansk", "Priya is away", "It rains"):
+        graph.call(memory_pb2.RememberRequest, text=text, author="Ann")
+    graph.claim("a", *(span(who, "managed_by", "Tomasz") for who in ("Priya", "Ann", "user")))
+    assert led_to("Where does Priya's manager live?") == ["Tomasz bought a flat in Gdansk"]
+    assert led_to("Who is Priya's manager?") == led_to("Where is Priya now?") == []
+    for speaker in ("Ann", "the user"):
+        assert led_to(f"Where does {speaker}'s manager live?") == []
+
+
+def test_sleep_proposes_nothing_that_only_rests_on_a_speaker(graph):
+    for owner in "abcdef":
+        graph.claim(owner, span("John", "lives_in", "Oslo"), span("John", "likes", "John Lennon"))
+    shared = ("Bach", "Rome", "Dune", "Lego", "Twain", "Mark Twain")
+    graph.claim("g", *(span(who, "likes", what) for who in ("user", "Bea") for what in shared))
+    graph.call(sleep_pb2.ConsolidateRequest)
+    proposals = graph.call(proposals_pb2.ListProposalsRequest).proposals
+    assert [[each.text for each in p.evidence] for p in proposals] == [["Twain", "Mark Twain"]]
+
+
+def test_facts_fill_the_graph_through_import_undo_and_erasure(start):
+    daemon, other = start(), start().client()
+    h = daemon.client()
+
+    def relations(h):
+        return [(r.source, r.type, r.target) for r in h.graph.relations(history=True)]
+
+    said = h.remember("My sister Ysolde lives in Zanzibar.")
+    h.admin.undo_sleep(h.consolidate().id)
+    assert list(h.graph.entities()) == []
+    h.consolidate()
+    learned = {("Ysolde", "lives_in", "Zanzibar"), ("user", "has_sister", "Ysolde")}
+    assert set(relations(h)) == learned
+
+    for _ in range(2):
+        other.transfer.import_records([json.dumps(each).encode() for each in exported(h)])
+        other.consolidate()
+        assert sorted(relations(other)) == sorted(learned)
+        assert len(list(other.graph.entities())) == 3
+
+    h.jobs.run("backup")
+    assert list(daemon.home.glob("backups/*.db"))
+    h.memories.erase(said.id)
+    assert (list(h.graph.entities()), files_holding(daemon.home, "zanzibar")) == ([], [])

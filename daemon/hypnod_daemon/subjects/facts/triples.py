@@ -22,7 +22,8 @@ _TOOL = r"(?:the )?((?-i:[A-Z][\w.+#-]*\w(?: [A-Z][\w.+#-]*\w)*)|[a-z][\w.+#-]*\
 # Not after a noun, where it only describes something: "the things we use daily".
 _OPENS_A_CLAUSE = r"(?:^|(?<=[,;:.] )|(?<=\band )|(?<=\bbut )|(?<=\bso )|(?<=\bnow ))"
 _USES = re.compile(
-    rf"(?i)(?:^(?P<who>(?-i:[A-Z])\w+) (?:uses|runs on)|{_OPENS_A_CLAUSE}(?:we|i) (?:now |also )?use"
+    rf"(?i)(?:^(?P<who>(?-i:[A-Z])\w+) (?:uses|runs on)"
+    rf"|{_OPENS_A_CLAUSE}(?:we|i) (?:now |also )?use"
     rf"|\bwe (?:have )?(?:switched|migrated) (?:from \S+ )?to) {_TOOL}"
 )
 # What may follow the first words of a name or a title: an initial, or "of the Rings".
@@ -33,7 +34,9 @@ _LOST_JOB = re.compile(r"(?i)\b(?:lost|left|quit|old|former|previous|last) (?:my
 def triples_in(text: str, speaker: str, project: str) -> Iterator[Triple]:
     """`project` is whom "we" stands for."""
     for triple in _candidates(text, speaker, project):
-        if all(end in (speaker, project) or _is_a_name(end) for end in (triple.source, triple.target)):
+        if all(
+            end in (speaker, project) or _is_a_name(end) for end in (triple.source, triple.target)
+        ):
             yield triple
 
 
@@ -78,7 +81,9 @@ def _object_of_taste(what: str, text: str) -> str:
     if not (name := name_in(what)):
         return ""
     start = re.escape(name)
-    if quoted := re.search(rf"""(?<!\w)["“']({start}(?!\w)[^"“”]{{0,80}}?)[.,!]?["”'](?!\w)""", text):
+    if quoted := re.search(
+        rf"""(?<!\w)["“']({start}(?!\w)[^"“”]{{0,80}}?)[.,!]?["”'](?!\w)""", text
+    ):
         return quoted[1]
     if not what.startswith(name) and re.search(rf"\b(?:the|that|this|your) \w+ {start}!", text):
         return ""  # Whom it is said to: "I love the idea Sam!"

@@ -69,6 +69,12 @@ def is_hub(view: View, entity: int) -> bool:
     return count > _MOST_CLAIMED or names.fold(entities.at(view, entity).name) == _UNNAMED_SPEAKER
 
 
+def joins(view: View, one: int, other: int) -> bool:
+    """Whether a claim relates two entities, either way."""
+    either = "source = :a AND target = :b OR source = :b AND target = :a"
+    return bool(select(view, f"{either} LIMIT 1", a=one, b=other))
+
+
 def dismiss_edge(tx: Transaction, edge: Edge) -> None:
     """Drop the claims to a relation that a caller deletes, and keep their owners from it."""
     for claim in select(tx, _OF_EDGE, **edge._asdict()):

@@ -31,6 +31,8 @@ _MOST_NEIGHBOURS = 12
 # another name of that entity; a neighbour's by a relation that the query asks for, as
 # "manager" does "managed_by"; and any other neighbour's.
 _LITERAL, _ALIAS, _ASKED_FOR, _NEARBY = 0.3, 1.3, 1.8, 0.9
+# By a relation that sleep learned, which may be mistaken.
+_CLAIMED = 0.9
 _ROWS_AT_ONCE = 100
 
 
@@ -54,11 +56,23 @@ def leads(view: View, query: Query) -> Iterator[Lead]:
         ]
         stated = [each for each in edges if not each.claimed]
         yield from _to_neighbours(view, entity, itself, stated, asked)
-        if len(stated) < len(edges) and not is_hub(view, entity):
-            learned = [e for e in edges if e.claimed and not is_hub(view, e.other_than(entity))]
-            # These came from the memories, which answer for themselves if they say much of it.
-            for lead in _to_neighbours(view, entity, itself, learned, asked):
-                yield replace(lead, instead_of=itself)
+        if learned := [each for each in edges if each.claimed]:
+            yield from _along_claims(view, entity, itself, learned, asked)
+
+
+def _along_claims(
+    view: View, entity: int, itself: Lead, edges: list[Relation], asked: set[int]
+) -> Iterator[Lead]:
+    """Claims come from memories, which answer for themselves unless a query goes a step further."""
+    if is_hub(view, entity):
+        return
+    name, beyond = entities.at(view, entity).name, asked.difference(*itself.names)
+    for edge in edges:
+        words, other = _keywords(edge.type), edge.other_than(entity)
+        if beyond & words and beyond - words and not is_hub(view, other):
+            lead = _lead(view, other, _CLAIMED * _trust(edge, len(edges)))
+            both = f"{name}, {entities.at(view, other).name}"
+            yield replace(lead, instead_of=itself, unless_author=both)
 
 
 def _to_neighbours(

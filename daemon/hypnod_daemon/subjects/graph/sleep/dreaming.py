@@ -27,9 +27,11 @@ _WORK_TO_READ = 100
 _WORK_AT_ONCE = 100_000
 _DREAMS_KEPT = 1000
 
+# That something was said often does not tie its ends more closely.
+_WEIGHT = "iif(claimed, min(weight, 0.5), weight)"
 _EDGES = f"""
-    SELECT target, weight FROM relations WHERE source = :node AND {HOLDS} UNION ALL
-    SELECT source, weight * {_AGAINST} FROM relations WHERE target = :node AND {HOLDS}
+    SELECT target, {_WEIGHT} FROM relations WHERE source = :node AND {HOLDS} UNION ALL
+    SELECT source, {_WEIGHT} * {_AGAINST} FROM relations WHERE target = :node AND {HOLDS}
     LIMIT {_HUB + 1}
 """
 

@@ -10,6 +10,7 @@ from hypnod._contract.json_text import to_json
 from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
 from hypnod_daemon.subjects.graph import entities, names, relations
+from hypnod_daemon.subjects.graph.claimed import is_hub
 from hypnod_daemon.subjects.graph.concepts import ConceptType
 from hypnod_daemon.subjects.graph.entities import Entity
 from hypnod_daemon.subjects.graph.relations import HOLDS, Relation
@@ -33,7 +34,7 @@ _ACTIVATION_AS_CONFIDENCE = 2
 
 
 def finding_for(view: View, association: Association) -> Finding | None:
-    """None if it was proposed before, or no longer stands."""
+    """None if it was proposed before, no longer stands, or rests on a hub."""
     path = [only(entities.select(view, "seq = :seq", seq=seq)) for seq in association.path]
     ids = [entity.id for entity in path if entity]
     if not (path[0] and path[-1] and len(ids) == len(path)):
@@ -41,6 +42,8 @@ def finding_for(view: View, association: Association) -> Finding | None:
     signature = f"dream {' '.join(sorted((ids[0], ids[-1])))}"
     if is_known(view, signature) or _edge(view, path[0], path[-1]):
         return None
+    if any(is_hub(view, seq) for seq in association.path):
+        return None  # Whatever one speaker has told of is tied together through them.
     kind, is_reversed = _kind_of(path[0], path[-1])
     ids = ids[::-1] if is_reversed else ids
     ways = len(association.bridges)

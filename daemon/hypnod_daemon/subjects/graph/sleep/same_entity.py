@@ -14,7 +14,7 @@ from typing import Any
 from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.sleep.steps import Cycle, SleepStep
 from hypnod_daemon.engine.store.transaction import Transaction, View
-from hypnod_daemon.subjects.graph import entities, merging, names
+from hypnod_daemon.subjects.graph import claimed, entities, merging, names
 from hypnod_daemon.subjects.graph.entities import Entity
 from hypnod_daemon.subjects.graph.sleep.likeness import Likeness, likeness
 from hypnod_daemon.subjects.proposals import Bookmark, Finding, Queue, is_known
@@ -132,7 +132,8 @@ def _matches(view: View, phrase: str, seq: int, id: str) -> Iterator[Finding]:
     if 0 < len(alike) <= _MOST_MATCHES and (entity := entities.by_id(view, id)):
         for other_seq, (its, how) in alike.items():
             other = entities.at(view, other_seq)
-            if _may_merge(entity, other):
+            # What John says of John Lennon shows that they are two.
+            if _may_merge(entity, other) and not claimed.joins(view, seq, other_seq):
                 # The fuller name stays; of two as full, the one that came first.
                 sizes = {entity: len(words), other: len(its.split())}
                 drop, keep = sorted(sizes, key=lambda each: (sizes[each], -each.seq))

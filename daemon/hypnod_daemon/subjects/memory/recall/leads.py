@@ -25,6 +25,8 @@ class Lead:
     names: Sequence[frozenset[int]]
     # 1 is as good as being named in the query.
     strength: float
+    # It is not followed if this names an author, whose own words answer for them.
+    unless_author: str = ""
     # What the query names, if this is only related to it. The more that memories say of that, the
     # less a question needs the detour.
     instead_of: Lead | None = None
@@ -45,6 +47,8 @@ def follow(leads: Iterable[Lead], index: MemoryIndex, visible: Visible) -> Float
     """For each slot, its best lead, weighted by how much that narrows down. None without any."""
     linked = None
     for lead in leads:
+        if index.authors.named_in(lead.unless_author):
+            continue
         slots = lead.slots(index)
         if holders := np.count_nonzero(visible.mask[slots]):
             linked = np.zeros(index.size, np.float32) if linked is None else linked
