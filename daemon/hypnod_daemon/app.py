@@ -24,12 +24,12 @@ from hypnod_daemon.subjects.style import Style
 SLEEP = (
     "decay",  # Mark the memories that have faded.
     "merge",  # Hide repeats behind the latest.
-    "same entity",  # Propose merging entities with like names.
     "strengthen",  # Raise the memories that were used.
     "similar errors",  # Link lessons whose errors are alike.
     "synthesize",  # Draw patterns from experience.
     "degrade",  # Hide what has expired.
     "learn facts",  # Keep the statements that will matter, and settle what they replace.
+    "same entity",  # Propose merging entities with like names.
     "compare",  # Propose what to do about memories that nearly repeat, or disagree.
     "dream",  # Spread activation through the graph, and propose insights.
     "prune",  # Delete the memories that have composted, or are past a bound.

@@ -181,7 +181,14 @@ def test_facts_fill_the_graph_through_import_undo_and_erasure(start):
         assert sorted(relations(other)) == sorted(learned)
         assert len(list(other.graph.entities())) == 3
 
-    h.jobs.run("backup")
-    assert list(daemon.home.glob("backups/*.db"))
+    (daemon.home / "backups").mkdir(exist_ok=True)
+    h.admin.backup(daemon.home / "backups" / "copy.db")
+    assert "copy.db" in files_holding(daemon.home, "zanzibar")
     h.memories.erase(said.id)
     assert (list(h.graph.entities()), files_holding(daemon.home, "zanzibar")) == ([], [])
+
+
+def test_names_are_compared_in_the_cycle_that_learns_them(h):
+    h.remember_many({"text": text} for text in ("I love Mark Twain.", "I admire Twain's wit."))
+    h.consolidate()
+    assert len(list(h.proposals.list(kind="same_entity"))) == 1
