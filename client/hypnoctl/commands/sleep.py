@@ -7,6 +7,7 @@ import click
 from hypnoctl import arguments, output
 from hypnoctl.cli import Command, Group, client, option
 from hypnod import SleepReport
+from hypnod._api.sleep import SleepChange
 
 
 def _counts(report: SleepReport) -> str:
@@ -20,7 +21,10 @@ def _print_report(report: SleepReport) -> None:
     )
     if option("json") or not report.changes:
         return
-    output.table(report.changes, ["action", ("id", "subject"), ("because", "reason")], empty="")
+    columns: list[output.Column[SleepChange]] = ["action", ("id", "subject"), ("because", "reason")]
+    if any(change.text for change in report.changes):
+        columns.insert(2, "text")
+    output.table(report.changes, columns, empty="")
     if not report.dry_run and not report.undone_at:
         click.echo(f"To reverse it: hypnoctl sleep undo {report.id}")
 
@@ -28,7 +32,7 @@ def _print_report(report: SleepReport) -> None:
 @click.command(cls=Command)
 @click.option("--dry-run", is_flag=True, help="Report what it would do, and change nothing.")
 def consolidate(dry_run: bool) -> None:
-    """Run a sleep cycle now: fade, merge, strengthen, propose and prune."""
+    """Run a sleep cycle now: fade, merge, strengthen, learn facts, propose and prune."""
     h = client()
     with output.console(stderr=True).status("Sleeping. `hypnoctl wake` stops it."):
         report = h.consolidate(dry_run)
