@@ -9,7 +9,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from hypnod_daemon.engine.search.english import STOP_WORDS
 from hypnod_daemon.engine.search.terms import terms_of
+from hypnod_daemon.subjects.facts.clauses import without_quotations
 from hypnod_daemon.subjects.facts.topics import (
     ADVERBS,
     CHANGES,
@@ -36,6 +38,7 @@ _ROLES = {
     "doctor": "doctor|gp",
     "landlord": "landlord|landlady",
 }
+ROLES = frozenset(_ROLES)
 # The attributes of which there is one at a time, and the ways of giving each its value.
 _ATTRIBUTES = [
     (
@@ -74,23 +77,28 @@ _ENDINGS = [
     rf"\b(?:not|don't|doesn't|dont) (?:\w+ (?:in|at|for) )?({_PHRASE}) ?any ?more",
     rf"\b(?:mov|switch|migrat|chang|upgrad|updat|bump|rais|lower|went)\w* (?:[\w-]+ ){{0,4}}?"
     rf"(?:off|from) ({_PHRASE})",
-    rf"\b(?:instead of|more than|in place of) (?:the )?({_PHRASE})",
+    rf"\b(?:instead of|(?:more|more so|rather) than|in place of) (?:the )?({_PHRASE})",
     rf"\b(?:quit|left|stopped|(?:gave|given) up|sold|dropped|ripped out|cancell?ed|replaced|rid of"
-    rf"|gone off|grown out of|finished|completed|remove) ({_PHRASE})",
+    rf"|closed|retired|removed|deprecated|ditched|scrapped|abandoned|gone off|grown out of|finished|completed|remove) ({_PHRASE})",
 ]
 # These end all that was said of someone or something, whoever's it was.
 _DEPARTURES = [
-    r"([\w-]+) (?:is gone|quit$|quit\b[.,]|has (?:left|died|gone off to)|died|passed away)",
+    r"([\w-]+) (?:is gone|was a mistake|quit$|quit\b[.,]|has (?:left|died|gone off to)|died|passed away)",
     r"(\w+) and i (?:have |just )*(?:split|broken?|separated|divorced)",
     r"\b(?:split|broken?) up with (\w+)",
 ]
 _RETURN = re.compile(rf"(?i)\bback (?:on|to) ({_PHRASE})")
+_SWAPS = re.compile(r"(?i)\binstead\b(?! of)|\bthe old (?:one|\w+)\b")
+_LIST = re.compile(r"\b(?:are|were|includes?)\b[^,;]{1,80}[,;][^,;]{1,80}(?:[,;]| and )")
+_RELATIVE = re.compile(rf"(?i)\b(?:my|our) (?:\w+ )?({KIN}),? (?:is (?:called )?)?({_NAME})")
 _ADDS = re.compile(r"(?i)\b(?:also|too\W*$|too,|as well|another|a second|both|in addition)")
 _FIGURE = re.compile(
     rf"(?i)(?P<weekday>{WEEKDAY})|(?P<money>[$£€] ?\d[\d,.]*\d|[$£€]\d)"
     r"|(?P<time>\b\d\d?:\d\d|\b\d\d? ?[ap]m)|(?<![\w-])(?P<number>\d+(?:[.,]\d+)*)(?![\w-])"
 )
 _RESOLVED_DATE = re.compile(r" \((?:week of )?\d{4}(?:-\d\d){0,2}\)")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
+_QUOTED = re.compile(r"\W*(?:\w+ )?[\"“']([^\"”]{2,300}?)[\"”'](?!\w)")
 _DECADE = re.compile(r"\b(?:19|20)(\d0s)")
 _STANDS_FOR_IT = re.compile(r"(?i)\b(?:it|them|him|her|his|their|any ?more)\b")
 _UNNAMED = re.compile(r"(?i)^(?:\S+ ){0,5}(?:it|this|that|these|those|them|they|he|she|him|her)\b")
@@ -109,7 +117,9 @@ def words_in(text: str) -> Words:
 
 
 def _stems(text: str) -> list[str]:
-    return [term.text for term in terms_of(_DECADE.sub(r"\1", text.lower()))]
+    plain = _THOUSANDS.sub("", _DECADE.sub(r"\1", text.lower()))
+    words = (word for word in plain.split() if word.strip(".,;:!?()'\"") not in STOP_WORDS)
+    return [term.text for term in terms_of(" ".join(words))]
 
 
 _LIGHT_WORDS = frozenset(_stems(_LIGHT))
@@ -144,12 +154,17 @@ class Claim:
     resumes: Words
     # Its words, less those of what it says is over.
     held: Words
+    # The first of those, which is often what it is about.
+    head: str
+    is_a_list: bool
     figures: tuple[Figure, ...]
     # For a word, the one before it that narrows it down, as "grocery" does "budget".
     modifiers: dict[str, str]
     # What it likes (True) or dislikes, as written.
     tastes: dict[str, bool]
     announces_change: bool
+    # It takes the place of something that it does not name.
+    swaps: bool
     adds: bool
     is_negative: bool
     # It has a word such as "it" for something that it does not name.
@@ -160,12 +175,16 @@ class Claim:
 def claim_of(text: str) -> Claim:
     """Parse a fact's text."""
     text = _RESOLVED_DATE.sub("", text).replace("’", "'").replace("*", "")
-    endings, rest = [], text
+    endings, rest, own_words = [], text, without_quotations(text)
     for pattern in (*_ENDINGS, *_DEPARTURES):
-        for found in re.finditer(pattern, text, re.IGNORECASE):
-            if words := gist_of(found[1]):
+        for found in re.finditer(pattern, own_words, re.IGNORECASE):
+            start, end = found.span(1)
+            quoted = _QUOTED.match(text, start)
+            end = quoted.end() if quoted else end
+            if words := words_in(quoted[1]) if quoted else gist_of(text[start:end]):
                 endings.append(Ending(words, pattern in _DEPARTURES))
-            rest = rest.replace(found[0], found[0].replace(found[1], " "))
+            rest = rest[:start] + " " * (end - start) + rest[end:]
+    rest = " ".join(rest.split())
     is_still_about_it = _TASTE.search(text) and _STANDS_FOR_IT.search(rest)
     stems = [_stems(word) for word in text.split()]
     resumed = _RETURN.search(text)
@@ -175,6 +194,8 @@ def claim_of(text: str) -> Claim:
         endings=tuple(endings),
         resumes=words_in(resumed[1]) if resumed else frozenset(),
         held=words_in(text if is_still_about_it else rest),
+        head=next((each[0] for each in stems if each and each[0] not in _LIGHT_WORDS), ""),
+        is_a_list=bool(_LIST.search(own_words)),
         figures=tuple(_figures_in(rest)),
         modifiers={
             word[0]: before[0]
@@ -189,6 +210,7 @@ def claim_of(text: str) -> Claim:
             if found["what"] and "used to" not in found[0] and gist_of(found["what"])
         },
         announces_change=bool(endings or CHANGES.search(text)),
+        swaps=bool(_SWAPS.search(text)),
         adds=bool(_ADDS.search(text)),
         is_negative=bool(_NEGATION.search(text)),
         leans_on_context=bool(_UNNAMED.search(text)),
@@ -207,11 +229,14 @@ def name_in(phrase: str) -> str:
 
 
 def relatives_in(text: str) -> Iterator[tuple[str, str]]:
-    """Each "my sister Yasmin", as the relationship and the name."""
-    for found in re.finditer(
-        rf"(?i)\b(?:my|our) (?:\w+ )?({KIN}),? (?:is (?:called )?)?({_NAME})", text
-    ):
+    """Each "my sister Ines", as the relationship and the name."""
+    for found in _RELATIVE.finditer(text):
         yield found[1].lower(), found[2].removesuffix("'s")
+
+
+def relative_mentions(text: str) -> list[str]:
+    """The same, as they are written."""
+    return [found[0].removesuffix("'s") for found in _RELATIVE.finditer(text)]
 
 
 def _subject_of(text: str) -> str:
@@ -258,9 +283,12 @@ def _attributes_in(text: str) -> Iterator[tuple[str, str]]:
 def _figures_in(text: str) -> Iterator[Figure]:
     for found in _FIGURE.finditer(text):
         type, value = found.lastgroup or "", found[0].lower()
-        before, after = text[: found.start()].split()[-1:], text[found.end() :].split()[:1]
+        before, after = (
+            text[: found.start()].split()[-1:],
+            re.findall(r"^ (\S+)", text[found.end() :]),
+        )
         is_label = type == "number" and bool(before and words_in(before[0]) and after)
         is_label = is_label and not before[0].endswith((",", ":"))
-        if type == "number" and not is_label and after and text[found.end()] == " ":
+        if type == "number" and not is_label and after:
             type = f"number {' '.join(sorted(words_in(after[0])))}".strip()
         yield Figure(type, value, is_label)

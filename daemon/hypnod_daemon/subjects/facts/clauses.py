@@ -6,9 +6,15 @@ import re
 
 from hypnod_daemon.subjects.memory import only_asks
 
+_COMMANDS = (
+    r"(?:please|fix|add|put|run|push|write|make|check|update|show|tell|give|help|explain|find|look"
+    r"|summari[sz]e|why|how|what|can you)"
+)
 _JOINT = re.compile(
     r"[;:] |, (?=(?:and|but|so|which|because|though|although|like|especially|it|it's|that|"
-    r"he|he's|she|she's|they|i|i'm|i've|we)\b)| [-–—] | (?=but (?:i|we|now|lately)\b)",
+    r"he|he's|she|she's|they|i|i'm|i've|we)\b)| [-–—] | (?=but (?:i|we|now|lately)\b)"
+    r"| (?=and (?:i|we|my|their|it)(?:'\w+)? (?!have split|split|broke))"
+    rf"|(?:,| so) (?={_COMMANDS} )|, (?={_COMMANDS}\W*$)| (?=so (?:this|that|it)\b)",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"\"[^\"]{2,300}\"|“[^”]{2,300}”|(?<!\w)'[^']{2,300}'(?!\w)|`[^`]{1,300}`")
@@ -39,9 +45,9 @@ _ABOUT_THE_TALK = re.compile(
     r"|learned|learnt|considered|noticed?|realised|realized|glad|interested|impressed|surprised"
     r"|looking forward|ready|doing (?:\w+ )?(?:well|fine|good|great|ok\w*)|good|fine|sorry|sure"
     r"|appreciate (?:it|that|this|the|all)|feel like|trying to (?:understand|get|figure|decide))\b"
-    r"|\b(?:have|need|got|should|must|better|time)(?: \w+ly)?(?: to)? (?:go|run|dash|leave"
+    r"|\b(?:have|need|got|should|must|better|time)(?: \w+ly)?(?: to)? (?:go|run|dash|leave|step (?:away|out)"
     r"|head (?:out|off)|get (?:going|back)|sign off|log off|wrap|call it)\b"
-    r"(?! to the| to a| on| for| a )|\bgoing to (?:go|head)\b|\bi'd (?:like|love) to\b"
+    r"(?! to the| to a| on| for (?!now)| a )|\bgoing to (?:go|head)\b|\bi'd (?:like|love) to\b"
     r"|\bmy (?:day|morning|afternoon|evening|week|mind|attention|pleasure|end)\b"
 )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -10,8 +11,10 @@ from hypnod_daemon.engine.search.terms import terms_of
 from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.facts import keys, rows
-from hypnod_daemon.subjects.facts.claims import Words, words_in
+from hypnod_daemon.subjects.facts.claims import Words, claim_of, words_in
+from hypnod_daemon.subjects.facts.replacement import Said, gives_another_figure, judge
 from hypnod_daemon.subjects.facts.rows import FACTS, FactRow
+from hypnod_daemon.subjects.facts.topics import Topic
 from hypnod_daemon.subjects.memory import Entry, Found, Lead, Query, memories
 
 # A quote shows a statement if it has this share of its words.
@@ -20,6 +23,10 @@ _SHOWN = 0.6
 _ASKED_FOR = 0.5
 _QUERY_WORDS, _MOST_LEADS = 24, 5
 _LONGEST_HISTORY = 50
+# A hit that is this much behind another, in standard deviations, answers about as well.
+_AS_GOOD = 1.0
+_LEADERS, _SAID_IN_PASSING = 4, 300
+_SEVERAL = re.compile(r"(?i)\b(?:are|all|each|every|list|total|times|days|dates|average)\b")
 
 
 class _OldValue(NamedTuple):
@@ -57,18 +64,62 @@ def annotate(view: View, query: Query, entries: Sequence[Entry]) -> None:
         if fact.replaced_by and fact.outdated
     ]
     by_id = {each.hit.row.id: each for each in everything}
+    answers = [
+        (entry, fact)
+        for entry in entries[:_LEADERS]
+        for fact, _ in by_memory.get(entry.hit.row.id, [])
+        if not (fact.replaced_by or entry.hit.weak or fact.topic == Topic.EVENT)
+    ]
     for entry in dict.fromkeys(everything):
         hit, own = entry.hit, by_memory.get(entry.hit.row.id, [])
-        replaced = [(fact, words_in(said)) for fact, said in own if fact.replaced_by]
-        mentioned = [] if own else _mentioned(hit, old_values)
-        if replaced or mentioned:
-            parts = [words for _, words in replaced] + [each.words for each in mentioned]
-            hit.is_outdated = partial(_shows_any, parts)
-        for fact in [*(fact for fact, _ in replaced), *(each.fact for each in mentioned)]:
+        outdated = [(fact, words_in(said)) for fact, said in own if _is_overtaken(fact, own)]
+        if not own:
+            outdated += [(each.fact, each.words) for each in _mentioned(hit, old_values)]
+        if not outdated:
+            outdated += _outdated_by(answers, entry, [fact for fact, _ in own], query)
+        if outdated:
+            hit.is_outdated = partial(_shows_any, [words for _, words in outdated])
+        for fact, _ in outdated:
             latest = _latest_word(view, query, fact, by_id)
             if latest and latest is not entry and latest not in entry.changes:
                 entry.changes.append(latest)
         hit.remark = " ".join(_remark(fact, hit) for fact, _ in own if fact.is_reworded).strip()
+
+
+def _is_overtaken(fact: FactRow, beside: list[tuple[FactRow, str]]) -> bool:
+    """Whether it was replaced, and not by something that the same memory goes on to say."""
+    return fact.replaced_by not in ("", *(each.id for each, _ in beside))
+
+
+def _outdated_by(
+    answers: list[tuple[Entry, FactRow]], entry: Entry, own: list[FactRow], query: Query
+) -> Iterator[tuple[FactRow, Words]]:
+    """The facts among the best hits that overrule a line, each with the words that it overrules.
+
+    Sleep cannot see these: the line was said in passing, or only the query shows that two figures
+    are for the same thing.
+    """
+    row = entry.hit.row
+    if row.cherished or any(each.topic == Topic.EVENT or each.is_reworded for each in own):
+        return
+    for answer, fact in answers:
+        if row.said_at >= fact.at or len(row.text) > _SAID_IN_PASSING or fact.by_assistant:
+            continue
+        claim = claim_of(fact.text)
+        if not (claim.endings or claim.attributes or claim.figures):
+            continue
+        speaker = fact.speaker if row.author == answer.hit.row.author else row.author
+        earlier = Said(speaker, Topic.DETAIL, own[0].text if len(own) == 1 else row.text)
+        verdict = None if own else judge(earlier, fact.said, 0)
+        if verdict and verdict.is_sure and verdict.outdated:
+            yield fact, verdict.outdated
+        elif (
+            answer.score >= entry.score - _AS_GOOD
+            and not (entry.hit.weak or _SEVERAL.search(query.text))
+            and {*entry.hit.terms} & {*answer.hit.terms}
+            and gives_another_figure(earlier, fact.said)
+        ):
+            yield fact, words_in(" ".join(each.value for each in claim_of(earlier.text).figures))
 
 
 def _facts_by_memory(view: View, ids: set[str]) -> dict[str, list[tuple[FactRow, str]]]:

@@ -9,7 +9,13 @@ from typing import NamedTuple
 from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.search.sentences import is_code, sentences_of
 from hypnod_daemon.engine.search.terms import terms_of
-from hypnod_daemon.subjects.facts.clauses import clauses_of, is_conditional, states_something
+from hypnod_daemon.subjects.facts.claims import claim_of, relative_mentions
+from hypnod_daemon.subjects.facts.clauses import (
+    clauses_of,
+    is_conditional,
+    states_something,
+    without_quotations,
+)
 from hypnod_daemon.subjects.facts.topics import CHANGES, Topic, topic_of
 from hypnod_daemon.subjects.facts.when import with_dates
 from hypnod_daemon.subjects.memory import (
@@ -99,44 +105,73 @@ def _by_sentence(text: str, *, is_note: bool) -> Iterator[Statement]:
         if is_code(sentence) or is_conditional(sentence):
             continue
         before = sentences[number - 1] if number else ""
-        if before and _POINTS_BACK.match(sentence) and states_something(before):
-            found = _told_of_someone(before, sentence)
+        if (
+            before
+            and _POINTS_BACK.match(sentence)
+            and (found := _told_of_someone(before, sentence))
+        ):
+            parts = [found]
         else:
-            found = _statement(sentence, is_note=is_note)
-        if found and len(found.text) <= LONGEST_FACT:
-            after = sentences[number + 1] if number + 1 < len(sentences) else ""
-            is_limited = _QUALIFIES.match(after) and states_something(after)
-            yield found._replace(text=f"{found.text} {after}") if is_limited else found
+            parts = list(_statements(sentence, is_note=is_note))
+        after = sentences[number + 1] if number + 1 < len(sentences) else ""
+        if parts and _QUALIFIES.match(after) and states_something(after):
+            parts[-1] = parts[-1]._replace(text=f"{parts[-1].text} {after}")
+        yield from (each for each in parts if len(each.text) <= LONGEST_FACT)
 
 
 def _told_of_someone(before: str, sentence: str) -> Statement | None:
     """A sentence such as "He's a beagle", with the one that says who."""
     spans = [span for span in clauses_of(sentence) if states_something(sentence[slice(*span)])]
-    if spans and re.match(r"(?i)(?:he|she)(?:'s| is) an? |(?:his|her) name", sentence):
+    says_who = re.match(r"(?i)(?:he|she)(?:'s| is) an? |(?:his|her) name", sentence)
+    if spans and says_who and states_something(before):
         return Statement(f"{before} {sentence[: spans[0][1]]}", Topic.PEOPLE)
-    return _statement(sentence, is_note=False)
+    return None
 
 
-def _statement(sentence: str, *, is_note: bool) -> Statement | None:
-    """From the first clause that is worth keeping to the last, with what limits that."""
+def _statements(sentence: str, *, is_note: bool) -> Iterator[Statement]:
+    """Each run of clauses that are worth keeping, with what limits it."""
     spans = clauses_of(sentence)
     clauses = [sentence[start:end] for start, end in spans]
-    topics = [
-        topic_of(each, is_note=is_note) if states_something(each) else None for each in clauses
-    ]
+    topics = [topic_of(c, is_note=is_note) if states_something(c) else None for c in clauses]
     kept = [number for number, topic in enumerate(topics) if topic]
     if not kept:
-        return None
-    first, last = kept[0], kept[-1]
-    while last + 1 < len(spans) and (
-        _QUALIFIES.match(sentence, spans[last][1]) or CHANGES.search(clauses[last + 1])
-    ):
-        last += 1
-    if first and is_specific(clauses[first - 1]) and states_something(clauses[first - 1]):
-        first -= 1  # It may say who or what the next is about.
-    text = sentence[spans[first][0] : spans[last][1]].rstrip(" ,;")
-    lasting = (topic for topic in topics if topic and topic != Topic.EVENT)
-    return Statement(text, next(lasting, Topic.EVENT)) if len(terms_of(text)) > 1 else None
+        # Even a request takes for granted who someone's people are.
+        for mention in relative_mentions(without_quotations(sentence)):
+            yield Statement(mention, Topic.PEOPLE)
+    runs: list[list[int]] = []
+    for number in kept:
+        if runs and not _stands_alone(clauses[runs[-1][-1]], clauses[number]):
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    for run in runs:
+        first, last = run[0], run[-1]
+        while run is runs[-1] and last + 1 < len(spans):
+            if _QUALIFIES.match(sentence, spans[last][1]):
+                last = len(spans) - 1
+            elif CHANGES.search(clauses[last + 1]):
+                last += 1
+            else:
+                break
+        if run is runs[0] and first and _introduces(clauses[first - 1], clauses[first]):
+            first -= 1
+        text = sentence[spans[first][0] : spans[last][1]].rstrip(" ,;")
+        lasting = (topic for n in run if (topic := topics[n]) and topic != Topic.EVENT)
+        if len(terms_of(text)) > 1 or Topic.IDENTITY in topics or Topic.TASTE in topics:
+            yield Statement(text, next(lasting, Topic.EVENT))
+
+
+def _stands_alone(before: str, clause: str) -> bool:
+    """Whether two clauses set different attributes, so that one may change without the other."""
+    one, other = claim_of(before), claim_of(clause)
+    both = one.attributes and other.attributes and not other.announces_change
+    return bool(both) and one.attributes.keys().isdisjoint(other.attributes)
+
+
+def _introduces(before: str, clause: str) -> bool:
+    """Whether a clause may say who or what the next is about."""
+    is_needed = not clause.lower().startswith(("i ", "i'")) or claim_of(clause).leans_on_context
+    return is_needed and is_specific(before) and states_something(before)
 
 
 def _answered(previous: MemoryRow, row: MemoryRow) -> str:

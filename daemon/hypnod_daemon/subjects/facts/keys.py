@@ -39,7 +39,10 @@ def related(view: View, text: str) -> list[FactRow]:
         holders = _holding(view, key)
         scores.update(dict.fromkeys(holders, weight / math.log2(len(holders) + 2)))
     best = sorted(scores, key=lambda seq: (scores[seq], seq))[-_MOST_RELATED:]
-    return rows.among(view, best)
+    if claim_of(text).swaps:  # "I have entered the Paris race instead" names nothing of the old.
+        lasting = f"{rows.STANDS} AND topic != 'event' ORDER BY at DESC LIMIT {_READ_FOR_A_KEY}"
+        best += [each.seq for each in rows.FACTS.select(view, lasting)]
+    return rows.among(view, set(best))
 
 
 def reworded_with(view: View, words: Iterable[str]) -> Counter[int]:

@@ -6,15 +6,18 @@ go by what the two claim.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from hypnod_daemon.subjects.facts.claims import (
     ANYONE,
+    ROLES,
     SPEAKER,
     Claim,
     Words,
     claim_of,
     gist_of,
+    name_in,
     words_in,
 )
 from hypnod_daemon.subjects.facts.topics import Topic
@@ -23,6 +26,8 @@ _A_REPEAT = 0.9
 # How close two facts must be: for the same attribute to be meant; for a figure to be the same
 # figure, if a change is announced; and for a person to be asked.
 _SAME_ATTRIBUTE, _SAME_FIGURE, _WORTH_ASKING = 0.2, 0.4, 0.6
+# The same, for one to be what the other is done "instead" of.
+_SWAPPED = 0.3
 _MOST_OF_IT = 0.65
 
 
@@ -61,12 +66,17 @@ def repeats(one: Said, other: Said, closeness: float | None) -> bool:
 def judge(earlier: Said, later: Said, closeness: float | None) -> Verdict | None:
     """Why the later replaces the earlier, or None if both may hold. No model gives no closeness."""
     old, new = claim_of(earlier.text), claim_of(later.text)
+    old, new = _as_seen_by(earlier.speaker, old), _as_seen_by(later.speaker, new)
     is_personal = SPEAKER in (old.subject, new.subject) or old.subject.islower()
     if earlier.topic == Topic.EVENT or (is_personal and earlier.speaker != later.speaker):
         return None
-    is_same_subject = old.subject == new.subject or {old.subject, new.subject} == {SPEAKER, ANYONE}
+    is_same_subject = _is_same_subject(old, new)
     if verdict := _ended(old, new, is_same_subject=is_same_subject):
-        return verdict
+        return verdict if verdict.is_sure or (closeness or 0) >= _WORTH_ASKING else None
+    if roles := old.attributes.keys() & new.attributes.keys() & ROLES:
+        # "My manager, Ines" is about Ines, and also says who the speaker's manager is.
+        is_same_subject = earlier.speaker == later.speaker
+        old = replace(old, attributes={role: old.attributes[role] for role in roles})
     if not is_same_subject or _is_about_another_thing(old, new):
         return None
     if verdict := _turned(old, new):
@@ -74,7 +84,39 @@ def judge(earlier: Said, later: Said, closeness: float | None) -> Verdict | None
     if new.adds:
         return None
     verdict = _new_value(old, new, closeness)
-    return verdict or (None if later.topic == Topic.EVENT else _new_figure(old, new, closeness))
+    if verdict or later.topic == Topic.EVENT:
+        return verdict
+    was, now = (words_in(name_in(each.text[1:])) for each in (earlier, later))
+    are_rivals = was and now and was.isdisjoint(new.held)
+    if new.swaps and (closeness or 0) >= (_SWAPPED if are_rivals else _WORTH_ASKING):
+        return Verdict("a later one is instead of it", was - new.held, is_exclusive=True)
+    return _new_figure(old, new, closeness)
+
+
+def gives_another_figure(earlier: Said, later: Said) -> bool:
+    """Whether the later has a figure of the same type, and nothing says that both hold."""
+    old, new = claim_of(earlier.text), claim_of(later.text)
+    was, now = _rival_figures(old, new)
+    is_same_subject = earlier.speaker == later.speaker and _is_same_subject(old, new)
+    may_coexist = new.adds or _is_about_another_thing(old, new) or not is_same_subject
+    return bool(was) and was.isdisjoint(now) and not may_coexist
+
+
+def _as_seen_by(speaker: str, claim: Claim) -> Claim:
+    """An agent may write "Ann lives in Oslo" or "User lives in Oslo" for what Ann said."""
+    is_the_speaker = claim.subject.lower() in (speaker.lower() or "user", "user")
+    return replace(claim, subject=SPEAKER) if is_the_speaker else claim
+
+
+def _is_same_subject(old: Claim, new: Claim) -> bool:
+    return old.subject == new.subject or {old.subject, new.subject} == {SPEAKER, ANYONE}
+
+
+def _rival_figures(old: Claim, new: Claim) -> tuple[set[str], set[str]]:
+    """The values that each has for the types of figure that both have."""
+    types = {each.type for each in old.figures} & {each.type for each in new.figures}
+    was, now = ({each.value for each in c.figures if each.type in types} for c in (old, new))
+    return was, now
 
 
 def _ended(old: Claim, new: Claim, *, is_same_subject: bool) -> Verdict | None:
@@ -88,7 +130,10 @@ def _ended(old: Claim, new: Claim, *, is_same_subject: bool) -> Verdict | None:
             and len(named) >= _MOST_OF_IT * len(ending.words)
             and not (is_only_a_number and len(old.held & new.held) < 1)
         ):
-            return Verdict("a later one says that it no longer holds", named)
+            # One item of a list does not take the others along.
+            return Verdict(
+                "a later one says that it no longer holds", named, is_sure=not old.is_a_list
+            )
     if is_same_subject and any(new.resumes & ending.words for ending in old.endings):
         return Verdict("a later one goes back on it")
     return None
@@ -131,8 +176,7 @@ def _new_value(old: Claim, new: Claim, closeness: float | None) -> Verdict | Non
 
 
 def _new_figure(old: Claim, new: Claim, closeness: float | None) -> Verdict | None:
-    types = {each.type for each in old.figures} & {each.type for each in new.figures}
-    was, now = ({each.value for each in c.figures if each.type in types} for c in (old, new))
+    was, now = _rival_figures(old, new)
     figures = words_in(" ".join(each.value for c in (old, new) for each in c.figures))
     ours, theirs = old.held - figures, new.held - figures
     if closeness is None:
@@ -140,10 +184,16 @@ def _new_figure(old: Claim, new: Claim, closeness: float | None) -> Verdict | No
     if was and was.isdisjoint(now):
         outdated = words_in(" ".join(was))
         is_restated = len(ours & theirs) > 1 and (ours <= theirs or theirs <= ours)
-        if is_restated or (new.announces_change and closeness >= _SAME_FIGURE):
+        # A unit such as "micrograms" says much of what the figure is for.
+        has_a_unit = any(" " in each.type for each in old.figures if each.value in was)
+        is_announced = new.announces_change and (
+            has_a_unit or bool(ours & theirs) or not new.leans_on_context
+        )
+        is_restated |= old.head == new.head and closeness >= _WORTH_ASKING
+        if is_restated or (
+            is_announced and closeness >= (_SAME_ATTRIBUTE if has_a_unit else _SAME_FIGURE)
+        ):
             return Verdict("a later one gives a new figure", outdated, is_exclusive=True)
         if ours & theirs and closeness >= _WORTH_ASKING:
             return Verdict("it has another figure", outdated, is_sure=False, is_exclusive=True)
-    elif new.announces_change and not (old.tastes or new.tastes) and closeness >= _WORTH_ASKING:
-        return Verdict("it tells of a change", is_sure=False, is_exclusive=True)
     return None

@@ -89,7 +89,7 @@ _RULES: list[tuple[Topic, re.Pattern[str]]] = [
 ]
 # Says how things stand, or that they have changed. It counts beside a name or a number.
 _STATES = _words(r"""
-\b(?:is|are|'s|has|lives?|runs?|uses?|owns?|costs?|wants|listens?|goes|go|lands?|says
+(?<= )(?:is|are|has|lives?|runs?|uses?|owns?|costs?|wants|listens?|goes|go|lands?|says
 |reviews?|expires?|starts?|ends?|opens?|closes?|ships?|deploys?|meets?|needs?|takes?|holds?
 |belongs?|leads?|manages?)\b""")
 # Says how a project works, which in lower case has no name to show for it.
@@ -119,6 +119,7 @@ _EDITS = _words(
 _EDITS_A_DOCUMENT = _words(r"""
 \b(?:need|want|like) to (?:update|edit|remove|add|change|organi[sz]e
 |draft)\b.*\b(?:information|details|titled|notes|email|proposal|post|document|draft)\b""")
+_HEARSAY = _words(r"^(?:an?|some\w*) (?:\w+ ){0,2}(?:told me|said|says|reckons)\b")
 _VAGUE_SUBJECT = _words(r"^(?:it|that|this|there|they|those|these|what|which|how|one|some|many)\b")
 
 
@@ -133,6 +134,8 @@ def topic_of(clause: str, *, is_note: bool) -> Topic | None:
             return Topic.DETAIL if is_of_a_team and " live" not in found[0] else topic
     is_specific = bool(_SPECIFIC.search(plain))
     is_vague = bool(_VAGUE_SUBJECT.match(plain))
+    if _HEARSAY.search(plain):
+        return None
     if _FINISHED.search(plain) or (is_specific and _EDITS.match(plain)):
         return Topic.EVENT
     if _TRANSITION.search(plain) or _ARRANGEMENT.search(plain):
