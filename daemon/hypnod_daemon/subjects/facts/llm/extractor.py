@@ -22,7 +22,7 @@ from hypnod_daemon.subjects.facts.llm.grounding import grounded
 from hypnod_daemon.subjects.facts.llm.settings import LlmSettings, read_settings
 from hypnod_daemon.subjects.facts.llm.wording import SCHEMA, Draft, Passage, drafts_in, messages_for
 from hypnod_daemon.subjects.facts.when import with_dates
-from hypnod_daemon.subjects.memory import local_date, speaker_of
+from hypnod_daemon.subjects.memory import local_date
 
 _PART = "llm"
 # A namespace's marks: the document that the LLM last failed on, and in how many cycles.
@@ -131,7 +131,7 @@ class LlmExtractor:
             if statement := grounded(
                 draft,
                 passage,
-                speaker=speaker_of(row),
+                speaker="user" if row.author.lower() in ("", "user", "human") else row.author,
                 previous_id=turn.previous.id if turn.previous else "",
                 redactor=Redactor(secrets=self._redacts_secrets),
             ):

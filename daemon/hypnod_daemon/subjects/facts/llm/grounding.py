@@ -12,6 +12,7 @@ from hypnod_daemon.engine.search.terms import PLAIN_WORD, terms_of
 from hypnod_daemon.subjects.facts.clauses import clauses_of, is_conditional
 from hypnod_daemon.subjects.facts.extraction import LONGEST_FACT, Statement, Triple
 from hypnod_daemon.subjects.facts.llm.wording import ENTITY_TYPES, Draft, Passage
+from hypnod_daemon.subjects.facts.topics import Topic, topic_of
 from hypnod_daemon.subjects.memory import only_asks
 
 _LONGEST_NAME = 80
@@ -57,7 +58,9 @@ def grounded(
     borrows = (_keywords(said) - own) & _keywords(passage.previous)
     borrows |= _numbers(said) - _numbers(passage.message)
     prompt = previous_id if borrows or is_an_answer else ""
-    return Statement(text, draft.topic, prompt, triples or None)
+    # A move that is taken for a plan would leave the profile once its date has passed.
+    is_identity = topic_of(text, is_note=False) == Topic.IDENTITY
+    return Statement(text, Topic.IDENTITY if is_identity else draft.topic, prompt, triples or None)
 
 
 def _printable(text: str) -> str:
