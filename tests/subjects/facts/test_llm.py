@@ -149,7 +149,9 @@ def test_a_relation_needs_its_names_and_its_verb_in_the_source():
 
 
 def test_who_someone_is_cannot_be_filed_as_a_plan():
-    assert kept("I moved to Rome.", fact("I moved to Rome.") | {"topic": "plan"}).topic == "identity"
+    assert (
+        kept("I moved to Rome.", fact("I moved to Rome.") | {"topic": "plan"}).topic == "identity"
+    )
 
 
 def test_what_it_writes_is_redacted():
