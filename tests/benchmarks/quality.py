@@ -53,11 +53,32 @@ def measure(options):
         with Daemon(config) as daemon:
             h = daemon.client(timeout=600)
             results[label] = on_notes(h)
-            if options.locomo:
-                conversations = locomo.read(options.locomo)
+            conversations = locomo.read(options.locomo) if options.locomo else []
+            if conversations:
                 results[label] |= on_conversations(h, conversations)
+            results[label] |= after_sleep(h, conversations)
+            if conversations:
                 results[label] |= with_a_graph(h, conversations)
     return results
+
+
+def sleep_it_off(h):
+    """Run cycles until none leaves work for later."""
+    while "left for later" in h.consolidate().counts:
+        pass
+    h.admin.wait_indexed()
+
+
+def after_sleep(h, conversations):
+    """Recall on the notes and conversations that are stored already."""
+    notes = [note for collection in NOTES["collections"] for note in collection["notes"]]
+    sleep_it_off(here := h.scoped("notes"))
+    found = locomo.recall_at(1, here, [(note["question"], {note["text"]}) for note in notes])
+    results, shares = {"notes after sleep, recall@1": mean(found)}, []
+    for conversation in conversations:
+        sleep_it_off(here := h.scoped(conversation.name))
+        shares += locomo.recall_at(10, here, conversation.questions)
+    return results | ({"conversations after sleep, recall@10": mean(shares)} if shares else {})
 
 
 def all_weak(h, queries):

@@ -79,11 +79,13 @@ _ENDINGS = [
     rf"(?:off|from) ({_PHRASE})",
     rf"\b(?:instead of|(?:more|more so|rather) than|in place of) (?:the )?({_PHRASE})",
     rf"\b(?:quit|left|stopped|(?:gave|given) up|sold|dropped|ripped out|cancell?ed|replaced|rid of"
-    rf"|closed|retired|removed|deprecated|ditched|scrapped|abandoned|gone off|grown out of|finished|completed|remove) ({_PHRASE})",
+    r"|closed|retired|removed|deprecated|ditched|scrapped|abandoned"
+    rf"|gone off|grown out of|finished|completed|remove) ({_PHRASE})",
 ]
 # These end all that was said of someone or something, whoever's it was.
 _DEPARTURES = [
-    r"([\w-]+) (?:is gone|was a mistake|quit$|quit\b[.,]|has (?:left|died|gone off to)|died|passed away)",
+    r"([\w-]+) (?:is gone|was a mistake|quit$|quit\b[.,]"
+    r"|has (?:left|died|gone off to)|died|passed away)",
     r"(\w+) and i (?:have |just )*(?:split|broken?|separated|divorced)",
     r"\b(?:split|broken?) up with (\w+)",
 ]
