@@ -32,6 +32,8 @@ versions: .venv/installed-dev
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
+	@echo
+	@$(BIN)/python examples/chat_to_profile.py
 
 # PARTS picks some of them. LOCOMO is a file, and LIVES, BEAM and MEMORA are folders, of chats.
 bench: .venv/installed-dev

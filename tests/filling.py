@@ -13,6 +13,11 @@ def fill(h, vector=None):
     h.remember("A text with its own vector", vector=vector, parent=first.id)
     h.notes.apply(additions=[("Key Topics", "Invoices are sent monthly")])
 
+    h.remember("I live in Berlin.", "message", at=LONG_AGO)
+    h.remember("I moved to Lisbon.", "message")
+    h.facts.correct(h.facts.add("I love tea.").id, "I love green tea.")
+    h.facts.reject(h.facts.add("The shop has a database", [first.id]).id)
+
     h.data.put(bytes(range(256)), id="blob", metadata={"a": [1]}, parent=first.id)
     h.data.put("Fire the kiln at dawn", id="plan", remember=True)
     h.events.publish("build.finished", {"warnings": 2})
@@ -61,6 +66,8 @@ def read_everything(h):
         "versions": [each for memory in memories for each in h.memories.history(memory.id)],
         "hits": h.recall("which database does the shop run on, John Smith?", touch=False),
         "notes": h.notes.list(),
+        "facts": h.facts.list(history=True),
+        "profile": h.profile().ids,
         "data": h.data.list(),
         "events": h.events.replay(types=["build"]),
         "agents": h.agents.list(),

@@ -107,6 +107,14 @@ def test_the_demo():
     assert "All 9 memories" in result.stdout
 
 
+@pytest.mark.usefixtures("daemon")
+def test_weeks_of_chat_become_a_profile():
+    result = run("python", ROOT / "examples" / "chat_to_profile.py")
+    profile = result.stdout.partition("The profile")[2]
+    assert all(word in profile for word in ("nurse", "Lisbon", "peanuts", "baking")), result.stderr
+    assert not any(word in profile for word in ("Berlin", "pasta", "van"))
+
+
 def test_every_type_of_record_is_documented(tmp_path):
     page = (ROOT / "docs" / "export.md").read_text()
     assert [name for name in built(tmp_path).records.types if f"`{name}`" not in page] == []

@@ -45,6 +45,8 @@ def test_what_a_release_stored_opens_whole(start, export, way):
     now = exported(h)
     assert [old for old in released if not any(old.items() <= new.items() for new in now)] == []
     h.admin.wait_indexed()
+    h.remember("I live in Berlin.")
+    h.consolidate()  # The first format has no facts.
     assert all(read_everything(h).values())
     assert texts(h.recall("which database?", 1)) == ["The shop runs on Postgres 16"]
     assert h.lessons.suggest("KeyError: 'user'")[0].exact

@@ -50,6 +50,10 @@ async def write_everything(call, word):
         await call(rpc, id=memory.id)
     await call("Revise", id=memory.id, text=f"three {word}", force=True)
     await call("Cherish", id=memory.id, cherished=False)
+    fact = (await call("AddFact", text=f"I love {word}", sources=[memory.id])).fact
+    await call("CorrectFact", id=fact.id, text=f"I adore {word}")
+    for rpc in ("RejectFact", "RestoreFact"):
+        await call(rpc, id=fact.id)
     await call("ApplyNotes", additions=[{"section": "Topics", "text": f"note {word}"}])
     await call("PutDatum", datum={"id": "d", "content": b"1", "metadata_json": f'{{"a":"{word}"}}'})
     await call("PutData", data=[{"id": "d", "content": b"2"}, {"id": "e", "text": word}])

@@ -40,6 +40,8 @@ def records(ledger: Ledger, following: Following) -> TableRecords:
         if not sources:
             raise InvalidArgument("A fact needs a source.", "MISSING_FIELD")
         fact = rows.among(tx, [seq])[0]
+        if rows.leads_to(tx, fact.successor, fact.id):  # Or none of them would stand.
+            fact = rows.update(tx, fact, successor="", reason="", outdated="")
         keys.index(tx, fact)
         ledger.change(tx, fact, "imported")
         # Its memories may have been forgotten or revised here, or left out of the file.

@@ -113,15 +113,26 @@ class Intake:
         if (fact := FACTS.get(tx, id)) is None:
             return False
         if what == "replacement":
-            if is_as_left := fact.successor == details[0] and not fact.rejected:
-                self._ledger.reinstate(tx, fact)
-            return is_as_left
+            return self._undo_replacement(tx, fact, *details)
         mention = details[0] if what == "mention" else 1
         sources = rows.sources_of(tx, fact.seq)
         made = [each for each in sources if each.mention == mention]
         if not made or (len(made) == len(sources) and (fact.corrected or fact.rejected)):
             return False
         self._ledger.drop_mentions(tx, made[:1])
+        return True
+
+    def _undo_replacement(
+        self, tx: Transaction, fact: FactRow, successor: str, former: str = "", reason: str = ""
+    ) -> bool:
+        new = FACTS.get(tx, successor)
+        # A corrected fact outlasts the undo, and no later cycle would compare it again.
+        if fact.successor != successor or fact.rejected or (new and new.corrected):
+            return False
+        if FACTS.get(tx, former) and not rows.leads_to(tx, former, fact.id):
+            self._ledger.change(tx, fact, "updated", successor=former, reason=reason)
+        else:
+            self._ledger.reinstate(tx, fact)
         return True
 
     def _create(self, tx: Transaction, told: Told, signature: int) -> FactRow:
@@ -159,14 +170,16 @@ class Intake:
         later: list[tuple[FactRow, Verdict]] = []
         for other in related:
             closeness = told.closeness(other)
-            if (other.said_at, other.seq) < place and not (other.rejected or other.replaced_by):
-                if verdict := _verdict(other, fact, closeness):
-                    earlier.append((closeness or 0, other, verdict))
-            elif (other.at, other.seq) > place and (verdict := _verdict(fact, other, closeness)):
-                later.append((other, verdict))
+            if (other.said_at, other.seq) > place:
+                if verdict := _verdict(fact, other, closeness):
+                    later.append((other, verdict))
+            elif _stood(tx, other, fact.at) and (verdict := _verdict(other, fact, closeness)):
+                earlier.append((closeness or 0, other, verdict))
         earlier.sort(key=lambda each: (each[2].is_sure, each[0], each[1].at), reverse=True)
-        for rank, (_, other, verdict) in enumerate(earlier):
-            if rank == 0 or not verdict.is_exclusive:
+        # A hidden fact may come back, so it is settled too, but not in place of one that shows.
+        best = {other.is_live: other for _, other, _ in reversed(earlier)}
+        for _, other, verdict in earlier:
+            if other is best[other.is_live] or not verdict.is_exclusive:
                 yield from self._settle(tx, other, fact, verdict)
         if later:
             yield from self._settle(tx, fact, *max(later, key=lambda each: each[1].is_sure))
@@ -174,10 +187,14 @@ class Intake:
     def _settle(
         self, tx: Transaction, old: FactRow, new: FactRow, verdict: Verdict
     ) -> Iterator[Change]:
+        old = FACTS.require(tx, old.id)
+        if old.successor == new.id or rows.leads_to(tx, new.id, old.id):
+            return
         if verdict.is_sure and not is_cherished(tx, old):
+            undo = ["replacement", old.id, new.id, old.successor, old.reason]
             self._ledger.replace(tx, old, new.id, verdict)
-            yield Change("fact replaced", old.id, verdict.reason, ["replacement", old.id, new.id])
-        elif old.counts and new.counts:
+            yield Change("fact replaced", old.id, verdict.reason, undo)
+        elif old.counts and new.counts and not old.replaced_by:
             for change in self._queue.file(tx, proposal.finding(old, new, verdict)):
                 yield change._replace(undo=change.undo and ["proposal", "", *change.undo])
 
@@ -186,6 +203,12 @@ def is_cherished(view: View, fact: FactRow) -> bool:
     """Whether any of a fact's sources is."""
     found = (memories.by_id(view, each.memory) for each in rows.sources_of(view, fact.seq))
     return any(row and row.cherished for row in found)
+
+
+def _stood(view: View, fact: FactRow, at: int) -> bool:
+    """Whether a fact had not been set aside by then."""
+    is_replaced = fact.replaced_by and FACTS.require(view, fact.replaced_by).at <= at
+    return not (fact.rejected or is_replaced)
 
 
 def _verdict(old: FactRow, new: FactRow, closeness: float | None) -> Verdict | None:

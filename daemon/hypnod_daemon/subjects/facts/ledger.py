@@ -9,6 +9,7 @@ from typing import Any
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.facts import keys, rows
+from hypnod_daemon.subjects.facts.claims import words_in
 from hypnod_daemon.subjects.facts.extraction import Triple
 from hypnod_daemon.subjects.facts.replacement import Verdict
 from hypnod_daemon.subjects.facts.rows import FACTS, FactRow, SourceRow
@@ -29,7 +30,7 @@ class Ledger:
         tx.emit(f"fact.{event}", fact.id, parent=columns.get("successor", ""))
         changed = rows.update(tx, fact, **columns)
         if (changed.text, changed.is_reworded) != (fact.text, fact.is_reworded):
-            keys.index(tx, changed)
+            changed = _reindex(tx, changed)
         return self.refresh(tx, changed)
 
     def replace(self, tx: Transaction, old: FactRow, new_id: str, verdict: Verdict) -> FactRow:
@@ -101,13 +102,19 @@ class Ledger:
             replaced_by=replacer.id if replacer else "",
         )
         if fact.text != text_before:
-            fact = rows.update(tx, fact, model=None, vector=None)
-            keys.index(tx, fact)
+            fact = _reindex(tx, rows.update(tx, fact, model=None, vector=None))
         _rate(tx, sources)
         until = max(replacer.at, fact.at + 1) if replacer else None
         triples = _triples(tx, fact, first) if fact.counts else []
         self._claims.set(tx, fact.id, [Span(*each, fact.at, until) for each in triples])
         return fact
+
+
+def _reindex(tx: Transaction, fact: FactRow) -> FactRow:
+    """Keep nothing of a fact's former words, whose source may be erased."""
+    keys.index(tx, fact)
+    outdated = words_in(fact.text).intersection(fact.outdated.split())
+    return rows.update(tx, fact, outdated=" ".join(sorted(outdated)))
 
 
 def _replacer(view: View, fact: FactRow) -> FactRow | None:

@@ -7,7 +7,7 @@ from typing import Any
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.facts.ledger import Ledger
 from hypnod_daemon.subjects.facts.replacement import Verdict
-from hypnod_daemon.subjects.facts.rows import FACTS, FactRow
+from hypnod_daemon.subjects.facts.rows import FACTS, FactRow, leads_to
 from hypnod_daemon.subjects.proposals import Finding
 
 KIND = "replacement"
@@ -41,7 +41,9 @@ class Replacement:
 
     def still_holds(self, view: View, plan: Any) -> bool:
         old, new = (FACTS.get(view, id) for id in plan[:2])
-        return bool(old and new and old.counts and new.counts and not old.replaced_by)
+        if not (old and new and old.counts and new.counts):
+            return False
+        return not (old.replaced_by or leads_to(view, new.id, old.id))
 
     def apply(self, tx: Transaction, plan: Any) -> Any:
         old, new, reason = plan

@@ -92,6 +92,15 @@ def predecessors(view: View, id: str) -> list[FactRow]:
     return list(FACTS.select(view, "successor = :id AND successor != ''", id=id))
 
 
+def leads_to(view: View, id: str, other: str) -> bool:
+    """Whether a fact is the other, or has it among its successors, and so cannot replace it."""
+    seen = set()
+    while id != other and id not in seen and (fact := FACTS.get(view, id)):
+        seen.add(id)
+        id = fact.successor
+    return id == other
+
+
 def update(tx: Transaction, fact: FactRow, **changes: Any) -> FactRow:
     """Write those columns that differ."""
     if changed := {name: value for name, value in changes.items() if getattr(fact, name) != value}:
