@@ -36,6 +36,11 @@ def texts(found):
     return [getattr(each, "memory", each).text for each in found]
 
 
+def besides_facts(report):
+    """A cycle's counts, for a test of another step whose texts happen to state something."""
+    return {action: n for action, n in report.counts.items() if not action.startswith("fact ")}
+
+
 def run(program, *arguments, env=None, forked=None, **options):
     """Run one of the installed commands, and capture its output.
 

@@ -2,14 +2,14 @@ import pytest
 
 import hypnod
 from tests import tiny_model
-from tests.support import texts
+from tests.support import besides_facts, texts
 
 DUPLICATE = ["The office closes at noon on Fridays", "On Fridays our office closes at noon"]
 
 
 def propose(h, pair):
     memories = h.remember_many({"text": text} for text in pair)
-    assert h.consolidate().counts == {"proposed": 1}
+    assert besides_facts(h.consolidate()) == {"proposed": 1}
     (proposal,) = h.proposals.list()
     assert [(e.id, e.text) for e in proposal.evidence] == [(m.id, m.text) for m in memories]
     return proposal

@@ -93,7 +93,8 @@ def test_an_export_carries_facts_and_what_people_said_of_them(start):
 
 def test_an_export_can_be_imported_beside_its_namespace(h, fresh):
     _, new = moved(h)
-    assert not (copy := fresh()).transfer.import_records(lines_of(h)).refused
+    copy = fresh()
+    assert not copy.transfer.import_records(lines_of(h)).refused
     copy.consolidate()
     assert (standing(copy), standing(copy, history=True)) == ([LISBON], [BERLIN, LISBON])
     assert set(fact(copy, LISBON).sources) <= {memory.id for memory in copy.memories.list()}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import hypnod
 from tests import tiny_model
 from tests.robustness.scale import sized
-from tests.support import everything, files_holding, let_pass, live, texts
+from tests.support import besides_facts, everything, files_holding, let_pass, live, texts
 
 # Five active days then do what takes the defaults about fifty.
 BRIEF = {
@@ -62,7 +62,7 @@ def test_only_the_hidden_and_the_perishable_are_pruned(start):
     h.remember("expiring", ttl=timedelta(hours=1))
     h.cherish(h.remember("cherished", "context").id)
     live(daemon, h, days=15)
-    assert h.consolidate().counts == {"faded": 2, "expired": 1}
+    assert besides_facts(h.consolidate()) == {"faded": 2, "expired": 1}
     live(daemon, h, days=33)
     assert h.consolidate().counts == {"pruned": 1}
     live(daemon, h, days=1)
@@ -93,7 +93,7 @@ def test_popularity_does_not_outrank_a_better_match(start):
     popular = h.remember("the ferry is blue")
     for _ in range(20):
         h.memories.reinforce(popular.id)
-    assert h.consolidate().counts == {"faded": 1, "strengthened": 1}
+    assert besides_facts(h.consolidate()) == {"faded": 1, "strengthened": 1}
     assert "Bute" in h.recall("ferry Bute")[0].memory.text
 
 
@@ -101,7 +101,7 @@ def test_near_repeats_merge_into_the_latest(h):
     spellings = ["The café opens at 7.", "the cafe\u0301  opens at 7", "the café opens at 7"]
     first = h.remember(spellings[0])
     h.remember_many({"text": text, "ttl": timedelta(9999)} for text in spellings[1:])
-    assert h.consolidate().counts == {"merged": 2}
+    assert besides_facts(h.consolidate()) == {"merged": 2}
     (survivor,) = h.memories.list()
     assert (survivor.text, survivor.expires_at) == (spellings[2], None)
     assert h.memories.get(first.id).hidden == "merged"
@@ -225,7 +225,7 @@ def test_undo_spares_later_edits(start):
     h.forget(h.remember("old value", key="k").id)
     live(daemon, h, days=4)
     report = h.consolidate()
-    assert report.counts == {"faded": 2, "pruned": 1}
+    assert besides_facts(report) == {"faded": 2, "pruned": 1}
     h.memories.revise(edited.id, "kiln at dusk")
     h.remember("new value", key="k")
     undone = h.admin.undo_sleep(report.id)
@@ -293,7 +293,7 @@ def test_retention_by_age_and_by_count(start):
     h.remember_many({"text": f"turn {n}", "kind": "message"} for n in range(5))
     let_pass(daemon, 11)
     h.remember("new fact", "fact")
-    assert h.consolidate().counts == {"pruned": 4}
+    assert besides_facts(h.consolidate()) == {"pruned": 4}
     assert texts(h.memories.list()) == ["new fact", "turn 4", "turn 3"]
 
 
