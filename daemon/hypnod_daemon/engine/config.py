@@ -57,7 +57,7 @@ class Config:
         for key in self._given.keys() - self.defaults.keys():
             same_name = [known for known in self.defaults if known.endswith(f".{key}")]
             within = [known for known in self.defaults if known.startswith(f"{key}.")]
-            guess = (same_name + within + [nearest(key, self.defaults)])[0]
+            guess = (within + same_name + [nearest(key, self.defaults)])[0]
             raise self.error(f"{key} is not a setting. The nearest is {guess}.")
 
     def error(self, problem: str) -> InvalidArgument:

@@ -4,8 +4,6 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from tests.support import files_holding, query
 
 from .telling import BERLIN, LISBON, OSLO, PEANUTS, fact, homes, lines_of, moved, say, standing
@@ -91,15 +89,12 @@ def test_an_export_carries_facts_and_what_people_said_of_them(start):
         assert there.consolidate().counts == {}
 
 
-def test_an_export_can_be_imported_beside_its_namespace(h, fresh):
-    _, new = moved(h)
-    copy = fresh()
-    assert not copy.transfer.import_records(lines_of(h)).refused
-    copy.consolidate()
-    assert (standing(copy), standing(copy, history=True)) == ([LISBON], [BERLIN, LISBON])
-    assert set(fact(copy, LISBON).sources) <= {memory.id for memory in copy.memories.list()}
-    h.memories.erase(new.id)
-    assert (standing(h), standing(copy)) == ([BERLIN], [LISBON])
+def test_an_import_beside_its_own_namespace_neither_copies_nor_harms_facts(daemon, h, fresh):
+    moved(h)
+    before, other = list(h.facts.list(history=True)), fresh()
+    other.transfer.import_records(lines_of(h))
+    assert query(daemon, "SELECT text FROM facts WHERE namespace = ?", other.namespace) == []
+    assert list(h.facts.list(history=True)) == before
 
 
 def test_importing_an_older_export_brings_back_nothing_that_was_set_right(h):
@@ -121,14 +116,25 @@ def test_a_file_in_which_two_facts_replace_each_other_leaves_one_standing(h, sta
     assert len(standing(there)) == 1
 
 
-@pytest.mark.parametrize(
-    "piece", ["I ", "my ", "a", " ", "'", '"a ', "A ", "1,", "so, ", "I really ", "We use A.", "-"]
-)
-def test_no_text_takes_long_to_read(h, piece):
-    h.consolidate()
-    say(h, f"I love {piece * 20_000}!"), h.remember(f"My {piece * (390 // len(piece))}x", "fact")
-    h.admin.wait_indexed()
-    began = time.monotonic()
-    h.facts.add(f"My {piece * (2000 // len(piece))}x")
-    h.consolidate(), h.profile()
-    assert time.monotonic() - began < 5  # It takes a hundredth of that.
+def test_no_text_takes_long_to_read(start):
+    h = start().client()
+    for piece in (
+        "I ",
+        "my ",
+        "a",
+        " ",
+        "'",
+        '"a ',
+        "A ",
+        "1,",
+        "so, ",
+        "I really ",
+        "We use A.",
+        "-",
+    ):
+        say(h, f"I love {piece * 20_000}!")
+        h.remember(f"My {piece * (390 // len(piece))}x", "fact")
+        began = time.monotonic()
+        h.facts.add(f"My {piece * (2000 // len(piece))}x")
+        h.consolidate(), h.profile()
+        assert time.monotonic() - began < 5, piece

@@ -10,6 +10,7 @@ from hypnod_daemon.subjects.facts import keys, rows
 from hypnod_daemon.subjects.facts.following import Following
 from hypnod_daemon.subjects.facts.ledger import Ledger
 from hypnod_daemon.subjects.facts.topics import Topic
+from hypnod_daemon.subjects.memory import memories
 
 
 def _are_triples(value: object) -> bool:
@@ -32,6 +33,11 @@ _SOURCE = {
 }
 
 
+def _is_elsewhere(tx: Transaction, memory: str) -> bool:
+    exists = tx.value(f"SELECT {memories.exists_sql(':id')}", id=memory)
+    return bool(exists) and memories.by_id(tx, memory) is None
+
+
 def records(ledger: Ledger, following: Following) -> TableRecords:
     """A fact with its sources. What follows from those is worked out again on import."""
 
@@ -39,6 +45,8 @@ def records(ledger: Ledger, following: Following) -> TableRecords:
         sources = rows.sources_of(tx, seq)
         if not sources:
             raise InvalidArgument("A fact needs a source.", "MISSING_FIELD")
+        if any(_is_elsewhere(tx, each.memory) for each in sources):
+            raise InvalidArgument("Its source is a memory of another namespace.", "BAD_VALUE")
         fact = rows.among(tx, [seq])[0]
         if rows.leads_to(tx, fact.successor, fact.id):  # Or none of them would stand.
             fact = rows.update(tx, fact, successor="", reason="", outdated="")

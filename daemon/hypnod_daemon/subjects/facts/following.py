@@ -86,7 +86,7 @@ class Following:
     def _validate(self, tx: Transaction, memory: str, row: MemoryRow | None) -> None:
         changed = tx.column(
             "UPDATE fact_sources SET is_valid = NOT is_valid WHERE memory = :memory "
-            "AND is_valid != (checksum IS :checksum) RETURNING fact",
+            "AND +namespace = :namespace AND is_valid != (checksum IS :checksum) RETURNING fact",
             memory=memory,
             checksum=rows.checksum_of(row.text) if row and is_lasting(row) else None,
         )

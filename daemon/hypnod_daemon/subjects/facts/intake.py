@@ -220,7 +220,10 @@ def _verdict(old: FactRow, new: FactRow, closeness: float | None) -> Verdict | N
 def _is_repeated(fact: FactRow, told: Told) -> bool:
     is_same_day = last_date_in(fact.text) == last_date_in(told.statement.text)
     is_same_side = bool(fact.by_assistant) == told.by_assistant
-    return is_same_day and is_same_side and repeats(fact.said, told.said, told.closeness(fact))
+    said = told.said
+    if rows.signature_of(fact.speaker, fact.text) == rows.signature_of(said.speaker, said.text):
+        return is_same_side  # A corrected fact's words are in none of its sources.
+    return is_same_day and is_same_side and repeats(fact.said, said, told.closeness(fact))
 
 
 def _takes_a_mention(view: View, fact: FactRow, at: int) -> bool:

@@ -92,6 +92,17 @@ def predecessors(view: View, id: str) -> list[FactRow]:
     return list(FACTS.select(view, "successor = :id AND successor != ''", id=id))
 
 
+def replaced(view: View, id: str) -> list[FactRow]:
+    """The facts whose `replaced_by` is this one, also by way of some that are hidden or rejected."""
+    found, waiting, seen = [], predecessors(view, id), {id}
+    while waiting:
+        if (earlier := waiting.pop()).id not in seen:
+            seen.add(earlier.id)
+            found += [earlier] if earlier.counts else []
+            waiting += [] if earlier.counts else predecessors(view, earlier.id)
+    return sorted(found, key=lambda each: (each.at, each.seq))
+
+
 def leads_to(view: View, id: str, other: str) -> bool:
     """Whether a fact is the other, or has it among its successors, and so cannot replace it."""
     seen = set()

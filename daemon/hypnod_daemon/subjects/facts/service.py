@@ -189,7 +189,5 @@ def _presented(view: View, fact: FactRow) -> pb.Fact:
         origin=fact.origin,
         corrected=bool(fact.corrected),
         rejected=bool(fact.rejected),
-        replaces=[
-            each.id for each in rows.predecessors(view, fact.id) if each.counts and fact.counts
-        ],
+        replaces=[each.id for each in rows.replaced(view, fact.id) if fact.counts],
     )
