@@ -1,6 +1,6 @@
 import json
 
-from tests.subjects.facts.telling import BERLIN, LISBON, OSLO, fact, say
+from tests.subjects.facts.telling import BERLIN, LISBON, OSLO, fact, homes, moved, say, standing
 
 
 def test_facts_are_listed_shown_and_set_right(ctl, h):
@@ -20,3 +20,12 @@ def test_facts_are_listed_shown_and_set_right(ctl, h):
     assert OSLO in ctl("profile")
     assert ctl("profile", "--budget", "5") == ctl("profile", "--speaker", "bob") == ""
     assert "no fact" in ctl("facts", "show", "absent", status=1)
+
+
+def test_a_copy_beside_its_original_has_facts_of_its_own(ctl, h, fresh, tmp_path):
+    _, new = moved(h)
+    ctl("export", tmp_path / "all.jsonl")
+    ctl("import", tmp_path / "all.jsonl", "--strict", "-n", (copy := fresh()).namespace)
+    h.memories.erase(new.id)
+    assert copy.consolidate().counts == {}
+    assert (standing(h), standing(copy), homes(copy)) == ([BERLIN], [LISBON], ["Lisbon"])

@@ -63,7 +63,7 @@ def test_the_more_lasting_of_two_duplicates_stays(h):
 def test_after_an_undo_the_next_cycle_proposes_again(h):
     propose(h, DUPLICATE)
     h.admin.undo_sleep(next(h.admin.sleep_reports()).id)
-    assert (list(h.proposals.list()), h.consolidate().counts) == ([], {"proposed": 1})
+    assert (list(h.proposals.list()), besides_facts(h.consolidate())) == ([], {"proposed": 1})
 
 
 def test_a_rejected_proposal_does_not_come_back(h):

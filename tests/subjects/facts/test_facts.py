@@ -31,10 +31,10 @@ def test_it_keeps_statements_from_messages_and_notes_and_leaves_the_rest(h):
 
 def test_a_short_answer_keeps_its_question_and_goes_with_it(h):
     session = h.sessions.start()
-    session.add_message("assistant", "Which city do you live in?")
-    session.add_message("user", "Lisbon")
+    session.add_message("assistant", "How much rent do you pay?")
+    session.add_message("user", "900 euros")
     h.consolidate()
-    assert standing(h) == ["Which city do you live in? Lisbon"]
+    assert standing(h) == ["How much rent do you pay? 900 euros"]
     h.forget(next(m.id for m in h.memories.list() if m.text.endswith("?")))
     assert standing(h) == []
 

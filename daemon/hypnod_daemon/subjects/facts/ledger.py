@@ -58,6 +58,11 @@ class Ledger:
                     waiting += rows.predecessors(tx, earlier.id)
         return fact
 
+    def restate(self, tx: Transaction, id: str) -> None:
+        """Leave in the graph only what a fact says now, if there is one with this id."""
+        if fact := FACTS.get(tx, id):
+            self._refresh_one(tx, fact)
+
     def drop_mentions(self, tx: Transaction, sources: Iterable[SourceRow]) -> None:
         """Delete the mentions that these sources are part of, and facts that have no other."""
         for source in sources:

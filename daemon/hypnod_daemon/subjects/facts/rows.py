@@ -93,7 +93,7 @@ def predecessors(view: View, id: str) -> list[FactRow]:
 
 
 def replaced(view: View, id: str) -> list[FactRow]:
-    """The facts whose `replaced_by` is this one, also by way of some that are hidden or rejected."""
+    """The facts that this one replaces, also by way of some that are hidden or rejected."""
     found, waiting, seen = [], predecessors(view, id), {id}
     while waiting:
         if (earlier := waiting.pop()).id not in seen:

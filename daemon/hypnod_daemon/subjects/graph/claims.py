@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hypnod_daemon.engine.clock import FOREVER
@@ -33,6 +33,8 @@ class Claims:
 
     def __init__(self, settings: GraphSettings) -> None:
         self._settings = settings
+        # Each is told the owner of an imported claim, which may no longer stand for it.
+        self.on_import: list[Callable[[Transaction, str], None]] = []
 
     def set(self, tx: Transaction, owner: str, spans: Sequence[Span]) -> None:
         """Make these the relations that an owner, such as a fact's id, stands for.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from hypnod._contract.redaction import Redactor
@@ -185,12 +185,16 @@ class _Claims(TableRecords):
         return claimed.is_dismissed(view, row["key"], *of_ends) or super().exists(view, row)
 
 
-def claims(settings: GraphSettings) -> tuple[Records, ...]:
+def claims(
+    settings: GraphSettings, listeners: Sequence[Callable[[Transaction, str], None]]
+) -> tuple[Records, ...]:
     """The records of claims, which bring the claimed relations back."""
 
     def show(tx: Transaction, seq: int) -> None:
         (claim,) = claimed.select(tx, "seq = :seq", seq=seq)
         claimed.show(tx, claim.edge, settings)
+        for tell in listeners:
+            tell(tx, claim.owner)
 
     return (
         TableRecords(

@@ -31,7 +31,7 @@ class Graph:
             corpora=[export.CORPUS],
             records=[
                 *export.STORED,
-                *export.claims(settings),
+                *export.claims(settings, self.claims.on_import),
                 *export.statements(writer, self.concepts),
             ],
             services=[GraphService(engine, writer, memory.presenter)],
