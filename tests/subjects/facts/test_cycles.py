@@ -22,7 +22,12 @@ def test_a_dry_run_tells_what_the_cycle_will_and_undo_takes_it_back(h):
     real = h.consolidate()
     assert dry.changes == real.changes
     assert real.counts == {"fact learned": 2, "fact replaced": 1, "fact confirmed": 1}
-    assert f"{BERLIN} → {LISBON}" in [each.text for each in real.changes if each.reason]
+    assert sorted(each.text for each in real.changes if each.reason) == [
+        BERLIN,
+        f"{BERLIN} → {LISBON}",
+        LISBON,
+        LISBON,
+    ]
     learned = list(h.facts.list(history=True))
     assert h.consolidate().counts == {}
     assert h.admin.undo_sleep(real.id).spared == 0

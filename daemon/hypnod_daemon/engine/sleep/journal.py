@@ -179,9 +179,9 @@ def prune(tx: Transaction, before: int) -> int:
 
 
 def report(
-    view: View, cycle: CycleRow, quote: Callable[[str, str], str] | None = None
+    view: View, cycle: CycleRow, quote: Callable[[str, str, str], str] | None = None
 ) -> pb.SleepReport:
-    """With `quote`, which gives the text for a step's name and a subject, it lists the changes."""
+    """With `quote`, which gives the text for a step, action and subject, it lists the changes."""
     result = pb.SleepReport(
         id=cycle.id,
         namespace=cycle.namespace,
@@ -207,6 +207,6 @@ def report(
             action=action,
             limit=_SHOWN if quote else 0,
         ):
-            text = quote(step, subject) if quote else ""
+            text = quote(step, action, subject) if quote else ""
             result.changes.add(action=action, subject=subject, reason=reason, text=text)
     return result

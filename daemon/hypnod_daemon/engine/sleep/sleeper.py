@@ -243,7 +243,7 @@ class Sleeper:
     def report(self, view: View, id: str) -> pb.SleepReport:
         """A cycle's report, with its changes."""
         cycle = journal.require(view, id)
-        return journal.report(view, cycle, lambda step, its: self._steps[step].quote(view, its))
+        return journal.report(view, cycle, lambda step, *its: self._steps[step].quote(view, *its))
 
     async def _report(self, workspace: Workspace, namespace: str, id: str) -> pb.SleepReport:
         return await workspace.read(namespace, lambda view: self.report(view, id))

@@ -28,8 +28,8 @@ class SleepStep:
     run: Callable[[Cycle], Awaitable[None]]
     # Given a change's `undo`, reverses it and returns True, unless that would lose a later edit.
     undo: Callable[[Transaction, Any], bool]
-    # Given a change's subject, what that says now. The journal itself keeps no text.
-    quote: Callable[[View, str], str] = lambda view, subject: ""
+    # Given a change's action and subject, what that says now. The journal itself keeps no text.
+    quote: Callable[[View, str, str], str] = lambda view, action, subject: ""
 
 
 class Cycle:

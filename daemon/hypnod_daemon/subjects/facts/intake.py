@@ -25,6 +25,7 @@ from hypnod_daemon.subjects.facts.when import last_date_in
 from hypnod_daemon.subjects.memory import MemoryRow, is_assistant, memories
 from hypnod_daemon.subjects.proposals import Queue
 
+REPLACED = "fact replaced"
 # A fact keeps its first mention and its latest, up to this many in all.
 _MOST_MENTIONS = 100
 # An author who has only a role is the same person as no author.
@@ -193,7 +194,7 @@ class Intake:
         if verdict.is_sure and not is_cherished(tx, old):
             undo = ["replacement", old.id, new.id, old.successor, old.reason]
             self._ledger.replace(tx, old, new.id, verdict)
-            yield Change("fact replaced", old.id, verdict.reason, undo)
+            yield Change(REPLACED, old.id, verdict.reason, undo)
         elif old.counts and new.counts and not old.replaced_by:
             for change in self._queue.file(tx, proposal.finding(old, new, verdict)):
                 yield change._replace(undo=change.undo and ["proposal", "", *change.undo])

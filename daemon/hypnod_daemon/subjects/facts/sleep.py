@@ -24,7 +24,7 @@ from hypnod_daemon.subjects.facts.extraction import (
     is_lasting,
     statements_in,
 )
-from hypnod_daemon.subjects.facts.intake import Intake, Told
+from hypnod_daemon.subjects.facts.intake import REPLACED, Intake, Told
 from hypnod_daemon.subjects.facts.ledger import Ledger
 from hypnod_daemon.subjects.facts.rows import FACTS
 from hypnod_daemon.subjects.memory import MemoryRow, memories
@@ -184,9 +184,9 @@ def _parse_ahead(texts: list[str], view: View) -> None:
             claim_of(fact.text)
 
 
-def _quote(view: View, id: str) -> str:
+def _quote(view: View, action: str, id: str) -> str:
     fact = FACTS.get(view, id)
     text = proposal.quote(view, id)
-    if fact and text and fact.replaced_by:
+    if action == REPLACED and fact and text and fact.replaced_by:
         return f"{text} → {FACTS.require(view, fact.replaced_by).text}"
     return text
