@@ -109,6 +109,9 @@ class Ledger:
         if fact.text != text_before:
             fact = _reindex(tx, rows.update(tx, fact, model=None, vector=None))
         _rate(tx, sources)
+        # In an import, a successor may be yet to come, and the graph is already as it will be.
+        if fact.counts and not fact.corrected and _lacks_successor(tx, fact):
+            return fact
         until = max(replacer.at, fact.at + 1) if replacer else None
         triples = _triples(tx, fact, first) if fact.counts else []
         self._claims.set(tx, fact.id, [Span(*each, fact.at, until) for each in triples])
@@ -129,6 +132,10 @@ def _replacer(view: View, fact: FactRow) -> FactRow | None:
             return later
         seen.add((fact := later).id)
     return None
+
+
+def _lacks_successor(view: View, fact: FactRow) -> bool:
+    return bool(fact.successor) and FACTS.get(view, fact.successor) is None
 
 
 def _triples(view: View, fact: FactRow, source: SourceRow) -> list[Triple]:

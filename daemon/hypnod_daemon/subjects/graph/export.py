@@ -203,7 +203,8 @@ def claims(
         _Claims(
             name="claim",
             table="claims",
-            key=("owner", "key", "valid_from"),
+            # Not the column `key`, which changes in a copy whose owners get new ids.
+            key=("owner", "source", "type", "target", "valid_from"),
             references=dict.fromkeys(("source", "target"), _AN_ENTITY),
             fields={
                 **dict.fromkeys(("owner", "key", "source", "type", "target"), f.ID),
