@@ -26,7 +26,10 @@ Words = frozenset[str]
 # Whom a fact is about, if not a relative or someone with a name.
 SPEAKER, ANYONE = "i", ""
 
-_NAME = r"(?-i:[A-Z][\w'’&.-]*\w(?: (?:of |de |van )?[A-Z][\w'’&-]*\w| \d+\b)*)"
+_NAME = (
+    r"(?-i:(?:(?:Dr|Mrs?|Ms|Prof|St)\. )?[A-Z][\w'’&.-]*\w"
+    r"(?: (?:of |de |van )?[A-Z][\w'’&-]*\w| \d+\b)*)"
+)
 _PHRASE = (
     r"(?:(?!(?:but|so|to|for|now|because|with|when|any ?more|lately|last|this|over"
     r"|and (?:i|we|\w+ed)|since|after|in|on|instead|as|at)\b)[\w'’$£€\"*/-]+(?:[.,:]\d+)* ?){1,7}"
@@ -54,6 +57,11 @@ _ATTRIBUTES = [
     ("car", rf"\b(?:drives?|driving|car is)(?: now)? an? (?:\w+ )??({_NAME})"),
     ("bank", rf"\bbanks? (?:is |with )({_NAME})"),
     ("diet", r"(?<!longer)(?<!not) (?:an? )?(vegan|vegetarian|pescatarian)\b"),
+    (
+        "status",
+        r"\b(?:i'm|i am|i got|we got|i've got) (?:now )?(single|married|engaged|divorced)\b",
+    ),
+    ("diet", r"\beat(?:ing)? (meat) again"),
     ("age", r"\b(?:i'm|i am|turned) (\d\d)(?:$|[.,!]| years old| now| today)"),
     ("name", rf"\b(?:my name(?:'s| is)|call me) ({_NAME})"),
     ("manager", rf"\breport to (?:\w+ ){{0,3}}?({_NAME})"),
@@ -78,19 +86,24 @@ _ENDINGS = [
     rf"\b(?:mov|switch|migrat|chang|upgrad|updat|bump|rais|lower|went)\w* (?:[\w-]+ ){{0,4}}?"
     rf"(?:off|from) ({_PHRASE})",
     rf"\b(?:instead of|(?:more|more so|rather) than|in place of) (?:the )?({_PHRASE})",
-    rf"\b(?:quit|left|stopped|(?:gave|given) up|sold|dropped|ripped out|cancell?ed|replaced|rid of"
+    r"\b(?:quit|left|stopped|(?:gave|given) up|sold|dropped(?: out of)?"
+    r"|ripped out|cancell?ed|replaced|rid of"
     r"|closed|retired|removed|deprecated|ditched|scrapped|abandoned"
     rf"|gone off|grown out of|finished|completed|remove) ({_PHRASE})",
 ]
 # These end all that was said of someone or something, whoever's it was.
 _DEPARTURES = [
-    r"([\w-]+) (?:is gone|was a mistake|quit$|quit\b[.,]"
-    r"|has (?:left|died|gone off to)|died|passed away)",
+    r"([\w-]+) (?:is gone|was a mistake)",
+    r"^(?:the |our |my )?((?:[\w-]+ ){1,3})(?:is|has been|was) (?:off|cancell?ed|called off)\W*$",
+    rf"\b((?-i:[A-Z])\w+|{KIN}) (?:quit\W*$|has (?:left|died|gone off to)|died|passed away)",
     r"(\w+) and i (?:have |just )*(?:split|broken?|separated|divorced)",
     r"\b(?:split|broken?) up with (\w+)",
 ]
 _RETURN = re.compile(rf"(?i)\bback (?:on|to) ({_PHRASE})")
-_SWAPS = re.compile(r"(?i)\binstead\b(?! of)|\bthe old (?:one|\w+)\b")
+_SWAPS = re.compile(r"(?i)\b(?:i|we)\b[^.]*\binstead\b(?! of)")
+_NOWADAYS = re.compile(
+    r"(?i)\b(?:now|nowadays|these days|again)\W*$|^(?:now|nowadays|these days)\b"
+)
 _LIST = re.compile(r"\b(?:are|were|includes?)\b[^,;]{1,80}[,;][^,;]{1,80}(?:[,;]| and )")
 _RELATIVE = re.compile(rf"(?i)\b(?:my|our) (?:\w+ )?({KIN}),? (?:is (?:called )?)?({_NAME})")
 _ADDS = re.compile(r"(?i)\b(?:also|too\W*$|too,|as well|another|a second|both|in addition)")
@@ -103,12 +116,16 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _QUOTED = re.compile(r"\W*(?:\w+ )?[\"“']([^\"”]{2,300}?)[\"”'](?!\w)")
 _DECADE = re.compile(r"\b(?:19|20)(\d0s)")
 _STANDS_FOR_IT = re.compile(r"(?i)\b(?:it|them|him|her|his|their|any ?more)\b")
-_UNNAMED = re.compile(r"(?i)^(?:\S+ ){0,5}(?:it|this|that|these|those|them|they|he|she|him|her)\b")
+_UNNAMED = re.compile(
+    r"(?i)^(?:\S+ ){0,5}(?:it|this|that|these|those|them|they|their|there|he|she|him|his|her)\b"
+    r"|\b(?:love|like|enjoy\w*|appreciate)(?: all)? the (?-i:[a-z])|\bsomething\b|:$"
+)
 _NEGATION = re.compile(r"(?i)\b(?:not|never|no longer|cannot)\b|n't\b|\bdont\b")
 _TASTE = re.compile(rf"(?i){SELF} (?:(?P<likes>{LIKES})|{DISLIKES})\b(?: (?P<what>{_PHRASE}))?")
+_UNTELLING = {*STOP_WORDS, "lately"}
 _LIGHT = """
     really actually like love enjoy dislike hate prefer fan big idea thing stuff use go get make new
-    old now lately recently always think find need want start try bit lot just also take much
+    old now still recently always think find need want start try bit lot just also take much
     change move switch update raise next last week month day today time
 """
 
@@ -120,7 +137,7 @@ def words_in(text: str) -> Words:
 
 def _stems(text: str) -> list[str]:
     plain = _THOUSANDS.sub("", _DECADE.sub(r"\1", text.lower()))
-    words = (word for word in plain.split() if word.strip(".,;:!?()'\"") not in STOP_WORDS)
+    words = (word for word in plain.split() if word.strip(".,;:!?()'\"") not in _UNTELLING)
     return [term.text for term in terms_of(" ".join(words))]
 
 
@@ -167,6 +184,8 @@ class Claim:
     announces_change: bool
     # It takes the place of something that it does not name.
     swaps: bool
+    # It says how things are "now", as against before.
+    contrasts: bool
     adds: bool
     is_negative: bool
     # It has a word such as "it" for something that it does not name.
@@ -213,6 +232,7 @@ def claim_of(text: str) -> Claim:
         },
         announces_change=bool(endings or CHANGES.search(text)),
         swaps=bool(_SWAPS.search(text)),
+        contrasts=bool(_NOWADAYS.search(text)),
         adds=bool(_ADDS.search(text)),
         is_negative=bool(_NEGATION.search(text)),
         leans_on_context=bool(_UNNAMED.search(text)),
@@ -248,7 +268,8 @@ def _subject_of(text: str) -> str:
         gives_the_role = is_role and re.match(r"(?i)[^,]*? is (?:now|called)", text)
         return SPEAKER if gives_the_role else named or found[1].lower()
     verbs = (
-        r"(?:'s | (?:has |just |now |is )*(?:lives|moved|works|joined|drives|likes|loves|prefers))"
+        r"(?:'s | (?:has |just |now |is )*"
+        r"(?:lives|moved(?= to [A-Z])|works|joined|drives|likes|loves|prefers))"
     )
     if found := re.match(rf"(?!(?:I|We|It|That|The)\b)({_NAME})(?<!'s){verbs}", text):
         return found[1]

@@ -24,7 +24,7 @@ _LEAD_IN = re.compile(
     r"(?:[^,;]{0,70}[,;]|$) *"
     r"|(?:oh|ah|hm+|well|so|and|but|also|plus|anyway|yes|yeah|yep|ya|ok|okay|right|wow|ugh|hey|hi"
     r"|hello|honestly|actually|definitely|absolutely|exactly|btw|fyi|by the way|you know|sorry"
-    r"|in fact|for example|for instance|big news|good news)\b[,!:]* +"
+    r"|because|then|in fact|for example|for instance|big news|good news)\b[,!:]* +"
     r"|(?:it's |it is |kind of |sort of |just )?like (?:how|when) "
     r"|(?:\w+ ){0,3}?reminds me(?: of)?(?: how(?: much)?| why| that| when)?,? (?=(?:i|my|we)\b)"
     r"|i (?:just )?(?:remembered|realised|realized)(?: how much| that)?,? "
@@ -39,7 +39,8 @@ _UNREAL = re.compile(
 _ABOUT_THE_TALK = re.compile(
     r"(?i)\b(?:wonder\w*|curious|thanks?|thank you|chat\w*|talking (?:with|to) you|conversation"
     r"|discussion|your?|you're|you've|you'll|questions?|makes sense|good (?:point|to know)"
-    r"|(?:need|want|like|use) (?:some |a little |a bit of )?(?:help|assistance|advice))\b"
+    r"|(?:need|want|like|love|use|appreciate) (?:some |any |a little |a bit of )?"
+    r"(?:help|assistance|advice|guidance|suggestions|tips|feedback)|i'd say)\b"
     r"|\bi(?:'m|'ve|'d| am| have| was| had| can)?(?: \w+ly| just| also| never| always| been| not)*"
     r" (?:think\w*|thought|guess|believe|agree|see|mean|know|understand|heard|hear|read|hope|bet"
     r"|learned|learnt|considered|noticed?|realised|realized|glad|interested|impressed|surprised"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ _QUERY_WORDS, _MOST_LEADS = 24, 5
 _LONGEST_HISTORY = 50
 # A hit that is this much behind another, in standard deviations, answers about as well.
 _AS_GOOD = 1.0
+# Stands in for the closeness of two lines, of which all that is known is that one query found both.
+_BOTH_FOUND = 0.15
 _LEADERS, _SAID_IN_PASSING = 4, 300
 _SEVERAL = re.compile(r"(?i)\b(?:are|all|each|every|list|total|times|days|dates|average)\b")
 
@@ -49,7 +51,7 @@ def leads(view: View, query: Query) -> Iterator[Lead]:
                 yield Lead([], shared / len(words), documents=documents)
 
 
-def annotate(view: View, query: Query, entries: Sequence[Entry]) -> None:
+def annotate(view: View, query: Query, entries: list[Entry]) -> None:
     """Mark what has been replaced, put the latest word with it, and show corrections."""
     if not tallies.count(view, "facts"):
         return
@@ -70,6 +72,7 @@ def annotate(view: View, query: Query, entries: Sequence[Entry]) -> None:
         for fact, _ in by_memory.get(entry.hit.row.id, [])
         if not (fact.replaced_by or entry.hit.weak or fact.topic == Topic.EVENT)
     ]
+    stand_ins: dict[Entry, Entry] = {}
     for entry in dict.fromkeys(everything):
         hit, own = entry.hit, by_memory.get(entry.hit.row.id, [])
         outdated = [(fact, words_in(said)) for fact, said in own if _is_overtaken(fact, own)]
@@ -81,9 +84,17 @@ def annotate(view: View, query: Query, entries: Sequence[Entry]) -> None:
             hit.is_outdated = partial(_shows_any, [words for _, words in outdated])
         for fact, _ in outdated:
             latest = _latest_word(view, query, fact, by_id)
-            if latest and latest is not entry and latest not in entry.changes:
+            is_needed = latest is not entry and not hit.weak
+            if latest and is_needed and latest not in entry.changes:
                 entry.changes.append(latest)
+            if latest and own and len(outdated) == len(own) and fact.replaced_by:
+                stand_ins[entry] = latest
         hit.remark = " ".join(_remark(fact, hit) for fact, _ in own if fact.is_reworded).strip()
+    if query.wants.a_suggestion and not query.wants.the_past:
+        # Elsewhere an old value explains the new one. A former taste would only mislead.
+        for rank, entry in enumerate(entries):
+            if latest := stand_ins.get(entry):
+                entries[rank] = Entry(latest.hit, entry.score, prompt=latest.prompt)
 
 
 def _is_overtaken(fact: FactRow, beside: list[tuple[FactRow, str]]) -> bool:
@@ -110,7 +121,7 @@ def _outdated_by(
             continue
         speaker = fact.speaker if row.author == answer.hit.row.author else row.author
         earlier = Said(speaker, Topic.DETAIL, own[0].text if len(own) == 1 else row.text)
-        verdict = None if own else judge(earlier, fact.said, 0)
+        verdict = None if own else judge(earlier, fact.said, _BOTH_FOUND)
         if verdict and verdict.is_sure and verdict.outdated:
             yield fact, verdict.outdated
         elif (

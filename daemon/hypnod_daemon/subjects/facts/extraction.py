@@ -24,6 +24,7 @@ from hypnod_daemon.subjects.memory import (
     is_short_answer,
     is_specific,
     local_date,
+    only_steers,
 )
 
 # The other kinds are derived, or meant to perish.
@@ -39,6 +40,7 @@ LONGEST_FACT = 400
 READ_CHARACTERS = 3000
 _MOST_FROM_ONE = 6
 _POINTS_BACK = re.compile(r"(?i)(?:he|she|his|her)\b")
+_OWN_CLAUSE = re.compile(r"(?i)(?:i|we|my|our)\b")
 _QUALIFIES = re.compile(r"(?i)\W*(?:but|though|although|except|unless)\b")
 _QUOTES_OTHERS = re.compile(r"\s*>|.*\b(?:wrote|writes|says|said):\s*$")
 
@@ -162,10 +164,11 @@ def _statements(sentence: str, *, is_note: bool) -> Iterator[Statement]:
 
 
 def _stands_alone(before: str, clause: str) -> bool:
-    """Whether two clauses set different attributes, so that one may change without the other."""
+    """Whether one of two clauses sets an attribute, which may change without the other."""
     one, other = claim_of(before), claim_of(clause)
-    both = one.attributes and other.attributes and not other.announces_change
-    return bool(both) and one.attributes.keys().isdisjoint(other.attributes)
+    if other.announces_change or other.leans_on_context or not _OWN_CLAUSE.match(clause):
+        return False
+    return bool(one.attributes or other.attributes) and not one.attributes.keys() & other.attributes
 
 
 def _introduces(before: str, clause: str) -> bool:
@@ -179,7 +182,13 @@ def _answered(previous: MemoryRow, row: MemoryRow) -> str:
     asked = sentences_of(previous.text[-READ_CHARACTERS:].strip())
     if previous.author == row.author != "" or not asked or not asked[-1].endswith("?"):
         return ""
-    if not (is_short_answer(row.text) and states_something(row.text)):
+    is_a_word = row.text.strip(" .!").istitle() and not only_steers(
+        row.text.lower().strip(" .!").split()
+    )
+    if not (
+        (is_short_answer(row.text) or (is_a_word and len(row.text) < 40))
+        and states_something(row.text)
+    ):
         return ""
     question = "".join(asked[-2:] if len(terms_of(asked[-1])) < 3 else asked[-1:]).strip()
     return question if len(question) < LONGEST_FACT - len(row.text) else ""

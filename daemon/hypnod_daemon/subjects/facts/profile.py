@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
@@ -11,7 +12,8 @@ from hypnod_daemon.engine import markdown
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.facts import rows
-from hypnod_daemon.subjects.facts.claims import SPEAKER, claim_of, words_in
+from hypnod_daemon.subjects.facts.claims import SPEAKER, claim_of, name_in, words_in
+from hypnod_daemon.subjects.facts.replacement import gives_another_figure
 from hypnod_daemon.subjects.facts.rows import FACTS, FactRow
 from hypnod_daemon.subjects.facts.topics import Topic
 from hypnod_daemon.subjects.facts.when import last_date_in
@@ -37,6 +39,9 @@ _PLAN_LASTS = 30 * DAY
 _CROWDING = 0.15
 # A fact that has this share of its words in one that is chosen adds nothing.
 _REPEATED = 0.7
+# A fact that is worth less is left out, even if there is room.
+_LEAST_WORTH = 0.5
+_DECIDED = re.compile(r"(?i)\b(?:decided|chosen?) to\b")
 
 
 def for_a_prompt(view: View, budget: int, speaker: str = "") -> pb.GetProfileResponse:
@@ -86,13 +91,34 @@ def _ranked(view: View, speaker: str) -> list[FactRow]:
             speaker=speaker,
             limit=_READ_FOR_A_GROUP,
         )
-        current = [each for each in found if not _is_over(each, view.now)]
+        current = _without_older_figures([each for each in found if not _is_over(each, view.now)])
         scores = {each: base + _merit(each, place) for place, each in enumerate(current)}
         taken: Counter[str] = Counter()
-        for fact in sorted(scores, key=lambda each: -scores[each]):
+        worthy = (each for each in scores if scores[each] >= _LEAST_WORTH or each.is_reworded)
+        for fact in sorted(worthy, key=lambda each: -scores[each]):
             worth[fact] = scores[fact] - _CROWDING * taken[fact.speaker]
             taken[fact.speaker] += 1
     return sorted(worth, key=lambda each: -worth[each])
+
+
+def _without_older_figures(latest_first: list[FactRow]) -> list[FactRow]:
+    """Two figures that may be for the same thing would confuse. Leaving one out misleads less."""
+    kept: list[FactRow] = []
+    by_word: dict[str, FactRow] = {}
+    for fact in latest_first:
+        claim = claim_of(fact.text)
+        words = claim.held if claim.figures and fact.topic == Topic.DETAIL else ()
+        later = (
+            by_word[word]
+            for word in words
+            if word in by_word and word == claim_of(by_word[word].text).head
+        )
+        if fact.is_reworded or not any(
+            gives_another_figure(fact.said, each.said) for each in later
+        ):
+            kept.append(fact)
+            by_word = dict.fromkeys(words, fact) | by_word
+    return kept
 
 
 def _merit(fact: FactRow, newer: int) -> float:
@@ -102,10 +128,14 @@ def _merit(fact: FactRow, newer: int) -> float:
         "a person vouched for it": 1.5 * (fact.corrected or fact.origin == rows.ADDED),
         "it is said often": 0.3 * math.log2(fact.mentions),
         "it gives a value": 0.8 * bool(claim.attributes or claim.tastes),
+        "it names something": 0.5 * bool(name_in(fact.text[1:])),
+        "it was a passing decision": -1.2 * bool(_DECIDED.search(fact.text)),
+        "it is an exclamation": -0.4 * fact.text.endswith("!"),
+        "it says next to nothing": -1.5 * (not claim.held),
         "it is about its speaker": 0.2 * (claim.subject == SPEAKER),
         "it is recent": 0.3 / (1 + newer / 10),
         "it is long": -len(fact.text) / 150,
-        "it cannot be read alone": -0.8 * claim.leans_on_context,
+        "it cannot be read alone": -1.2 * claim.leans_on_context,
     }
     return sum(merits.values())
 

@@ -28,6 +28,9 @@ _A_REPEAT = 0.9
 _SAME_ATTRIBUTE, _SAME_FIGURE, _WORTH_ASKING = 0.2, 0.4, 0.6
 # The same, for one to be what the other is done "instead" of.
 _SWAPPED = 0.3
+# For something that is said to be over to be the same thing, if all of its words are there and if
+# only half are; and for two habits to be rivals.
+_NAMED, _HALF_NAMED, _SAME_HABIT = 0.12, 0.45, 0.45
 _MOST_OF_IT = 0.65
 
 
@@ -71,7 +74,7 @@ def judge(earlier: Said, later: Said, closeness: float | None) -> Verdict | None
     if earlier.topic == Topic.EVENT or (is_personal and earlier.speaker != later.speaker):
         return None
     is_same_subject = _is_same_subject(old, new)
-    if verdict := _ended(old, new, is_same_subject=is_same_subject):
+    if verdict := _ended(old, new, closeness, is_same_subject=is_same_subject):
         return verdict if verdict.is_sure or (closeness or 0) >= _WORTH_ASKING else None
     if roles := old.attributes.keys() & new.attributes.keys() & ROLES:
         # "My manager, Ines" is about Ines, and also says who the speaker's manager is.
@@ -90,7 +93,7 @@ def judge(earlier: Said, later: Said, closeness: float | None) -> Verdict | None
     are_rivals = was and now and was.isdisjoint(new.held)
     if new.swaps and (closeness or 0) >= (_SWAPPED if are_rivals else _WORTH_ASKING):
         return Verdict("a later one is instead of it", was - new.held, is_exclusive=True)
-    return _new_figure(old, new, closeness)
+    return _new_figure(old, new, closeness) or _new_habit(earlier, later, closeness)
 
 
 def gives_another_figure(earlier: Said, later: Said) -> bool:
@@ -119,21 +122,25 @@ def _rival_figures(old: Claim, new: Claim) -> tuple[set[str], set[str]]:
     return was, now
 
 
-def _ended(old: Claim, new: Claim, *, is_same_subject: bool) -> Verdict | None:
+def _ended(
+    old: Claim, new: Claim, closeness: float | None, *, is_same_subject: bool
+) -> Verdict | None:
     for ending in new.endings:
         named = ending.words & old.held
-        is_only_a_number = not any(word.isalpha() for word in named) and all(
-            word[-1].isdigit() for word in named
+        share = len(named) / len(ending.words)
+        is_meant = (share >= _MOST_OF_IT and (closeness is None or closeness >= _NAMED)) or (
+            share >= 1 / 2 and (closeness or 0) >= _HALF_NAMED
         )
+        is_only_a_number = all(word[-1].isdigit() for word in named)
         if (
-            (is_same_subject or ending.is_departure)
-            and len(named) >= _MOST_OF_IT * len(ending.words)
-            and not (is_only_a_number and len(old.held & new.held) < 1)
+            is_meant
+            and (is_same_subject or ending.is_departure)
+            and (share == 1 or not _is_narrowed_otherwise(old, new, named))
+            and not (is_only_a_number and old.held.isdisjoint(new.held))
         ):
             # One item of a list does not take the others along.
-            return Verdict(
-                "a later one says that it no longer holds", named, is_sure=not old.is_a_list
-            )
+            is_sure = not old.is_a_list
+            return Verdict("a later one says that it no longer holds", named, is_sure)
     if is_same_subject and any(new.resumes & ending.words for ending in old.endings):
         return Verdict("a later one goes back on it")
     return None
@@ -146,10 +153,15 @@ def _is_about_another_thing(old: Claim, new: Claim) -> bool:
         return True
     if old.attributes.keys() & new.attributes.keys():
         return False
-    shared = old.modifiers.keys() & new.modifiers.keys()
+    return _is_narrowed_otherwise(old, new, frozenset(old.modifiers))
+
+
+def _is_narrowed_otherwise(old: Claim, new: Claim, words: Words) -> bool:
+    """Whether each has its own word before one of these, as in "car" and "home maintenance"."""
     return any(
-        old.modifiers[word] not in new.held and new.modifiers[word] not in old.held
-        for word in shared
+        old.modifiers[word] not in new.held
+        and new.modifiers[word] not in (*old.held, old.modifiers[word])
+        for word in words & old.modifiers.keys() & new.modifiers.keys()
     )
 
 
@@ -172,6 +184,17 @@ def _new_value(old: Claim, new: Claim, closeness: float | None) -> Verdict | Non
         is_narrowed = was <= now or now <= was
         if not (is_doubtful or is_narrowed or old.is_negative or new.is_negative):
             return Verdict("a later one gives a new value", was - now)
+    return None
+
+
+def _new_habit(earlier: Said, later: Said, closeness: float | None) -> Verdict | None:
+    """As "I take the train to work now" after "I cycle to work"."""
+    old, new = claim_of(earlier.text), claim_of(later.text)
+    both_prefer = all("prefer" in each.text for each in (earlier, later))
+    is_alike = both_prefer or (bool(old.held & new.held) and not (old.tastes or new.tastes))
+    is_other = old.held - new.held and new.held - old.held and earlier.topic == later.topic
+    if new.contrasts and is_alike and is_other and (closeness or 0) >= _SAME_HABIT:
+        return Verdict("a later one says how it is now", is_exclusive=True)
     return None
 
 

@@ -41,7 +41,7 @@ LIKES = (
     r"(?:lov(?:e|ed|ing)|like|liked|enjoy\w*|ador\w+|prefer\w*|admire\w*|appreciate|fan of|into"
     r"|fond of|keen on|drawn to|fascinated by|obsessed with|passionate about|get into)"
 )
-DISLIKES = r"(?:dislike\w*|hate\w*|loathe|detest|stand|bear|gone off|grown out of|avoid|over)"
+DISLIKES = r"(?:dislike\w*|hate\w*|loathe|detest|stand|bear|gone off|grown out of|avoid)"
 WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 # A name that does not open the clause, a number, a weekday, or something quoted.
 _SPECIFIC = re.compile(rf"\d|(?<=[^\s.!?] )(?!I\b|AI\b)[A-Z]\w|'Q|(?i:\b{WEEKDAY})")
@@ -51,31 +51,40 @@ _RULES: list[tuple[Topic, re.Pattern[str]]] = [
     (
         Topic.RULE,
         _words(rf"""
-\bfrom (?:now|here) on\b|\b(?:going forward|in (?:the )?future, )|^(?:please )?(?:always
-|never(?! mind)|don'?t ever|do not ever|stop \w+ing) \w|, (?:always|never)\W*$|\bwe(?:'ve
-| have)?(?: \w+ly)? (?:decided|agreed|chose|settled on|went with|always|never|only|must)\b
-|\b(?:policy|rule|convention) is\b|{SELF} (?:decided|chose|chosen|settled on)\b|\bi(?:'d
-| would) (?:rather|prefer)\b"""),
+\bfrom (?:now|here) on\b|\b(?:going forward|in (?:the )?future, )|^(?:please )?(?:(?:always|never)
+ (?!\w+(?:ing|ed)\b|(?:mind|been|had|have|was|knew|thought|here|there|good|great|nice|happy|a|an|the
+|up|full|so|give up|forget|stop|remember to)\b)|(?:don'?t ever|do not ever|stop \w+ing) )[^!]+$
+|, (?:always|never)\.?$|\bwe(?:'ve| have)?(?: \w+ly)? (?:decided|agreed|chose|settled on|went with
+|(?:always|never|only|must)(?! look| have| had| \w+ed))\b|\b(?:policy|rule|convention) is\b
+|{SELF} (?:decided|chose|chosen|settled on)\b|\bi(?:'d| would) (?:rather|prefer)\b"""),
     ),
     (
         Topic.TASTE,
         _words(rf"""
-{SELF} (?:{LIKES}|{DISLIKES})\b{_NO_OBJECT}(?! to\b) \S|\b(?:my|our) (?:\w+ )?favou?rite
-|\bmy (?:\w+ )?tastes? \w|{SELF} f(?:ind|ound) [^,]+ (?:fascinating|boring|relaxing)"""),
+{SELF} (?:(?<!'m more )(?<!'m )(?<!'re )(?<!we got ){LIKES}|{DISLIKES})\b{_NO_OBJECT}(?! to\b) \S
+|\b(?:my|our) (?:\w+ )?favou?rite|\bmy (?:\w+ )?tastes? \w
+|{SELF} f(?:ind|ound) [^,]+ (?:fascinating|boring|relaxing)"""),
     ),
-    (Topic.PEOPLE, _words(rf"\b(?:my|our) (?:\w+ )?{KIN}\b|^(?:mum|mom|dad)\b|\breport to\b")),
+    (
+        Topic.PEOPLE,
+        _words(rf"""
+\b(?:my|our) (?:\w+ )?{KIN}(?:,? (?-i:[A-Z]\w)|'s (?:name|birthday)| is\b)
+|^(?:(?:my|our) (?:\w+ )?{KIN}|mum|mom|dad)\b|\breport to\b
+|\b(?:is|as|been|'s) my (?:\w+ )?{KIN}\b"""),
+    ),
     (
         Topic.IDENTITY,
         _words(rf"""
-\bmy name(?:'s| is)|\bcall me\b|\bi(?:'m| am)(?: now| no longer| not| still
-| also)? (?:an? (?!bit|little|lot)|(?-i:[A-Z])|\d|from |based |allergic|\w+ intolerant|vegan
-|vegetarian|pescatarian|diabetic|pregnant|married|single|divorced|retired|teetotal
-|colou?r.?blind|left.handed|dyslexic|afraid of|scared of)|{SELF} (?:live|living|work
-|working (?:at|for|as)|study|studying|teach|drive|own|speak|play|practi[sc]e|bank|commute
-|cycle|wear|take|eat|drink|smoke|grew up|was born|moved|relocated|joined|accepted|quit|left
-|graduated|adopted|taken up|took up|signed up|switched|given up|gave up|split up
-|broke up) ?\b|\b(?:allerg\w+|intoleran\w+|put me on|prescribed|diagnosed)\b|\bi (?:have
-|'ve got) (?:two|three|four|\d+|an?) (?:\w+ )?{KIN}"""),
+\bmy name(?:'s| is)|\bcall me\b|\bi(?:'m| am)(?: now| no longer| not| still| also)? (?:an? (?!bit
+|little|lot|mix|(?:\w+ ){{0,2}}fan\b)|(?-i:[A-Z])|\d|from |based |allergic|\w+ intolerant|vegan
+|vegetarian|pescatarian|diabetic|pregnant|married|single|divorced|retired|teetotal|dating
+|colou?r.?blind|left.handed|dyslexic|afraid of|scared of)|(?!i'll|we'll|i'd){SELF} (?:live|living in
+|work|working (?:at|for|as)|study|studying|teach|drive|own|speak|play|practi[sc]e|bank|commute
+|cycle|wear|take|eat|drink|smoke|grew up|was born|moved|relocated|joined(?! in)|accepted an?|quit
+|left|graduated|adopted|taken up|took up|signed up|switched|given up|gave up|split up|broke up
+|married|engaged|divorced|dropped out|eating)\b|\b(?:i|my|me|is|has)\b.*\b(?:allerg\w+|intoleran\w+
+|prescribed|diagnosed)\b|\bput me on\b|\bi(?: have|'ve got) (?:two|three|four|\d+
+|an?) (?:\w+ )?{KIN}"""),
     ),
     (
         Topic.PLAN,
@@ -84,12 +93,13 @@ _RULES: list[tuple[Topic, re.Pattern[str]]] = [
 |promised|meant) to(?! (?:know|ask|say|admit|understand|learn more|hear|make sure|consider
 |talk about)\b)|must|training for|saving|entered|booked|scheduled) \w|\b(?:my|our|(?:have|got
 |set|'ve) an?) (?:\w+ )?(?:goal|target|deadline|appointment)\b|\bscheduled (?:for|on)
-|\bremind me to\b|\bmy to-?do list\b"""),
+|\bremind me to\b|\b(?:i'm|i am|we're|we are) \w+ing\b.*\b(?:tomorrow|next \w+|on {WEEKDAY}
+|in \w+ (?:days|weeks|months))\b|\bmy to-?do list\b"""),
     ),
 ]
 # Says how things stand, or that they have changed. It counts beside a name or a number.
 _STATES = _words(r"""
-(?<= )(?:is|are|has|lives?|runs?|uses?|owns?|costs?|wants|listens?|goes|go|lands?|says
+(?<= )(?<!to )(?:is|are|has|lives?|runs?|uses?|owns?|costs?|wants|listens?|goes|go|lands?|says
 |reviews?|expires?|starts?|ends?|opens?|closes?|ships?|deploys?|meets?|needs?|takes?|holds?
 |belongs?|leads?|manages?)\b""")
 # Says how a project works, which in lower case has no name to show for it.
@@ -109,7 +119,7 @@ _TRANSITION = _words(r"""
 \b(?:(?:moved|switched|migrated) (?:\w+ ){0,3}(?:off|from|to)|replaced|ripped out|is gone
 |instead of|(?:taken|took|takes) over|handed|no longer|back (?:on the|to \w+ \w+$))\b""")
 _DID = _words(rf"""
-{SELF} (?:\w+ed|spent|bought|paid|got|had|took|ran|swam|went|met|made|did|won|lost|sold|put
+{SELF} (?:\w+ed|spent|bought|paid|got|had|took|ran|swam|went|met|made|did|called|won|lost|sold|put
 |come|came|stuck|dug|hit|go|have)\b|\b(?:my|our) \w""")
 _FINISHED = _words(rf"{SELF} (?:finished|completed|done|cancell?ed|sold|stopped|managed to) \w")
 _EDITS = _words(

@@ -9,6 +9,7 @@ from hypnod_daemon.subjects.memory.recall.context import estimate_tokens, framed
 from hypnod_daemon.subjects.memory.recall.dates import local_date
 from hypnod_daemon.subjects.memory.recall.found import Found
 from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
+from hypnod_daemon.subjects.memory.recall.intent import only_steers
 from hypnod_daemon.subjects.memory.recall.leads import Lead
 from hypnod_daemon.subjects.memory.recall.query import Query
 from hypnod_daemon.subjects.memory.recall.quotes import ending, quote
@@ -45,6 +46,7 @@ __all__ = [
     "memories",
     "one_line",
     "only_asks",
+    "only_steers",
     "plain_form",
     "quote",
     "require_kind",

@@ -44,7 +44,7 @@ DATE_AFTERMATH, AFTERMATH_DAYS = 2.7, 7
 TELLS_WHEN = 1.5
 FADED = 0.15
 GRAPH = 5.0
-FACT = 0.5
+FACT = 0.1
 
 
 def meaning(c: Candidates) -> Floats:
@@ -132,6 +132,14 @@ def rule(c: Candidates) -> Floats:
     return np.where(c.has(cues.RULE) & c.is_message & ~c.has(cues.BY_ASSISTANT), RULE * c.match, 0)
 
 
+def fact(c: Candidates) -> Floats:
+    """Is a message with a fact that stands, or with one that stood if the past is asked for."""
+    query, standing = c.search.query, c["standing"]
+    is_about_the_past = query.wants.the_past or query.as_of is not None
+    has_one = standing != 0 if is_about_the_past else standing > 0
+    return np.where(has_one & c.is_message, FACT * c.match, 0)
+
+
 def question(c: Candidates) -> Floats:
     """A message that asks resembles the query, and seldom answers it."""
     asks = c.has(cues.ASKS) & c.is_message & ~c.has(cues.BY_ASSISTANT)
@@ -191,13 +199,6 @@ def taste(c: Slots) -> Floats:
     return _where(c.has(cues.TASTE) & ~c.has(cues.BY_ASSISTANT), TASTE)
 
 
-def fact(c: Slots) -> Floats:
-    """Holds a fact that stands, or one that stood if the query is about the past."""
-    query = c.search.query
-    is_about_the_past = query.wants.the_past or query.as_of is not None
-    return _where(c["standing"] != 0 if is_about_the_past else c["standing"] > 0, FACT)
-
-
 def tells_when(c: Slots) -> Floats:
     """Mentions a time, and the query asks for one."""
     if not c.search.query.wants.a_time:
@@ -214,7 +215,14 @@ def _where(condition: Mask, weight: float) -> Floats:
 
 # How well a memory itself matches. The signals of context build on their sum.
 MATCH: list[Callable[[Candidates], Floats]] = [meaning, keywords]
-CONTEXT: list[Callable[[Candidates], Floats]] = [identifier, standalone, rule, question, faded]
+CONTEXT: list[Callable[[Candidates], Floats]] = [
+    identifier,
+    standalone,
+    rule,
+    fact,
+    question,
+    faded,
+]
 CONVERSATION: list[Callable[[Candidates], Floats]] = [neighbours, session, reply, correction]
 # Cheap enough to work out for every slot, so the shortlist can take them into account.
 PRIORS: list[Callable[[Slots], Floats]] = [
@@ -225,5 +233,4 @@ PRIORS: list[Callable[[Slots], Floats]] = [
     assistant,
     substance,
     taste,
-    fact,
 ]
