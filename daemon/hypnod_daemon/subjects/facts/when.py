@@ -46,7 +46,8 @@ def _meant_by(found: re.Match[str], today: date) -> tuple[date, str]:
         return today + timedelta(_DAYS.get(parts["day"], 0)), "day"
     if (unit := parts.get("unit", "")) in _WEEKDAYS:
         ahead = (_WEEKDAYS.index(unit) - today.weekday()) % 7
-        days = {"this": ahead, "next": ahead or 7, "last": ahead - 7}[parts["which"]]
+        # Nobody calls today or tomorrow "next".
+        days = {"this": ahead, "next": ahead + 7 * (ahead < 2), "last": ahead - 7}[parts["which"]]
         return today + timedelta(days), "day"
     if unit:
         count = {"this": 0, "next": 1, "last": -1}[parts["which"]]
