@@ -11,6 +11,7 @@ import click
 import hypnod
 from hypnoctl.terminal import safe
 from hypnod._contract.paths import Paths
+from hypnod._runtime.project import Project
 
 
 def _keep(context: click.Context, option: click.Parameter, value: Any) -> None:
@@ -72,7 +73,8 @@ def paths() -> Paths:
 
 def client(timeout: float = 30) -> hypnod.Client:
     """Return a client for the chosen namespace and home, which is closed when the command ends."""
-    opened = hypnod.Client(option("namespace"), home=option("home"), timeout=timeout)
+    project = Project.of_person(option("namespace"))
+    opened = hypnod.Client(project=project, home=option("home"), timeout=timeout)
     return click.get_current_context().with_resource(opened)
 
 

@@ -10,10 +10,16 @@ import tomli_w
 
 from hypnoctl import output
 from hypnoctl.cli import Command, option
-from hypnoctl.naming import namespace_for
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.namespaces import require_namespace
-from hypnod._runtime.project import PROJECT_FILE, Project, main_worktree, nearest_root
+from hypnod._runtime.naming import namespace_for
+from hypnod._runtime.project import (
+    PROJECT_FILE,
+    Project,
+    main_worktree,
+    nearest_root,
+    remembered_name,
+)
 
 
 @click.command(cls=Command)
@@ -44,7 +50,8 @@ def name_project(
             )
         project = present
     else:
-        project = Project(name or _named_in(file) or namespace_for(root), also)
+        name = name or _named_in(file) or remembered_name(root) or namespace_for(root)
+        project = Project(name, also)
         settings = {"namespace": project.namespace} | ({"also": also} if also else {})
         file.write_bytes(tomli_w.dumps(settings).encode(errors="replace"))
     return file, project

@@ -110,6 +110,7 @@ class BaseClient(EverydayCalls[Mode]):
         socket: PathLike | None = None,
         timeout: float = 30,
         connect_timeout: float = 2,
+        project: Project | None = None,
     ) -> None:
         """Prepare to call the daemon. The first call connects.
 
@@ -120,12 +121,13 @@ class BaseClient(EverydayCalls[Mode]):
             socket: The daemon's socket, if it is not in the home.
             timeout: Seconds for a call, retries across a restart of the daemon included.
             connect_timeout: Seconds to wait for a daemon that this client has never reached.
+            project: A namespace with those to recall from beside it, in place of `namespace`.
         """
         self.paths = Paths.resolve(home, socket)
         endpoint = Endpoint(self.paths.socket, timeout, connect_timeout)
         self._transport: Any = self._transport_type()(self.paths, endpoint)
         agent = agent or os.environ.get("HYPNOD_AGENT") or _program_name()
-        super().__init__(Scope(self._transport, Project.resolve(namespace), agent))
+        super().__init__(Scope(self._transport, project or Project.resolve(namespace), agent))
         self._owns_transport = True
         if self.paths.spool.is_dir():
             self._transport.forward_spool(self._scope)

@@ -82,6 +82,7 @@ class SessionRecord:
     fingerprint: Fingerprint | None
     exception: str | None
     namespace: str
+    title: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,6 +52,7 @@ class Sessions(Calls[Mode]):
         domain: str | None = None,
         nature: str | None = None,
         complexity: str | None = None,
+        title: str | None = None,
         at: datetime | None = None,
         request_id: str | None = None,
     ) -> Steps[Session[Mode]]:
@@ -67,6 +68,7 @@ class Sessions(Calls[Mode]):
             domain=domain,
             nature=nature,
             complexity=complexity,
+            title=title,
             at=at,
             request_id=request_id,
         )

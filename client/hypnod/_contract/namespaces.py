@@ -3,6 +3,8 @@
 from hypnod._contract.errors import InvalidArgument
 
 DEFAULT_NAMESPACE = "default"
+# What a person wants in all their projects. Coding agents recall from it beside their own.
+PERSONAL_NAMESPACE = "personal"
 
 
 def require_namespace(name: object) -> str:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from hypnod._contract.errors import InvalidArgument
-from hypnod._contract.namespaces import DEFAULT_NAMESPACE, require_namespace
+from hypnod._contract.namespaces import DEFAULT_NAMESPACE, PERSONAL_NAMESPACE, require_namespace
 from hypnod._contract.paths import read_toml
 
 PROJECT_FILE = ".hypnod.toml"
+# Among git's own files, where it is never committed, and outlasts a new remote or a move.
+_NAME_FILE = "hypnod-namespace"
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,39 @@ class Project:
             return cls(named)
         file = find_project_file(Path.cwd())
         return cls.read(file) if file else cls()
+
+    @classmethod
+    def of_agent(cls, folder: Path, *, remember: bool = True) -> Project:
+        """Return the project of a coding agent that works in `folder`, with "personal" beside it.
+
+        A repository without a project file has a namespace too. With `remember`, its name is kept
+        in the repository, and the command line uses it from then on.
+        """
+        if named := os.environ.get("HYPNOD_NAMESPACE"):
+            project = cls(named)
+        elif file := find_project_file(folder):
+            project = cls.read(file)
+        elif checkout := next(folders_with(folder, ".git"), None):
+            project = cls._of_repository(remembered_name(checkout) or _name(checkout, remember))
+        else:
+            project = cls()
+        also = dict.fromkeys((*project.also, PERSONAL_NAMESPACE))
+        return cls(project.namespace, tuple(each for each in also if each != project.namespace))
+
+    @classmethod
+    def of_person(cls, namespace: str | None = None) -> Project:
+        """Like `resolve`, but in a repository where an agent has worked it is the agent's."""
+        is_named = namespace is not None or os.environ.get("HYPNOD_NAMESPACE")
+        if not (is_named or find_project_file(Path.cwd())) and (
+            name := remembered_name(nearest_root(".git"))
+        ):
+            return cls._of_repository(name)
+        return cls.resolve(namespace)
+
+    @classmethod
+    def _of_repository(cls, name: str) -> Project:
+        # Programs that are run in it, and name no namespace, write to the default one.
+        return cls(name, (PERSONAL_NAMESPACE, DEFAULT_NAMESPACE))
 
     @classmethod
     def read(cls, file: Path) -> Project:
@@ -72,11 +108,44 @@ def git_dir(checkout: Path) -> Path:
     return checkout / git.read_text().removeprefix("gitdir:").strip() if git.is_file() else git
 
 
+def branch_of(folder: Path) -> str:
+    """Return the git branch that is checked out at `folder`, or ''."""
+    with suppress(OSError, ValueError):
+        for checkout in folders_with(folder, ".git"):
+            if (head := git_dir(checkout) / "HEAD").is_file():
+                return head.read_text().partition("refs/heads/")[2].strip()
+    return ""
+
+
+def remembered_name(checkout: Path) -> str:
+    """Return the namespace that a repository got when an agent first worked in it, or ''."""
+    with suppress(OSError, ValueError):
+        return (_common_dir(checkout) / _NAME_FILE).read_text(encoding="utf-8").strip()
+    return ""
+
+
+def _name(checkout: Path, remember: bool) -> str:
+    from hypnod._runtime.naming import namespace_for
+
+    name = namespace_for(main_worktree(checkout))
+    if remember:
+        with suppress(OSError, ValueError):  # In a read-only checkout it is worked out each time.
+            (_common_dir(checkout) / _NAME_FILE).write_text(f"{name}\n", encoding="utf-8")
+    return name
+
+
+def _common_dir(checkout: Path) -> Path:
+    """Return the folder of the git files that all of a repository's worktrees share."""
+    own = git_dir(checkout)
+    link = own / "commondir"
+    return (own / link.read_text().strip()).resolve() if link.is_file() else own
+
+
 def main_worktree(folder: Path) -> Path:
     """Return the checkout that a linked git worktree belongs to, or any other folder as it is."""
     try:
-        own = git_dir(folder)
-        common = (own / (own / "commondir").read_text().strip()).resolve()
+        if (common := _common_dir(folder)) == git_dir(folder):
+            return folder
     except (OSError, ValueError):
         return folder
     # A bare repository has no checkout, and the folder around it may hold other projects.

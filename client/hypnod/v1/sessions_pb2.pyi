@@ -159,6 +159,7 @@ class Session(google.protobuf.message.Message):
     EFFICIENCY_FIELD_NUMBER: builtins.int
     FINGERPRINT_FIELD_NUMBER: builtins.int
     EXCEPTION_FIELD_NUMBER: builtins.int
+    TITLE_FIELD_NUMBER: builtins.int
     id: builtins.str
     namespace: builtins.str
     agent: builtins.str
@@ -180,6 +181,8 @@ class Session(google.protobuf.message.Message):
     """Completed tasks for 1,000 output tokens."""
     exception: builtins.str
     """The type of the exception that ended it, if one did."""
+    title: builtins.str
+    """The one that it was given, or else the start of the first thing that its user said."""
     @property
     def started_at(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
@@ -221,9 +224,10 @@ class Session(google.protobuf.message.Message):
         efficiency: builtins.float | None = ...,
         fingerprint: hypnod.v1.style_pb2.Fingerprint | None = ...,
         exception: builtins.str = ...,
+        title: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_efficiency", b"_efficiency", "_input_tokens", b"_input_tokens", "_output_tokens", b"_output_tokens", "efficiency", b"efficiency", "ended_at", b"ended_at", "fingerprint", b"fingerprint", "input_tokens", b"input_tokens", "outcome", b"outcome", "output_tokens", b"output_tokens", "started_at", b"started_at", "work", b"work"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_efficiency", b"_efficiency", "_input_tokens", b"_input_tokens", "_output_tokens", b"_output_tokens", "agent", b"agent", "branch", b"branch", "complexity", b"complexity", "domain", b"domain", "efficiency", b"efficiency", "ended_at", b"ended_at", "exception", b"exception", "fingerprint", b"fingerprint", "id", b"id", "input_tokens", b"input_tokens", "model", b"model", "model_name", b"model_name", "namespace", b"namespace", "nature", b"nature", "outcome", b"outcome", "output_tokens", b"output_tokens", "parent", b"parent", "pending", b"pending", "provider", b"provider", "started_at", b"started_at", "status", b"status", "work", b"work"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_efficiency", b"_efficiency", "_input_tokens", b"_input_tokens", "_output_tokens", b"_output_tokens", "agent", b"agent", "branch", b"branch", "complexity", b"complexity", "domain", b"domain", "efficiency", b"efficiency", "ended_at", b"ended_at", "exception", b"exception", "fingerprint", b"fingerprint", "id", b"id", "input_tokens", b"input_tokens", "model", b"model", "model_name", b"model_name", "namespace", b"namespace", "nature", b"nature", "outcome", b"outcome", "output_tokens", b"output_tokens", "parent", b"parent", "pending", b"pending", "provider", b"provider", "started_at", b"started_at", "status", b"status", "title", b"title", "work", b"work"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_efficiency", b"_efficiency"]) -> typing.Literal["efficiency"] | None: ...
     @typing.overload
@@ -250,6 +254,7 @@ class StartSessionRequest(google.protobuf.message.Message):
     NATURE_FIELD_NUMBER: builtins.int
     COMPLEXITY_FIELD_NUMBER: builtins.int
     AT_FIELD_NUMBER: builtins.int
+    TITLE_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     agent: builtins.str
     request_id: builtins.str
@@ -264,6 +269,7 @@ class StartSessionRequest(google.protobuf.message.Message):
     domain: builtins.str
     nature: builtins.str
     complexity: builtins.str
+    title: builtins.str
     @property
     def at(self) -> google.protobuf.timestamp_pb2.Timestamp:
         """Unset is now."""
@@ -284,9 +290,10 @@ class StartSessionRequest(google.protobuf.message.Message):
         nature: builtins.str = ...,
         complexity: builtins.str = ...,
         at: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        title: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["at", b"at"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["agent", b"agent", "at", b"at", "branch", b"branch", "complexity", b"complexity", "domain", b"domain", "id", b"id", "model", b"model", "model_name", b"model_name", "namespace", b"namespace", "nature", b"nature", "parent", b"parent", "provider", b"provider", "request_id", b"request_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["agent", b"agent", "at", b"at", "branch", b"branch", "complexity", b"complexity", "domain", b"domain", "id", b"id", "model", b"model", "model_name", b"model_name", "namespace", b"namespace", "nature", b"nature", "parent", b"parent", "provider", b"provider", "request_id", b"request_id", "title", b"title"]) -> None: ...
 
 global___StartSessionRequest = StartSessionRequest
 

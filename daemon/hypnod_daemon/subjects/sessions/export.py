@@ -61,6 +61,7 @@ STORED = (
             "tasks": f.COUNT,
             "fingerprint": f.structure(_is_a_fingerprint, "a list of seven numbers", ""),
             "promoted": f.FLAG,
+            "title": f.TEXT,
         },
         children={"work": Children("work", "session", _WORK)},
         derive=_sign_errors,

@@ -18,7 +18,7 @@ from hypnod_daemon.engine.store import tallies
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.graph import LIGHT, Concept, Concepts, ConceptType, Link
 from hypnod_daemon.subjects.lessons import Recording
-from hypnod_daemon.subjects.sessions import rows, work
+from hypnod_daemon.subjects.sessions import messages, rows, work
 from hypnod_daemon.subjects.sessions.rows import Session
 from hypnod_daemon.subjects.sessions.settings import SessionSettings
 
@@ -65,7 +65,9 @@ class Lifecycle:
     def start(self, tx: Transaction, request: pb.StartSessionRequest) -> tuple[Session, bool]:
         """Start or resume a session. Return it, and whether it existed before."""
         id = request.id or new_id(tx.now)
-        described = {name: value for name in _DESCRIPTION if (value := getattr(request, name))}
+        described = {
+            name: value for name in (*_DESCRIPTION, "title") if (value := getattr(request, name))
+        }
         if not (known := rows.SESSIONS.get(tx, id)):
             at = time_of(request, "at")
             tx.insert(
@@ -178,5 +180,6 @@ class Lifecycle:
             efficiency=session.efficiency,
             fingerprint=Fingerprint(**figures._asdict()) if figures else None,
             exception=session.exception,
+            title=session.title or messages.opening(view, session.id),
             **{name: getattr(session, name) for name in _DESCRIPTION},
         )

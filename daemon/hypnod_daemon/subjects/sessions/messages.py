@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from hypnod._contract import limits
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.json_text import parse_json, to_json
 from hypnod._contract.kinds import Kind
+from hypnod._contract.text import one_line
 from hypnod.v1 import session_memory_pb2 as pb
 from hypnod_daemon.engine.rpc.messages import stamp, time_of
 from hypnod_daemon.engine.store.transaction import Transaction, View, only
-from hypnod_daemon.subjects.memory import Draft, MemoryRow, Writing
+from hypnod_daemon.subjects.memory import Draft, MemoryRow, Writing, is_assistant
 from hypnod_daemon.subjects.memory import memories as rows
 
+_TITLE_CHARACTERS, _SEARCHED_FOR_A_TITLE = 80, 5
 _OF_SESSION = (
     "v.namespace = :namespace AND v.session = :session AND v.session != '' AND v.until IS NULL "
     "AND m.kind = 'message'"
@@ -57,6 +60,18 @@ def add(tx: Transaction, writing: Writing, new: New) -> str:
 def in_order(view: View, session: str, after: int = 0) -> Iterator[MemoryRow]:
     condition = f"{_OF_SESSION} AND {rows.VISIBLE} AND v.memory > :after ORDER BY v.memory"
     return rows.versions(view, condition, session=session, after=after)
+
+
+def opening(view: View, session: str) -> str:
+    """The start of the first thing that the user said. It is not stored, so it goes with that."""
+    first = islice(in_order(view, session), _SEARCHED_FOR_A_TITLE)
+    said = (row.text for row in first if not is_assistant(row.author, row.metadata))
+    return one_line(next(said, ""), _TITLE_CHARACTERS)
+
+
+def latest_first(view: View, session: str, limit: int) -> list[MemoryRow]:
+    condition = f"{_OF_SESSION} AND {rows.VISIBLE} ORDER BY v.memory DESC LIMIT :limit"
+    return list(rows.versions(view, condition, session=session, limit=limit))
 
 
 def from_the_end(view: View, session: str, skip: int = 0) -> MemoryRow | None:

@@ -47,6 +47,7 @@ class Session(NamedTuple):
     fingerprint: str
     exception: str
     promoted: bool
+    title: str
 
     @property
     def has_outcome(self) -> bool:
