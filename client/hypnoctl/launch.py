@@ -20,6 +20,10 @@ def main() -> None:
         from hypnoctl.claude_code import hook
 
         hook.run(**options)
+    if words[:1] == ["mcp"]:
+        from hypnoctl.mcp import command
+
+        command.run(words[1:], **options)
     from hypnoctl.main import main as commands
 
     commands(prog_name="hypnoctl")

@@ -92,14 +92,12 @@ def test_with_the_daemon_down_the_model_is_told_how_to_start_it(tmp_path):
 def test_a_missing_framework_gives_the_install_command():
     script = """
 import sys
-sys.modules.update(dict.fromkeys(("mcp", "langgraph", "agents")))
+sys.modules.update(dict.fromkeys(("langgraph", "agents")))
 for module in ("hypnod.langgraph", "hypnod.openai_agents"):
     try:
         __import__(module)
     except ImportError as error:
         print(error, file=sys.stderr)
-from hypnoctl.main import main
-main(["mcp"])
 """
     found = re.findall(r"pip install 'hypnod\[(.*?)\]'", run("python", "-c", script).stderr)
-    assert found == ["langgraph", "openai-agents", "mcp"]
+    assert found == ["langgraph", "openai-agents"]

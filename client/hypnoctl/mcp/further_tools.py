@@ -5,12 +5,14 @@ from __future__ import annotations
 from itertools import islice
 from typing import Literal
 
-from hypnoctl.mcp.tools import Tools, listing, reads
+from hypnoctl.mcp.declaration import adds, alters, reads
+from hypnoctl.mcp.tools import Tools, listing
 
 _LISTED = 20
 
 
 class _Sessions(Tools):
+    @adds
     def start_session(
         self, id: str = "", branch: str = "", model: str = "", domain: str = ""
     ) -> str:
@@ -18,6 +20,7 @@ class _Sessions(Tools):
         session = self._h.sessions.start(id or None, branch=branch, model=model, domain=domain)
         return f"Session {session.id}\n{session.context}".strip()
 
+    @alters
     def update_session(
         self,
         session: str,
@@ -33,16 +36,19 @@ class _Sessions(Tools):
         )
         return "Updated."
 
+    @adds
     def observe(self, session: str, title: str, text: str = "") -> str:
         """Record something that was found out in a session."""
         return f"Recorded [{self._h.sessions.open(session).observe(title, text).observation.id}]"
 
+    @adds
     def end_session(self, session: str, tests_passing: bool | None = None) -> str:
         """End a session, and say how it went."""
         return f"Ended {self._h.sessions.open(session).end(tests_passing=tests_passing).id}"
 
 
 class _Style(Tools):
+    @reads
     def audit_style(self, text: str, model: str = "") -> str:
         """Score prose from 0 to 100, and find the phrases that this project avoids."""
         score = self._h.style.score(text, model=model or None)
@@ -54,10 +60,12 @@ class _Style(Tools):
 
 
 class _Learning(Tools):
+    @reads
     def choose_strategy(self, task: str, strategies: tuple[str, ...]) -> str:
         """Pick the strategy that has done best for a kind of task, now and then trying another."""
         return str(self._h.learning.choose(task, strategies))
 
+    @adds
     def report_outcome(self, task: str, strategy: str, reward: float) -> str:
         """Say how a strategy did for a kind of task: 1 for success, 0 for failure."""
         learned = self._h.learning.record(task, strategy, reward)
@@ -77,6 +85,7 @@ class _Review(Tools):
             "None is pending.",
         )
 
+    @alters
     def decide_proposal(self, id: str, verdict: Literal["approve", "reject"]) -> str:
         """Apply or turn down a proposal. A person can revert an approval."""
         decide = self._h.proposals.approve if verdict == "approve" else self._h.proposals.reject

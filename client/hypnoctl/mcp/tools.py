@@ -2,29 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from itertools import chain, islice
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal
 
-import hypnod
+from hypnoctl.mcp.declaration import adds, alters, reads
 from hypnoctl.terminal import one_line
+
+if TYPE_CHECKING:
+    import hypnod
 
 # Each result is one line, so that stored text cannot pose as a further result.
 line = partial(one_line, width=1000)
 
-F = TypeVar("F", bound=Callable[..., str])
-
 _MOST_HITS, _RELATIONS, _MENTIONS = 50, 30, 5
-
-
-def reads(tool: F) -> F:
-    vars(tool)["only_reads"] = True
-    return tool
-
-
-def only_reads(tool: Any) -> bool:
-    return hasattr(tool, "only_reads")
 
 
 def listing(lines: Iterable[str], empty: str) -> str:
@@ -46,6 +38,7 @@ class Tools:
 
 
 class Everyday(Tools):
+    @adds
     def remember(
         self,
         text: str,
@@ -72,10 +65,12 @@ class Everyday(Tools):
         warning = f"\nNote: {hits.degraded}" if hits.degraded else ""
         return listing(found, "Nothing found.") + warning
 
+    @alters
     def revise(self, id: str, text: str) -> str:
         """Correct a memory. Its old text goes into its history."""
         return f"Revised {_label(self._h.memories.revise(id, text))}"
 
+    @alters
     def forget(self, id: str) -> str:
         """Hide a memory that is wrong or no longer wanted. A person can restore it."""
         return f"Forgot {_label(self._h.forget(id))}"
@@ -87,6 +82,7 @@ class Everyday(Tools):
         warning = f"\nNote: {context.degraded}" if context.degraded else ""
         return (context.text or "Nothing found.") + warning
 
+    @adds
     def relate(self, source: str, type: str, target: str, exclusive: bool = False) -> str:
         """Record a relation between two named things, such as Ann, works_at, Acme. Exclusive ends
         the source's other relations of this type."""
@@ -111,6 +107,7 @@ class Everyday(Tools):
             "",
         )
 
+    @adds
     def report_failure(self, error: str, attempted_fix: str = "") -> str:
         """Record a failure, from the tool's raw output, and what was tried in vain."""
         lesson = self._h.lessons.record_failure(error, attempted_fix or None)
@@ -118,6 +115,7 @@ class Everyday(Tools):
             f"Recorded [{lesson.id}], seen {lesson.frequency} time(s).\n{self.suggest_fix(error)}"
         )
 
+    @adds
     def report_fix(self, error: str, fix: str) -> str:
         """Record what made an error go away, so that nobody has to solve it again."""
         return f"Recorded [{self._h.lessons.record_success(error, fix).id}]"

@@ -1,0 +1,66 @@
+"""`hypnoctl mcp`, without click."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from hypnoctl.mcp.stdio import Server
+from hypnoctl.mcp.toolbox import Toolbox, chosen_sets
+from hypnod import __version__
+
+if TYPE_CHECKING:
+    from hypnod import Client
+
+
+class _Connection:
+    """Makes the client when it is first needed. A failure is tried again at the next call."""
+
+    def __init__(self, namespace: str | None, home: str | None) -> None:
+        self._namespace, self._home = namespace, home
+        self._client: Client | None = None
+        self._opening = threading.Lock()
+
+    def client(self) -> Client:
+        from hypnod import Client
+
+        with self._opening:
+            if self._client is None:
+                agent = os.environ.get("HYPNOD_AGENT") or "mcp"
+                self._client = Client(self._namespace, agent=agent, home=self._home, timeout=10)
+            return self._client
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
+
+def serve(sets: Iterable[str], namespace: str | None = None, home: str | None = None) -> None:
+    """Serve the default tools and those of `sets`, until standard input ends."""
+    connection = _Connection(namespace, home)
+    server = Server(Toolbox(sets), connection.client, __version__, sys.stdout.buffer)
+    try:
+        server.serve(sys.stdin.buffer)
+    except KeyboardInterrupt:  # It is how some clients stop a server.
+        pass
+    finally:
+        connection.close()
+
+
+def run(words: list[str], namespace: str | None = None, home: str | None = None) -> None:
+    """Serve and exit if `words` are sound options. If not, return, for click to say why."""
+    given, rest = [], iter(words)
+    for word in rest:
+        name, has_value, value = word.partition("=")
+        if name != "--tools":
+            return
+        given.append(value if has_value else next(rest, ""))
+    try:
+        sets = chosen_sets(given)
+    except ValueError:
+        return
+    serve(sets, namespace, home)
+    sys.exit(0)
