@@ -16,10 +16,10 @@ def main() -> None:
             options[_TAKE_A_VALUE[name]] = value if has_value else next(arguments, "")
         elif argument != "--json":
             words.append(argument)
-    if words[:1] == ["hook"] and not {"-h", "--help"} & set(words):
-        from hypnoctl.claude_code import hook
+    if words[:1] == ["hook"] and not {"-h", "--help", "--check"} & set(words):
+        from hypnoctl.agents import hook
 
-        hook.run(**options)
+        hook.run(next((each for each in words if each in hook.AGENTS), hook.AGENTS[0]), **options)
     if words[:1] == ["mcp"]:
         from hypnoctl.mcp import command
 

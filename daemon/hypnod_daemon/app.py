@@ -45,6 +45,7 @@ def build(paths: Paths, *, test_clock: bool = False) -> Engine:
     proposals = Proposals(engine)
     memory = Memory(engine, proposals)
     graph = Graph(engine, proposals, memory)
+    facts = Facts(engine, proposals, memory, graph)
     lessons = Lessons(engine, graph)
     style = Style(engine)
     sessions = Sessions(engine, memory, graph, lessons, style)
@@ -54,7 +55,7 @@ def build(paths: Paths, *, test_clock: bool = False) -> Engine:
         proposals.contribution,
         memory.contribution,
         graph.contribution,
-        Facts(engine, proposals, memory, graph).contribution,
+        facts.contribution,
         lessons.contribution,
         style.contribution,
         sessions.contribution,
@@ -64,7 +65,7 @@ def build(paths: Paths, *, test_clock: bool = False) -> Engine:
         Data(engine, memory).contribution,
         Learning(engine, memory, graph).contribution,
         Planning(engine).contribution,
-        Coding(engine, memory, lessons, sessions, evolution).contribution,
+        Coding(engine, memory, lessons, sessions, evolution, facts).contribution,
         operations(engine),
     ):
         engine.contributed.add(contribution)

@@ -21,6 +21,7 @@ from hypnod_daemon.engine.sharing import restoring
 from hypnod_daemon.engine.store import migrations
 from hypnod_daemon.engine.store.restore import Restored, restore
 from hypnod_daemon.frontends.grpc import Server
+from hypnod_daemon.frontends.hooks import HookServer
 
 log = structlog.get_logger()
 
@@ -47,6 +48,8 @@ async def serve(engine: Engine) -> None:
     async with lifetime.opened(engine):
         claim_socket(paths.socket)
         server = Server(engine.dispatcher)
+        hooks = HookServer(engine.dispatcher, paths.hook_socket)
+        await hooks.start()  # First, so that whoever finds the other socket finds this one too.
         await server.start(paths)
         async with lifetime.working(engine):
             watchdog = asyncio.create_task(feed_watchdog(engine.store.is_alive))
@@ -54,6 +57,7 @@ async def serve(engine: Engine) -> None:
             await stop.wait()
             notify("STOPPING=1")
             log.info("draining")
+            hooks.stop()
             await asyncio.gather(server.stop(), engine.sleeper.stop())
         watchdog.cancel()
     log.info("stopped")

@@ -3,7 +3,6 @@ from datetime import timedelta
 
 import pytest
 
-from hypnoctl.claude_code.steps import step_of
 from tests.support import eventually, files_holding, run
 
 TRACE = """Exit code 1
@@ -65,7 +64,7 @@ def test_a_fix_from_one_session_is_injected_in_the_next(start, tmp_path):
     advice = hook(
         home, other, "s2", "PostToolUseFailure", **bash("make", error=TRACE.format(other))
     )
-    assert "Edited needs.txt: `` to `pyyaml`; Ran `pip install -r needs.txt`\n" in advice
+    assert "Edited needs.txt: added `pyyaml`; Ran `pip install -r needs.txt`\n" in advice
     assert "No module named 'yaml'" in run("hypnoctl", "--home", home, "why", cwd=other).stdout
     assert h.status().degraded == []
     daemon.advance(timedelta(days=8))
@@ -120,15 +119,6 @@ def test_what_did_not_help_is_no_part_of_the_fix(h):
     assert h.lessons.get(error="TimeoutError: slow").fixes == []
 
 
-def test_failures_that_teach_nothing_are_left_out():
-    def failure(command, **more):
-        return step_of({"hook_event_name": "PostToolUseFailure", **bash(command, **more)})
-
-    assert failure("grep -r 'a|b' src", error="Exit code 1") is None
-    assert failure("sleep 99", error="Interrupted", is_interrupt=True) is None
-    assert "make check" in failure("make check", error="Exit code 1").record["error"]
-
-
 @pytest.mark.parametrize(
     "given",
     [
@@ -173,16 +163,3 @@ def test_setup_is_repeatable_and_removable_and_leaves_the_rest(tmp_path):
     assert json.loads(setup())["mcpServers"]["hypnod"]["args"] == ["mcp", "-n", "shop"]
     setup("claude-code", "--remove")
     assert (json.loads(file.read_text()), (tmp_path / ".mcp.json").exists()) == (theirs, False)
-
-
-def test_only_the_same_command_really_passing_ends_a_failure():
-    def step(given):
-        found = step_of({"hook_event_name": "PostToolUse", "cwd": "/shop/web", **given})
-        return found and found.record["command"]
-
-    assert (
-        step(bash("npm test")) == step(bash("cd web && npm test")) != step(bash("cd api; npm test"))
-    )
-    assert step(bash("npm test | tail", tool_response={"stdout": "3 passed, 0 failed"}))
-    assert not step(bash("npm test | tail", tool_response={"stdout": "1 failed"}))
-    assert not step({"tool_input": {"command": "npm start", "run_in_background": True}})

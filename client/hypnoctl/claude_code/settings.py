@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from hypnoctl.claude_code.steps import EDITING_TOOLS
+from hypnoctl.agents.claude_code import EDITING_TOOLS
 from hypnod._contract.decoding import decode
 from hypnod._contract.files import replacing
 

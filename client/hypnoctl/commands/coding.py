@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from hypnoctl import arguments, output
-from hypnoctl.claude_code import hook as hooks
+from hypnoctl.agents import hook as hooks
 from hypnoctl.cli import Command, client, option
 from hypnoctl.terminal import one_line, safe
 
@@ -13,9 +13,15 @@ _WIDTH = 10_000
 
 
 @click.command(cls=Command)
-def hook() -> None:
-    """Handle one of Claude Code's events, given as JSON on standard input. Always exits 0."""
-    hooks.run(option("namespace"), option("home"))
+@click.argument("agent", type=click.Choice(hooks.AGENTS), default=hooks.AGENTS[0])
+@click.option("--check", is_flag=True, help="Only find out whether a hook reaches the daemon.")
+def hook(agent: str, check: bool) -> None:
+    """Handle one event of a coding agent, given as JSON on standard input. Always exits 0."""
+    if not check:
+        hooks.run(agent, option("namespace"), option("home"))
+    if problem := hooks.check(option("home")):
+        raise click.ClickException(f"{problem} Start it with `hypnod`, or restart it.")
+    output.result({"reached": True}, "A hook reaches the daemon.")
 
 
 @click.command(cls=Command)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from hypnod._contract.wire import build, local_time_zone
+from hypnod._contract.wire import build
+from hypnod._contract.zones import local_time_zone
 from hypnod._runtime.calls import Calls, Mode, Steps, call, send
 from hypnod._runtime.rpc import rpc, rpc_listing
 from hypnod.v1 import coding_pb2 as pb
@@ -50,16 +51,27 @@ class Coding(Calls[Mode]):
         files: Iterable[str] | None = None,
         branch: str | None = None,
         model: str | None = None,
+        shell: str | None = None,
+        folder: str | None = None,
+        before: str | None = None,
+        after: str | None = None,
+        parent: str | None = None,
         request_id: str | None = None,
     ) -> None:
         """Record one step of a coding agent's session.
 
-        `step` is "start", "compact", "prompt", "reply", "failure", "success" or "end".
+        `step` is "start", "compact", "prompt", "reply", "summary", "failure", "success",
+        "launch", "edit" or "end". A command is best given as `shell`, with its `folder`.
         """
 
     @call
     def advise(
-        self, session: str, query: str | None = None, *, error: str | None = None
+        self,
+        session: str,
+        query: str | None = None,
+        *,
+        error: str | None = None,
+        shell: str | None = None,
     ) -> Steps[str]:
         """Return text for an agent's context: memories for `query`, or fixes for `error`.
 
@@ -70,8 +82,9 @@ class Coding(Calls[Mode]):
             session=session,
             query=query,
             error=error,
+            shell=shell,
             also=self._scope.project.also,
-            time_zone=local_time_zone() if query else None,
+            time_zone=local_time_zone(),
         )
         return (yield from send(request, pb.AdviseResponse)).text
 

@@ -6,7 +6,8 @@ from hypnod._api.memories import recall_with
 from hypnod._api.records import Hits, Memory
 from hypnod._contract.errors import InvalidArgument
 from hypnod._contract.kinds import Kind
-from hypnod._contract.wire import build, local_time_zone, read
+from hypnod._contract.wire import build, read
+from hypnod._contract.zones import local_time_zone
 from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
 from hypnod._runtime.project import Project
 from hypnod._runtime.rpc import rpc

@@ -204,6 +204,11 @@ class Later(Calls[Mode]):
         files: Iterable[str] | None = None,
         branch: str | None = None,
         model: str | None = None,
+        shell: str | None = None,
+        folder: str | None = None,
+        before: str | None = None,
+        after: str | None = None,
+        parent: str | None = None,
         request_id: str | None = None,
     ) -> Spooled:
         """Spool a step of a coding session. Its steps keep their order across processes."""

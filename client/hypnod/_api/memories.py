@@ -8,7 +8,8 @@ from typing import Any
 
 from hypnod._api.records import Context, Erasure, Hit, Hits, Memory, MemoryVersion
 from hypnod._contract.errors import InvalidArgument
-from hypnod._contract.wire import build, local_time_zone, read
+from hypnod._contract.wire import build, read
+from hypnod._contract.zones import local_time_zone
 from hypnod._runtime.calls import (
     Calls,
     Feed,

@@ -39,6 +39,11 @@ class Paths:
         return self.home / "hypnod.db"
 
     @property
+    def hook_socket(self) -> Path:
+        """Where the daemon answers hooks, which cannot afford to import gRPC."""
+        return self.socket.with_name(self.socket.name.removesuffix(".sock") + ".hook")
+
+    @property
     def config(self) -> Path:
         return self.home / "config.toml"
 

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import os
 import sys
-import time
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
@@ -178,13 +176,3 @@ def _converter(field: Any, hint: Any) -> Callable[[Any], Any]:
         # A newer daemon may know more members than this client.
         return lambda value: members.get(value) or str(value)
     return lambda value: value
-
-
-def local_time_zone() -> str:
-    """This process's zone: its IANA name where the system gives one, else today's offset."""
-    name = os.environ.get("TZ") or os.path.realpath("/etc/localtime")
-    name = name.removeprefix(":").rpartition("zoneinfo/")[2]
-    if not name.startswith("/") and os.path.isfile(f"/usr/share/zoneinfo/{name}"):  # noqa: PTH113
-        return name
-    offset = time.strftime("%z")
-    return f"{offset[:3]}:{offset[3:]}"

@@ -34,14 +34,16 @@ class Project:
         return cls.read(file) if file else cls()
 
     @classmethod
-    def of_agent(cls, folder: Path, *, remember: bool = True) -> Project:
+    def of_agent(
+        cls, folder: Path, *, namespace: str | None = None, remember: bool = True
+    ) -> Project:
         """Return the project of a coding agent that works in `folder`, with "personal" beside it.
 
         A repository without a project file has a namespace too. With `remember`, its name is kept
         in the repository, and the command line uses it from then on.
         """
-        if named := os.environ.get("HYPNOD_NAMESPACE"):
-            project = cls(named)
+        if namespace is not None or os.environ.get("HYPNOD_NAMESPACE"):
+            project = cls.resolve(namespace)
         elif file := find_project_file(folder):
             project = cls.read(file)
         elif checkout := next(folders_with(folder, ".git"), None):
@@ -106,15 +108,6 @@ def git_dir(checkout: Path) -> Path:
     """Return the folder of a checkout's git files. In a linked worktree, `.git` only names it."""
     git = checkout / ".git"
     return checkout / git.read_text().removeprefix("gitdir:").strip() if git.is_file() else git
-
-
-def branch_of(folder: Path) -> str:
-    """Return the git branch that is checked out at `folder`, or ''."""
-    with suppress(OSError, ValueError):
-        for checkout in folders_with(folder, ".git"):
-            if (head := git_dir(checkout) / "HEAD").is_file():
-                return head.read_text().partition("refs/heads/")[2].strip()
-    return ""
 
 
 def remembered_name(checkout: Path) -> str:

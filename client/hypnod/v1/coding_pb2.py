@@ -16,7 +16,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hypnod/v1/coding.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"\xa9\x02\n\x11RecordStepRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x19\n\x07session\x18\x04 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\x12\x16\n\x04step\x18\x05 \x01(\tB\x08\xc8\xf3\x18\x02\xd8\xf3\x18\x01\x12\x12\n\x04text\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x07\x12\x15\n\x07\x63ommand\x18\x07 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x13\n\x05\x65rror\x18\x08 \x01(\tB\x04\xc8\xf3\x18\x08\x12\x19\n\x0b\x64\x65scription\x18\t \x01(\tB\x04\xc8\xf3\x18\x06\x12\x13\n\x05\x66iles\x18\n \x03(\tB\x04\xc8\xf3\x18\x06\x12\x14\n\x06\x62ranch\x18\x0b \x01(\tB\x04\xc8\xf3\x18\x03\x12\x13\n\x05model\x18\x0c \x01(\tB\x04\xc8\xf3\x18\x03\"&\n\x12RecordStepResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"\xaf\x01\n\rAdviseRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x19\n\x07session\x18\x03 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\x12\x13\n\x05query\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x0c\x12\x13\n\x05\x65rror\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x08\x12\x12\n\x04\x61lso\x18\x06 \x03(\tB\x04\xc8\xf3\x18\x02\x12\x17\n\ttime_zone\x18\x07 \x01(\tB\x04\xc8\xf3\x18\x02\"6\n\x0e\x41\x64viseResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x12\n\x04text\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\"n\n\x08Injected\x12\x14\n\x06record\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x17\n\tnamespace\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x12\n\x04text\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x07\"\x97\x01\n\tInjection\x12&\n\x02\x61t\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\x07session\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x12\n\x04step\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x14\n\x06prompt\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x07\x12!\n\x04hits\x18\x05 \x03(\x0b\x32\x13.hypnod.v1.Injected\"t\n\x15ListInjectionsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x15\n\x07session\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\"s\n\x16ListInjectionsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12(\n\ninjections\x18\x03 \x03(\x0b\x32\x14.hypnod.v1.Injection2\xf6\x01\n\rCodingService\x12O\n\nRecordStep\x12\x1c.hypnod.v1.RecordStepRequest\x1a\x1d.hypnod.v1.RecordStepResponse\"\x04\xc8\xf3\x18\x01\x12=\n\x06\x41\x64vise\x12\x18.hypnod.v1.AdviseRequest\x1a\x19.hypnod.v1.AdviseResponse\x12U\n\x0eListInjections\x12 .hypnod.v1.ListInjectionsRequest\x1a!.hypnod.v1.ListInjectionsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16hypnod/v1/coding.proto\x12\thypnod.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"\x95\x03\n\x11RecordStepRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x19\n\x07session\x18\x04 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\x12\x16\n\x04step\x18\x05 \x01(\tB\x08\xc8\xf3\x18\x02\xd8\xf3\x18\x01\x12\x12\n\x04text\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x07\x12\x15\n\x07\x63ommand\x18\x07 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x13\n\x05\x65rror\x18\x08 \x01(\tB\x04\xc8\xf3\x18\x08\x12\x19\n\x0b\x64\x65scription\x18\t \x01(\tB\x04\xc8\xf3\x18\x06\x12\x13\n\x05\x66iles\x18\n \x03(\tB\x04\xc8\xf3\x18\x06\x12\x14\n\x06\x62ranch\x18\x0b \x01(\tB\x04\xc8\xf3\x18\x03\x12\x13\n\x05model\x18\x0c \x01(\tB\x04\xc8\xf3\x18\x03\x12\x13\n\x05shell\x18\r \x01(\tB\x04\xc8\xf3\x18\x06\x12\x14\n\x06\x66older\x18\x0e \x01(\tB\x04\xc8\xf3\x18\x06\x12\x14\n\x06\x62\x65\x66ore\x18\x0f \x01(\tB\x04\xc8\xf3\x18\x07\x12\x13\n\x05\x61\x66ter\x18\x10 \x01(\tB\x04\xc8\xf3\x18\x07\x12\x14\n\x06parent\x18\x11 \x01(\tB\x04\xc8\xf3\x18\x03\"&\n\x12RecordStepResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"\xc4\x01\n\rAdviseRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x19\n\x07session\x18\x03 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\x12\x13\n\x05query\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x0c\x12\x13\n\x05\x65rror\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x08\x12\x12\n\x04\x61lso\x18\x06 \x03(\tB\x04\xc8\xf3\x18\x02\x12\x17\n\ttime_zone\x18\x07 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05shell\x18\x08 \x01(\tB\x04\xc8\xf3\x18\x06\"6\n\x0e\x41\x64viseResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x12\n\x04text\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x07\"n\n\x08Injected\x12\x14\n\x06record\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x17\n\tnamespace\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\r\n\x05score\x18\x04 \x01(\x01\x12\x12\n\x04text\x18\x05 \x01(\tB\x04\xc8\xf3\x18\x07\"\x97\x01\n\tInjection\x12&\n\x02\x61t\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\x07session\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x12\n\x04step\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x14\n\x06prompt\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x07\x12!\n\x04hits\x18\x05 \x03(\x0b\x32\x13.hypnod.v1.Injected\"t\n\x15ListInjectionsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x18\n\npage_token\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x15\n\x07session\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\"s\n\x16ListInjectionsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12(\n\ninjections\x18\x03 \x03(\x0b\x32\x14.hypnod.v1.Injection2\xf6\x01\n\rCodingService\x12O\n\nRecordStep\x12\x1c.hypnod.v1.RecordStepRequest\x1a\x1d.hypnod.v1.RecordStepResponse\"\x04\xc8\xf3\x18\x01\x12=\n\x06\x41\x64vise\x12\x18.hypnod.v1.AdviseRequest\x1a\x19.hypnod.v1.AdviseResponse\x12U\n\x0eListInjections\x12 .hypnod.v1.ListInjectionsRequest\x1a!.hypnod.v1.ListInjectionsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -47,6 +47,16 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_RECORDSTEPREQUEST'].fields_by_name['branch']._serialized_options = b'\310\363\030\003'
   _globals['_RECORDSTEPREQUEST'].fields_by_name['model']._options = None
   _globals['_RECORDSTEPREQUEST'].fields_by_name['model']._serialized_options = b'\310\363\030\003'
+  _globals['_RECORDSTEPREQUEST'].fields_by_name['shell']._options = None
+  _globals['_RECORDSTEPREQUEST'].fields_by_name['shell']._serialized_options = b'\310\363\030\006'
+  _globals['_RECORDSTEPREQUEST'].fields_by_name['folder']._options = None
+  _globals['_RECORDSTEPREQUEST'].fields_by_name['folder']._serialized_options = b'\310\363\030\006'
+  _globals['_RECORDSTEPREQUEST'].fields_by_name['before']._options = None
+  _globals['_RECORDSTEPREQUEST'].fields_by_name['before']._serialized_options = b'\310\363\030\007'
+  _globals['_RECORDSTEPREQUEST'].fields_by_name['after']._options = None
+  _globals['_RECORDSTEPREQUEST'].fields_by_name['after']._serialized_options = b'\310\363\030\007'
+  _globals['_RECORDSTEPREQUEST'].fields_by_name['parent']._options = None
+  _globals['_RECORDSTEPREQUEST'].fields_by_name['parent']._serialized_options = b'\310\363\030\003'
   _globals['_ADVISEREQUEST'].fields_by_name['namespace']._options = None
   _globals['_ADVISEREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
   _globals['_ADVISEREQUEST'].fields_by_name['agent']._options = None
@@ -61,6 +71,8 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_ADVISEREQUEST'].fields_by_name['also']._serialized_options = b'\310\363\030\002'
   _globals['_ADVISEREQUEST'].fields_by_name['time_zone']._options = None
   _globals['_ADVISEREQUEST'].fields_by_name['time_zone']._serialized_options = b'\310\363\030\002'
+  _globals['_ADVISEREQUEST'].fields_by_name['shell']._options = None
+  _globals['_ADVISEREQUEST'].fields_by_name['shell']._serialized_options = b'\310\363\030\006'
   _globals['_ADVISERESPONSE'].fields_by_name['text']._options = None
   _globals['_ADVISERESPONSE'].fields_by_name['text']._serialized_options = b'\310\363\030\007'
   _globals['_INJECTED'].fields_by_name['record']._options = None
@@ -88,21 +100,21 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_CODINGSERVICE'].methods_by_name['RecordStep']._options = None
   _globals['_CODINGSERVICE'].methods_by_name['RecordStep']._serialized_options = b'\310\363\030\001'
   _globals['_RECORDSTEPREQUEST']._serialized_start=96
-  _globals['_RECORDSTEPREQUEST']._serialized_end=393
-  _globals['_RECORDSTEPRESPONSE']._serialized_start=395
-  _globals['_RECORDSTEPRESPONSE']._serialized_end=433
-  _globals['_ADVISEREQUEST']._serialized_start=436
-  _globals['_ADVISEREQUEST']._serialized_end=611
-  _globals['_ADVISERESPONSE']._serialized_start=613
-  _globals['_ADVISERESPONSE']._serialized_end=667
-  _globals['_INJECTED']._serialized_start=669
-  _globals['_INJECTED']._serialized_end=779
-  _globals['_INJECTION']._serialized_start=782
-  _globals['_INJECTION']._serialized_end=933
-  _globals['_LISTINJECTIONSREQUEST']._serialized_start=935
-  _globals['_LISTINJECTIONSREQUEST']._serialized_end=1051
-  _globals['_LISTINJECTIONSRESPONSE']._serialized_start=1053
-  _globals['_LISTINJECTIONSRESPONSE']._serialized_end=1168
-  _globals['_CODINGSERVICE']._serialized_start=1171
-  _globals['_CODINGSERVICE']._serialized_end=1417
+  _globals['_RECORDSTEPREQUEST']._serialized_end=501
+  _globals['_RECORDSTEPRESPONSE']._serialized_start=503
+  _globals['_RECORDSTEPRESPONSE']._serialized_end=541
+  _globals['_ADVISEREQUEST']._serialized_start=544
+  _globals['_ADVISEREQUEST']._serialized_end=740
+  _globals['_ADVISERESPONSE']._serialized_start=742
+  _globals['_ADVISERESPONSE']._serialized_end=796
+  _globals['_INJECTED']._serialized_start=798
+  _globals['_INJECTED']._serialized_end=908
+  _globals['_INJECTION']._serialized_start=911
+  _globals['_INJECTION']._serialized_end=1062
+  _globals['_LISTINJECTIONSREQUEST']._serialized_start=1064
+  _globals['_LISTINJECTIONSREQUEST']._serialized_end=1180
+  _globals['_LISTINJECTIONSRESPONSE']._serialized_start=1182
+  _globals['_LISTINJECTIONSRESPONSE']._serialized_end=1297
+  _globals['_CODINGSERVICE']._serialized_start=1300
+  _globals['_CODINGSERVICE']._serialized_end=1546
 # @@protoc_insertion_point(module_scope)

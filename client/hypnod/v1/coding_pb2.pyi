@@ -29,24 +29,37 @@ class RecordStepRequest(google.protobuf.message.Message):
     FILES_FIELD_NUMBER: builtins.int
     BRANCH_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
+    SHELL_FIELD_NUMBER: builtins.int
+    FOLDER_FIELD_NUMBER: builtins.int
+    BEFORE_FIELD_NUMBER: builtins.int
+    AFTER_FIELD_NUMBER: builtins.int
+    PARENT_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     agent: builtins.str
     request_id: builtins.str
     session: builtins.str
     step: builtins.str
-    """"start", "compact" (a start with an emptied context), "prompt", "reply", "failure", "success"
-    or "end".
+    """"start", "compact" (a start with an emptied context), "prompt", "reply", "summary" (of a
+    compaction), "failure", "success", "launch" (in the background), "edit" or "end".
     """
     text: builtins.str
-    """A prompt's or a reply's text."""
+    """The text of a prompt, a reply or a summary."""
     command: builtins.str
-    """For a failure or a success: equal for two runs of one command."""
+    """For a failure or a success without `shell`: equal for two runs of one command."""
     error: builtins.str
     """A failure's output."""
     description: builtins.str
-    """What a success changed, in a line. Empty if it only looked."""
+    """What a success without `shell` changed, in a line. Empty if it only looked."""
     branch: builtins.str
     model: builtins.str
+    shell: builtins.str
+    """The command line that failed, passed or was launched, and the folder in which it ran."""
+    folder: builtins.str
+    before: builtins.str
+    """The text that an edit replaced, and what it put there. Only a short excerpt is kept."""
+    after: builtins.str
+    parent: builtins.str
+    """For a subagent: the session that started it."""
     @property
     def files(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Those that it changed."""
@@ -66,8 +79,13 @@ class RecordStepRequest(google.protobuf.message.Message):
         files: collections.abc.Iterable[builtins.str] | None = ...,
         branch: builtins.str = ...,
         model: builtins.str = ...,
+        shell: builtins.str = ...,
+        folder: builtins.str = ...,
+        before: builtins.str = ...,
+        after: builtins.str = ...,
+        parent: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["agent", b"agent", "branch", b"branch", "command", b"command", "description", b"description", "error", b"error", "files", b"files", "model", b"model", "namespace", b"namespace", "request_id", b"request_id", "session", b"session", "step", b"step", "text", b"text"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["after", b"after", "agent", b"agent", "before", b"before", "branch", b"branch", "command", b"command", "description", b"description", "error", b"error", "files", b"files", "folder", b"folder", "model", b"model", "namespace", b"namespace", "parent", b"parent", "request_id", b"request_id", "session", b"session", "shell", b"shell", "step", b"step", "text", b"text"]) -> None: ...
 
 global___RecordStepRequest = RecordStepRequest
 
@@ -99,12 +117,15 @@ class AdviseRequest(google.protobuf.message.Message):
     ERROR_FIELD_NUMBER: builtins.int
     ALSO_FIELD_NUMBER: builtins.int
     TIME_ZONE_FIELD_NUMBER: builtins.int
+    SHELL_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     agent: builtins.str
     session: builtins.str
     query: builtins.str
     error: builtins.str
     time_zone: builtins.str
+    shell: builtins.str
+    """The command line that gave the error."""
     @property
     def also(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """Further namespaces to recall from."""
@@ -119,8 +140,9 @@ class AdviseRequest(google.protobuf.message.Message):
         error: builtins.str = ...,
         also: collections.abc.Iterable[builtins.str] | None = ...,
         time_zone: builtins.str = ...,
+        shell: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["agent", b"agent", "also", b"also", "error", b"error", "namespace", b"namespace", "query", b"query", "session", b"session", "time_zone", b"time_zone"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["agent", b"agent", "also", b"also", "error", b"error", "namespace", b"namespace", "query", b"query", "session", b"session", "shell", b"shell", "time_zone", b"time_zone"]) -> None: ...
 
 global___AdviseRequest = AdviseRequest
 
@@ -153,13 +175,13 @@ class Injected(google.protobuf.message.Message):
     SCORE_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
     record: builtins.str
-    """"memory" or "lesson"."""
+    """"memory", "fact" or "lesson"."""
     id: builtins.str
     namespace: builtins.str
     score: builtins.float
     """A hit's score, or a fix's confidence. Zero in a briefing."""
     text: builtins.str
-    """The start of the memory, or of the lesson's error, as it is now. Empty if it is gone."""
+    """The start of the memory or the fact, or of the lesson's error, as it is now. Empty if it is gone."""
     def __init__(
         self,
         *,

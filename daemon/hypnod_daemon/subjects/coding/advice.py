@@ -1,24 +1,28 @@
-"""Chooses and words what an agent is told: a briefing, memories for a prompt, or known fixes."""
+"""Chooses and words what an agent is told on its way: memories for a prompt, or known fixes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Sequence
+from datetime import tzinfo
 from itertools import islice
 from typing import NamedTuple
 
 from hypnod._contract.kinds import Kind
 from hypnod.v1 import lessons_pb2
-from hypnod_daemon.engine.clock import SECOND
 from hypnod_daemon.engine.store.transaction import View
+from hypnod_daemon.subjects import facts
 from hypnod_daemon.subjects.coding import injections
 from hypnod_daemon.subjects.coding.injections import LESSON, MEMORY, Shown
+from hypnod_daemon.subjects.coding.open_items import open_items
+from hypnod_daemon.subjects.coding.prompts import only_sets_a_task
 from hypnod_daemon.subjects.memory import (
     Entry,
+    Found,
     MemoryRow,
     ending,
     framed,
-    memories,
+    is_assistant,
+    local_date,
     one_line,
     plain_form,
     quote,
@@ -28,9 +32,11 @@ from hypnod_daemon.subjects.sessions import ACTIVE, Lifecycle, session_rows
 
 # Claude Code takes 10,000, and counts a character outside the basic plane as two.
 _ROOM = 9_500
-_LINE_CHARACTERS, _FIX_CHARACTERS = 600, 2000
-_OF_EACH_KIND, _INSIGHT_LINES, _HITS, _FIXES = 15, 12, 5, 4
+LINE_CHARACTERS, _FIX_CHARACTERS = 600, 2000
+_HITS, _FIXES = 5, 4
 _QUOTE_CHARACTERS = 500
+# Nobody asked for these lines, so a message must be this near the best, in standard deviations.
+_NEARLY_AS_GOOD = 1.0
 
 
 class Line(NamedTuple):
@@ -50,41 +56,25 @@ def worded(lines: Iterable[Line]) -> tuple[str, list[Shown]]:
     return text, [line.shown for line in kept if line.shown]
 
 
-def _item(label: str, text: str, most: int = _LINE_CHARACTERS) -> str:
+def item(label: str, text: str, most: int = LINE_CHARACTERS) -> str:
     line = one_line(text[: 4 * most])
     return f"- {label}{line if len(line) <= most else line[:most] + '…'}"
 
 
-def _memory(row: MemoryRow, text: str, shown: Shown) -> Line:
-    day = datetime.fromtimestamp(row.at // SECOND, UTC).date()
-    return Line(_item(one_line(f"[{speaker_of(row)}, {day}, id {row.id}]") + " ", text), shown)
-
-
-def briefing(
-    view: View, id: str, lifecycle: Lifecycle, insights: Callable[[View], str]
-) -> list[Line]:
-    """What is short comes first, so that many conventions cannot push it out."""
-    session = session_rows.SESSIONS.get(view, id)
-    tasks = lifecycle.context(view, session).splitlines() if session else []
-    found = [line for line in insights(view).splitlines()[1:] if line][:_INSIGHT_LINES]
-    return [
-        *(Line(_item("", line.removeprefix("- "))) for line in tasks[:_OF_EACH_KIND]),
-        *_latest(view, Kind.BELIEF),
-        *_latest(view, Kind.CONVENTION),
-        *(Line(one_line(line)[:_LINE_CHARACTERS]) for line in found),
-    ]
-
-
-def _latest(view: View, kind: str) -> Iterator[Line]:
-    condition = (
-        f"m.kind = :kind AND {memories.VISIBLE} ORDER BY m.cherished DESC, m.seq DESC LIMIT :n"
-    )
-    for row in memories.current(view, condition, kind=kind, n=_OF_EACH_KIND):
-        yield _memory(row, row.text, Shown(MEMORY, row.id, row.namespace))
+def memory_line(
+    row: MemoryRow, text: str, shown: Shown, zone: tzinfo | None, mark: str = ""
+) -> Line:
+    label = one_line(f"[{speaker_of(row)}, {local_date(row.at, zone)}, id {row.id}]{mark}")
+    return Line(item(f"{label} ", text), shown)
 
 
 def for_a_prompt(
-    view: View, session: str, prompt: str, entries: Sequence[Entry], lifecycle: Lifecycle
+    view: View,
+    session: str,
+    prompt: str,
+    entries: Sequence[Entry],
+    lifecycle: Lifecycle,
+    zone: tzinfo | None,
 ) -> list[Line]:
     """The few memories that answer a prompt, and that the agent has not seen, in order of time."""
     seen, compacted_at = injections.in_context(view, session)
@@ -97,7 +87,13 @@ def for_a_prompt(
         if (gist := plain_form(row.text)) in said:
             return False
         said.add(gist)
-        return is_settled(row)
+        return is_settled(row) and not is_spent(row)
+
+    def is_spent(row: MemoryRow) -> bool:
+        if is_assistant(row.author, row.metadata):
+            return False
+        there = View(view.connection, row.namespace, view.now)
+        return only_sets_a_task(row.text) and not facts.has_any(there, row.id)
 
     def is_settled(row: MemoryRow) -> bool:
         if row.session == session:
@@ -109,22 +105,43 @@ def for_a_prompt(
         return not other or lifecycle.status_of(other, view.now) != ACTIVE
 
     # The best are chosen first. Otherwise, asking again would bring ever worse ones.
-    best = islice((each for each in entries if not each.hit.weak and is_worth_saying(each)), _HITS)
-    quotes: dict[MemoryRow, tuple[str, float]] = {}
-    for entry in (each for chosen in best for each in (chosen, *chosen.later())):
+    best = list(islice((e for e in entries if not e.hit.weak and is_worth_saying(e)), _HITS))
+    quotes: dict[MemoryRow, tuple[str, Found]] = {}
+    for entry in (each for chosen in best for each in _shown_for(chosen, best[0], seen)):
         if asked := entry.prompt:
-            quotes.setdefault(asked.row, (ending(asked, _QUOTE_CHARACTERS), asked.score))
-        quotes[entry.hit.row] = quote(entry.hit, _QUOTE_CHARACTERS), entry.hit.score
+            quotes.setdefault(asked.row, (ending(asked, _QUOTE_CHARACTERS), asked))
+        quotes[entry.hit.row] = quote(entry.hit, _QUOTE_CHARACTERS), entry.hit
     return [
-        _memory(row, text, Shown(MEMORY, row.id, row.namespace, round(score, 3)))
-        for row, (text, score) in sorted(quotes.items(), key=lambda each: (each[0].at, each[0].seq))
+        memory_line(
+            row,
+            f"{text} {hit.remark}",
+            Shown(MEMORY, row.id, row.namespace, round(hit.score, 3)),
+            zone,
+            " (earlier, since changed)" if hit.is_outdated(text) else "",
+        )
+        for row, (text, hit) in sorted(quotes.items(), key=lambda each: (each[0].at, each[0].seq))
         if row.id not in seen
     ]
 
 
+def _shown_for(entry: Entry, first: Entry, seen: set[str]) -> list[Entry]:
+    """An entry with what changed it. An old value is only worth its line if it was asked about."""
+    hit, later = entry.hit, entry.later()
+    if entry is first and not (later and all(each.hit.row.id in seen for each in later)):
+        return [entry, *later]
+    if hit.row.kind == Kind.MESSAGE and (
+        entry.score < first.score - _NEARLY_AS_GOOD or open_items([hit.row])
+    ):
+        return []  # What was open then, the briefing has as it is now.
+    return later if later and hit.is_outdated(hit.row.text) else [entry, *later]
+
+
 def for_a_failure(namespace: str, suggestions: Sequence[lessons_pb2.Suggestion]) -> list[Line]:
+    """What fixed it comes first. Guesses from similar errors are given only if nothing did."""
     lines = []
-    for each in (each for each in suggestions if each.exact or not each.avoid):
+    is_known = any(each.exact and not each.avoid for each in suggestions)
+    fitting = (each for each in suggestions if each.exact or not (each.avoid or is_known))
+    for each in sorted(fitting, key=lambda each: each.avoid):
         if each.avoid:
             label = "Did not fix this error by itself: "
         elif each.exact:
@@ -133,7 +150,7 @@ def for_a_failure(namespace: str, suggestions: Sequence[lessons_pb2.Suggestion])
                 f"{each.successes + each.failures} times): "
             )
         else:
-            label = f"Fixed a similar error ({one_line(each.error[:150])}): "
+            label = f"Fixed a similar error, not this one ({one_line(each.error[:150])}): "
         shown = Shown(LESSON, each.lesson_id, namespace, round(each.confidence, 3))
-        lines.append(Line(_item(label, each.fix, _FIX_CHARACTERS), shown))
+        lines.append(Line(item(label, each.fix, _FIX_CHARACTERS), shown))
     return lines[:_FIXES]

@@ -10,11 +10,12 @@ from hypnod._contract.json_text import to_json
 from hypnod.v1 import coding_pb2 as pb
 from hypnod_daemon.engine.rpc.messages import stamp
 from hypnod_daemon.engine.store.transaction import Transaction, View
+from hypnod_daemon.subjects import facts
 from hypnod_daemon.subjects.lessons import lesson_rows
 from hypnod_daemon.subjects.memory import memories
 
 COMPACT = "compact"
-MEMORY, LESSON = "memory", "lesson"
+MEMORY, FACT, LESSON = "memory", "fact", "lesson"
 
 _QUOTED = 200
 _OF_SESSION = "FROM injections WHERE namespace = :namespace AND session = :session"
@@ -34,7 +35,12 @@ def add(
 ) -> None:
     tx.emit("session.advised" if hits else "session.compacted", session)
     tx.insert(
-        "injections", session=session, step=step, at=tx.now, prompt=prompt, hits=to_json(hits)
+        "injections",
+        session=session,
+        step=step,
+        at=tx.now,
+        prompt=prompt,
+        hits=to_json(list(dict.fromkeys(hits))),
     )
 
 
@@ -75,6 +81,8 @@ def _quote(view: View, shown: Shown) -> str:
     if shown.record == LESSON:
         lesson = lesson_rows.LESSONS.get(there, shown.id)
         return lesson.error[:_QUOTED] if lesson else ""
+    if shown.record == FACT:
+        return facts.text_of(there, shown.id)[:_QUOTED]
     row = memories.by_id(there, shown.id)
     return row.text[:_QUOTED] if row and not row.hidden_at(view.now) else ""
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from hypnod_daemon.engine.search.english import STOP_WORDS
 from hypnod_daemon.engine.search.terms import terms_of
+from hypnod_daemon.subjects.facts.choices import Choice, choice_in
 from hypnod_daemon.subjects.facts.clauses import without_quotations
 from hypnod_daemon.subjects.facts.topics import (
     ADVERBS,
@@ -86,7 +87,8 @@ _ENDINGS = [
     rf"\b(?:mov|switch|migrat|chang|upgrad|updat|bump|rais|lower|went)\w* (?:[\w-]+ ){{0,4}}?"
     rf"(?:off|from) ({_PHRASE})",
     rf"\b(?:instead of|(?:more|more so|rather) than|in place of) (?:the )?({_PHRASE})",
-    r"\b(?:quit|left|stopped|(?:gave|given) up|sold|dropped(?: out of)?"
+    r"\b(?:quit|left|stopped|(?:gave|given) up|sold|dropped(?: out of)?|stop using"
+    r"|(?:drop|ditch|scrap)(?= (?-i:[A-Z]))"
     r"|ripped out|cancell?ed|replaced|rid of"
     r"|closed|retired|removed|deprecated|ditched|scrapped|abandoned"
     rf"|gone off|grown out of|finished|completed|remove) ({_PHRASE})",
@@ -168,6 +170,7 @@ class Claim:
     subject: str
     # The value of each attribute that it sets, as written.
     attributes: dict[str, str]
+    choice: Choice | None
     endings: tuple[Ending, ...]
     # What it goes back to, as in "back on coffee".
     resumes: Words
@@ -212,6 +215,7 @@ def claim_of(text: str) -> Claim:
     return Claim(
         subject=_subject_of(text),
         attributes=dict(_attributes_in(re.sub(r"(?i)\bused to [^,;]*", "", rest))),
+        choice=choice_in(text),
         endings=tuple(endings),
         resumes=words_in(resumed[1]) if resumed else frozenset(),
         held=words_in(text if is_still_about_it else rest),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from hypnod.v1 import facts_pb2 as pb
 from hypnod_daemon.engine import markdown
@@ -53,6 +53,12 @@ def for_a_prompt(view: View, budget: int, speaker: str = "") -> pb.GetProfileRes
     )
 
 
+def standing(view: View, budget: int, beside: set[str]) -> list[FactRow]:
+    """The profile's facts, less those from the memories whose ids are `beside` it already."""
+    known = {each.fact for each in rows.citing(view, beside)}
+    return _choose(view, budget, "", known)[0]
+
+
 def as_markdown(view: View) -> str:
     """The text of profile.md, or '' if there are no facts."""
     chosen, _ = _choose(view, _FILE_BUDGET, "")
@@ -60,9 +66,11 @@ def as_markdown(view: View) -> str:
     return "# Profile\n" + "".join(lines) if chosen else ""
 
 
-def _choose(view: View, budget: int, speaker: str) -> tuple[list[FactRow], int]:
+def _choose(
+    view: View, budget: int, speaker: str, known: Container[int] = ()
+) -> tuple[list[FactRow], int]:
     """The facts that fit, in the order in which they are shown, and how many did not."""
-    ranked = _ranked(view, speaker)
+    ranked = [each for each in _ranked(view, speaker) if each.seq not in known]
     named = len({each.speaker for each in ranked}) > 1
     room, omitted = budget - estimate_tokens(framed("\n")), 0
     chosen: list[FactRow] = []

@@ -73,6 +73,8 @@ def judge(earlier: Said, later: Said, closeness: float | None) -> Verdict | None
     is_personal = SPEAKER in (old.subject, new.subject) or old.subject.islower()
     if earlier.topic == Topic.EVENT or (is_personal and earlier.speaker != later.speaker):
         return None
+    if verdict := _new_choice(old, new):
+        return verdict
     is_same_subject = _is_same_subject(old, new)
     if verdict := _ended(old, new, closeness, is_same_subject=is_same_subject):
         return verdict if verdict.is_sure or (closeness or 0) >= _WORTH_ASKING else None
@@ -163,6 +165,18 @@ def _is_narrowed_otherwise(old: Claim, new: Claim, words: Words) -> bool:
         and new.modifiers[word] not in (*old.held, old.modifiers[word])
         for word in words & old.modifiers.keys() & new.modifiers.keys()
     )
+
+
+def _new_choice(old: Claim, new: Claim) -> Verdict | None:
+    """As "use Postgres for the queue" after "let's go with Redis for the job queue"."""
+    if not (old.choice and new.choice) or new.adds:
+        return None
+    (was, its), (now, ours) = ([words_in(part) for part in c.choice or ()] for c in (old, new))
+    # "The queue" may be "the job queue", but a choice for "test data" leaves that for "data".
+    is_same_purpose = ours and (ours == its or (ours < its and new.announces_change))
+    if is_same_purpose and was and now and was.isdisjoint(now):
+        return Verdict("a later one makes another choice", was)
+    return None
 
 
 def _turned(old: Claim, new: Claim) -> Verdict | None:

@@ -150,3 +150,21 @@ def signature_of(speaker: str, text: str) -> int:
 def checksum_of(text: str) -> int:
     """48 bits, which JSON carries exactly."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=6).digest())
+
+
+def text_of(view: View, id: str) -> str:
+    """A fact's text, or '' if it is gone or hidden."""
+    fact = FACTS.get(view, id)
+    return fact.text if fact and fact.counts else ""
+
+
+def replaced_among(view: View, memories: Iterable[str]) -> set[str]:
+    """The ids of those memories of which every fact has been replaced."""
+    sources = [each for each in citing(view, memories) if each.is_valid]
+    standing = {f.seq for f in among(view, {each.fact for each in sources}) if not f.replaced_by}
+    return {each.memory for each in sources} - {s.memory for s in sources if s.fact in standing}
+
+
+def has_any(view: View, memory: str) -> bool:
+    """Whether a fact was drawn from the memory with this id."""
+    return any(each.is_valid for each in citing(view, [memory]))

@@ -27,7 +27,7 @@ from hypnod_daemon.subjects.facts.extraction import (
 from hypnod_daemon.subjects.facts.intake import REPLACED, Intake, Told
 from hypnod_daemon.subjects.facts.ledger import Ledger
 from hypnod_daemon.subjects.facts.rows import FACTS
-from hypnod_daemon.subjects.memory import MemoryRow, memories
+from hypnod_daemon.subjects.memory import memories
 
 STEP = "learn facts"
 _BATCH = 64
@@ -132,12 +132,11 @@ class Learning:
         return turns, len(found), found[-1].document if found else mark
 
     def _take(self, tx: Transaction, item: tuple[Turn, list[Told]]) -> Iterator[Change]:
-        (row, previous), statements = item
+        turn, statements = item
         for told in statements:
-            needed = (row, previous) if previous and told.statement.prompt else (row,)
-            if all(_is_unchanged(tx, each) for each in needed):
+            if is_unchanged(tx, turn, told):
                 for change in self._intake.take(tx, told)[1]:
-                    yield change._replace(undo=change.undo and [row.document - 1, change.undo])
+                    yield change._replace(undo=change.undo and [turn.row.document - 1, change.undo])
 
     def _undo(self, tx: Transaction, record: list[Any]) -> bool:
         """Also rewind, so that a later cycle reads the memory again."""
@@ -172,9 +171,11 @@ async def with_vector(model: Model, told: Told) -> Told:
     return Told(told.statement, told.sources, told.origin, model.space, quantize(vector))
 
 
-def _is_unchanged(view: View, was: MemoryRow) -> bool:
-    row = memories.by_id(view, was.id)
-    return row is not None and row.document == was.document and is_lasting(row)
+def is_unchanged(view: View, turn: Turn, told: Told) -> bool:
+    """Whether the memories that a statement comes from are still as they were read."""
+    needed = [turn.row, turn.previous] if turn.previous and told.statement.prompt else [turn.row]
+    found = ((was, memories.by_id(view, was.id)) for was in needed)
+    return all(row and row.document == was.document and is_lasting(row) for was, row in found)
 
 
 def _parse_ahead(texts: list[str], view: View) -> None:

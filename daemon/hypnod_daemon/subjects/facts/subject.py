@@ -7,6 +7,7 @@ from hypnod_daemon.engine.jobs.report_files import ReportFiles
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Contribution
 from hypnod_daemon.subjects.facts import context, export, profile, proposal, rows
+from hypnod_daemon.subjects.facts.catching_up import CatchingUp
 from hypnod_daemon.subjects.facts.following import Following
 from hypnod_daemon.subjects.facts.intake import Intake
 from hypnod_daemon.subjects.facts.ledger import Ledger
@@ -30,6 +31,8 @@ class Facts:
         llm = configured_llm(engine)
         extract, origin = (llm.extract, rows.LLM) if llm else (extract_by_rules, rows.RULES)
         learning = Learning(engine.model, ledger, intake, settings, extract, origin)
+        # What the rules have read, an LLM would skip.
+        self.catch_up = CatchingUp(engine, intake, is_enabled=llm is None).start
         file = ReportFiles(
             engine.store, engine.reports, {profile.FILE: profile.as_markdown}, lambda *_: True
         )

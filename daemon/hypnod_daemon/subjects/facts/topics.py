@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from enum import StrEnum
 
+from hypnod_daemon.subjects.facts.choices import INSTRUCTION, choice_in
 from hypnod_daemon.subjects.facts.clauses import without_quotations
 
 
@@ -138,6 +139,8 @@ def topic_of(clause: str, *, is_note: bool) -> Topic | None:
     plain = without_quotations(clause).replace("’", "'")
     if _EDITS_A_DOCUMENT.search(plain):
         return None
+    if choice_in(plain) or INSTRUCTION.search(plain):
+        return Topic.RULE
     for topic, pattern in _RULES:
         if found := pattern.search(plain):
             is_of_a_team = topic == Topic.IDENTITY and found[0].lower().startswith("we")

@@ -6,7 +6,7 @@ from hypnod_daemon.subjects.memory.drafts import Draft
 from hypnod_daemon.subjects.memory.kinds import require_kind
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle, require_uncherished, require_visible
 from hypnod_daemon.subjects.memory.recall.context import estimate_tokens, framed, one_line
-from hypnod_daemon.subjects.memory.recall.dates import local_date
+from hypnod_daemon.subjects.memory.recall.dates import local_date, zone_named
 from hypnod_daemon.subjects.memory.recall.found import Found
 from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
 from hypnod_daemon.subjects.memory.recall.intent import only_steers
@@ -53,4 +53,5 @@ __all__ = [
     "require_uncherished",
     "require_visible",
     "speaker_of",
+    "zone_named",
 ]

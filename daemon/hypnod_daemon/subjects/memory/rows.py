@@ -144,6 +144,18 @@ def stored_after(view: View, document: int, limit: int) -> list[MemoryRow]:
     return [row for _, row in sorted(by_documents(view, following).items())]
 
 
+def stored_last(view: View, document: int, limit: int) -> list[MemoryRow]:
+    """Like `stored_after`, but if there are too many it gives the last ones."""
+    skipped = view.value(
+        "SELECT id FROM documents WHERE namespace = :namespace AND corpus = :corpus "
+        "AND id > :after ORDER BY id DESC LIMIT 1 OFFSET :limit",
+        corpus=CORPUS,
+        after=document,
+        limit=limit,
+    )
+    return stored_after(view, skipped or document, limit)
+
+
 def before(view: View, row: MemoryRow) -> MemoryRow | None:
     """The message that was stored before one in its session, if that is visible."""
     if row.kind != "message" or not row.session:
