@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
+from hypnoctl import ids
 from hypnod import Kind
 from hypnod._contract import limits
 from hypnod._contract.decoding import decode
@@ -116,7 +117,7 @@ def text_from(words: tuple[str, ...], *, as_it_is: bool = False) -> str:
 def filters(command: F) -> F:
     """Add the options that narrow a recall or a listing, named as the client's arguments are."""
     for add in (
-        click.option("--session", help="Only from this session."),
+        click.option("--session", type=ids.CONVERSATION, help="Only from this session."),
         click.option("--author", help="Only by this author."),
         click.option(
             "--until", type=END, help="Only up to the end of this day, or before this time."

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import hypnod
+from hypnoctl.ids import Id
 from hypnoctl.terminal import safe
 from hypnod._contract.paths import Paths
 from hypnod._runtime.project import Project
@@ -37,6 +38,19 @@ class Command(click.Command):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.params += _common_options()
+
+    def invoke(self, context: click.Context) -> Any:
+        # Not while parsing, since the options that choose the namespace may come after an id.
+        for parameter in self.params:
+            name, kind = parameter.name or "", parameter.type
+            if isinstance(kind, Id) and (given := context.params[name]) not in (None, ()):
+                h = client()
+                context.params[name] = (
+                    tuple(dict.fromkeys(kind.complete(h, each) for each in given))
+                    if isinstance(given, tuple)
+                    else kind.complete(h, given)
+                )
+        return super().invoke(context)
 
     def main(self, *arguments: Any, **keywords: Any) -> Any:
         keywords["standalone_mode"] = False  # Click's own handling would exit 2 on a usage error.

@@ -5,8 +5,6 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from hypnod._api.client import AsyncClient, Client
-from hypnod._api.records import Context, Erasure, Hit, Hits, Memory, MemoryVersion
 from hypnod._contract.errors import (
     Conflict,
     DeadlineExceeded,
@@ -23,6 +21,7 @@ from hypnod._contract.version import __version__
 if TYPE_CHECKING:
     from hypnod import lenses, testing
     from hypnod._api.admin import Status
+    from hypnod._api.client import AsyncClient, Client
     from hypnod._api.data import Datum
     from hypnod._api.events import Event
     from hypnod._api.facts import Fact, Profile
@@ -32,6 +31,7 @@ if TYPE_CHECKING:
     from hypnod._api.patterns import Pattern
     from hypnod._api.planner import Plan
     from hypnod._api.proposals import Proposal
+    from hypnod._api.records import Context, Erasure, Hit, Hits, Memory, MemoryVersion
     from hypnod._api.session import Session
     from hypnod._api.sleep import SleepReport
 
@@ -75,6 +75,8 @@ __all__ = [
 ]
 
 _MODULE_OF = {
+    **dict.fromkeys(("Client", "AsyncClient"), "client"),
+    **dict.fromkeys(("Context", "Erasure", "Hit", "Hits", "Memory", "MemoryVersion"), "records"),
     "Datum": "data",
     "Session": "session",
     "Experience": "learning",
@@ -94,9 +96,13 @@ _MODULE_OF = {
 
 
 def __getattr__(name: str) -> Any:
-    """Import the less used names on demand, to keep `import hypnod` quick."""
+    """Import names on demand, so that `import hypnod` is quick and loads no gRPC."""
     if name in ("lenses", "testing"):
         return importlib.import_module(f"hypnod.{name}")
     if name in _MODULE_OF:
         return getattr(importlib.import_module(f"hypnod._api.{_MODULE_OF[name]}"), name)
     raise AttributeError(f"module 'hypnod' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -41,6 +41,7 @@ PARTS = {
     "cliff": learning.cliff_walking,
     "planner": learning.hopeless_search,
     "hooks": integrations.hooks,
+    "mcp": integrations.mcp,
     "dashboard": integrations.dashboard,
     "sharing": sharing.measure,
     "transfer": transfer.measure,

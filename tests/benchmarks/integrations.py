@@ -1,4 +1,4 @@
-"""Hooks as whole processes, and the dashboard of a large namespace."""
+"""Hooks and the MCP server as whole processes, and the dashboard of a large namespace."""
 
 import json
 import subprocess
@@ -39,6 +39,33 @@ def hooks(_options):
             ),
         }
         return in_turns(steps, count=20, at_once=1)
+
+
+def mcp(_options):
+    """From the start of the server's process to its end, against one that only imports grpc."""
+    opening = [
+        {"id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18"}},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ]
+    recall = {"name": "recall", "arguments": {"query": "the file"}}
+
+    def serve(home, messages):
+        lines = "".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in messages)
+        command = [BIN / "hypnoctl", "mcp", "--home", home, "-n", "bench"]
+        last = json.loads(subprocess.check_output(command, input=lines.encode()).splitlines()[-1])
+        assert last["id"] == messages[-1]["id"]
+        assert not last["result"].get("isError")
+
+    with stage.scratch() as folder, stage.daemon_in(folder / "home") as daemon:
+        calling = [*opening, {"id": 3, "method": "tools/call", "params": recall}]
+        steps = {
+            "import grpc": lambda n: subprocess.run([sys.executable, "-c", "import grpc"]),
+            "tools listed": lambda n: serve(daemon.home, opening),
+            "first recall": lambda n: serve(daemon.home, calling),
+        }
+        took = in_turns(steps, count=15, at_once=1)
+    return took | {"tools listed / import grpc": took["tools listed"] / took["import grpc"]}
 
 
 def dashboard(_options):

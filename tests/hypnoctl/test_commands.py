@@ -196,13 +196,13 @@ def test_notes_jobs_and_identity(ctl, h):
 
 def test_metrics(ctl, h):
     h.remember("Counted")
-    assert "no memory" in ctl("forget", "absent", status=1)
+    assert "no job" in ctl("jobs", "run", "absent", status=1)
     samples = {
         (sample.name, *sample.labels.values()): sample.value
         for family in text_string_to_metric_families(ctl("metrics"))
         for sample in family.samples
     }
-    assert samples["hypnod_calls_total", "NOT_FOUND", "Forget"] >= 1
+    assert samples["hypnod_calls_total", "NOT_FOUND", "RunJob"] >= 1
     assert samples["hypnod_call_seconds_count", "Remember"] >= 1
     assert samples["hypnod_database_bytes",] > 0
     assert {("hypnod_wal_bytes",), ("hypnod_job_runs_total", "prune")} <= samples.keys()

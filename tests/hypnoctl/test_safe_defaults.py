@@ -26,10 +26,16 @@ def on_terminal(daemon, h, typed, *arguments):
 
 
 def test_every_command_that_destroys_asks_on_a_terminal(daemon, h):
-    h.remember("so that the namespace exists")
+    existing = {
+        "memories": h.remember("so that the namespace exists").id,
+        "lessons": h.lessons.record_failure("KeyError: 'port'").id,
+        "sessions": h.sessions.start().id,
+    }
     main.list_commands(None)
     destroying = [
-        [group, name, *(h.namespace for each in command.params if isinstance(each, click.Argument))]
+        [group, name]
+        + [existing.get(group, h.namespace)]
+        * sum(isinstance(each, click.Argument) for each in command.params)
         for group, commands in main.commands.items()
         for name, command in getattr(commands, "commands", {}).items()
         if re.match("delete|erase|clear|unrelate", name)

@@ -41,6 +41,7 @@ WORDS = {
     "category": ["rule", "filler"],
     "step": ["prompt", "failure", "success", "end"],
     "session": ["open"],
+    "record": ["memory", "conversation"],
     **dict.fromkeys(("request_id", "page_token", "tier", "time_zone"), ("",)),
 }
 

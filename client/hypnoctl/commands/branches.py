@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Group, client
 from hypnoctl.commands.sessions import work_lines
 
@@ -31,7 +31,7 @@ def update(pending: tuple[str, ...], **details: Any) -> None:
 
 
 @branches.command()
-@click.argument("session")
+@click.argument("session", type=ids.SESSION)
 def promote(session: str) -> None:
     """Fold a session into its branch."""
     branch = client().branches.promote(session)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Group, client, confirm_on_terminal, option
 from hypnod import Datum
 from hypnod._contract import limits
@@ -45,7 +45,7 @@ def put(content: str, **options: Any) -> None:
 
 
 @data.command()
-@click.argument("id")
+@click.argument("id", type=ids.DATUM)
 def get(id: str) -> None:
     """Print a datum: its exact bytes, unless this is a terminal."""
     h = client()
@@ -57,7 +57,7 @@ def get(id: str) -> None:
 
 
 @data.command()
-@click.argument("id")
+@click.argument("id", type=ids.DATUM)
 @arguments.if_version
 @arguments.yes
 def delete(id: str, if_version: int | None, yes: bool) -> None:
@@ -85,7 +85,8 @@ def count(prefix: str | None, after: datetime | None) -> None:
 
 
 @data.command()
-@click.argument("id")
+@click.argument("id", type=ids.DATUM_OR_MEMORY)
 def chain(id: str) -> None:
     """Show what led to a datum or memory, oldest first."""
-    output.table(client().data.causal_chain(id), _COLUMNS, empty=f"There is no {id}.")
+    links = output.found(list(client().data.causal_chain(id)) or None, f"datum or memory {id!r}")
+    output.table(links, _COLUMNS, empty="")

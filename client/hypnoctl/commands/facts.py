@@ -6,7 +6,7 @@ from datetime import datetime
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Command, Group, client, option
 from hypnoctl.terminal import one_line
 from hypnod import Client, Fact
@@ -38,7 +38,7 @@ def _state(fact: Fact) -> str:
 @click.group(cls=Group, invoke_without_command=True)
 @click.option("--history", is_flag=True, help="Also those that were replaced.")
 @click.option("--rejected", is_flag=True, help="Only those that were rejected.")
-@click.option("--source", metavar="ID", help="Only those drawn from this memory.")
+@click.option("--source", type=ids.MEMORY, help="Only those drawn from this memory.")
 @arguments.as_of
 @arguments.limit
 def facts(
@@ -60,7 +60,7 @@ def facts(
 
 
 @facts.command()
-@click.argument("id")
+@click.argument("id", type=ids.FACT)
 def show(id: str) -> None:
     """Show a fact, the words that it came from, and what it replaced."""
     h = client()
@@ -88,7 +88,7 @@ def show(id: str) -> None:
 @facts.command()
 @click.argument("text", nargs=-1)
 @click.option(
-    "--source", "sources", metavar="ID", multiple=True, help="A memory that says it. May repeat."
+    "--source", "sources", type=ids.MEMORY, multiple=True, help="A memory that says it. May repeat."
 )
 @click.option("--topic", help="identity, people, taste, rule, plan, detail or event.")
 def add(text: tuple[str, ...], sources: tuple[str, ...], topic: str | None) -> None:
@@ -100,7 +100,7 @@ def add(text: tuple[str, ...], sources: tuple[str, ...], topic: str | None) -> N
 
 
 @facts.command()
-@click.argument("id")
+@click.argument("id", type=ids.FACT)
 @click.argument("text", nargs=-1)
 def correct(id: str, text: tuple[str, ...]) -> None:
     """Give a fact other words. Its sources stay as they are."""
@@ -108,7 +108,7 @@ def correct(id: str, text: tuple[str, ...]) -> None:
 
 
 @facts.command()
-@click.argument("id")
+@click.argument("id", type=ids.FACT)
 def reject(id: str) -> None:
     """Set a fact aside, also when it is said again. What it replaced stands again."""
     fact = client().facts.reject(id)
@@ -116,7 +116,7 @@ def reject(id: str) -> None:
 
 
 @facts.command()
-@click.argument("id")
+@click.argument("id", type=ids.FACT)
 def restore(id: str) -> None:
     """Let a rejected or replaced fact stand."""
     h = client()

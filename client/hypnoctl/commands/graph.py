@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Group, client, confirm, confirm_on_terminal
 from hypnod._api.graph import Entity, Relation
 
-entity = click.argument("entity")
+entity = click.argument("entity", type=ids.ENTITY)
 of_type = click.option("--type", help="Such as person or service.")
 
 
@@ -44,9 +44,9 @@ def add(name: str, **details: Any) -> None:
 
 
 @graph.command()
-@click.argument("source")
+@click.argument("source", type=ids.ENTITY)
 @click.argument("type")
-@click.argument("target")
+@click.argument("target", type=ids.ENTITY)
 @click.option("--from", "valid_from", type=arguments.WHEN, help="When it began. By default, now.")
 @click.option("--until", "valid_until", type=arguments.WHEN, help="When it ended.")
 @click.option("--exclusive", is_flag=True, help="End SOURCE's earlier relations of this type.")
@@ -58,9 +58,9 @@ def relate(**details: Any) -> None:
 
 
 @graph.command()
-@click.argument("source")
+@click.argument("source", type=ids.ENTITY)
 @click.argument("type")
-@click.argument("target")
+@click.argument("target", type=ids.ENTITY)
 @arguments.yes
 def unrelate(source: str, type: str, target: str, yes: bool) -> None:
     """Delete a relation with its history."""
@@ -69,7 +69,7 @@ def unrelate(source: str, type: str, target: str, yes: bool) -> None:
 
 
 @graph.command()
-@click.argument("source", required=False)
+@click.argument("source", type=ids.ENTITY, required=False)
 @click.option("--type", help="Such as works_at.")
 @click.option("--target")
 @arguments.as_of
@@ -130,8 +130,8 @@ def neighbours(**details: Any) -> None:
 
 
 @graph.command()
-@click.argument("source")
-@click.argument("target")
+@click.argument("source", type=ids.ENTITY)
+@click.argument("target", type=ids.ENTITY)
 @click.option("--directed", is_flag=True, help="Only along the direction of each relation.")
 @arguments.as_of
 def path(source: str, target: str, directed: bool, as_of: datetime | None) -> None:
@@ -156,7 +156,7 @@ def memories(entity: str, limit: int) -> None:
 
 @graph.command()
 @entity
-@click.argument("into")
+@click.argument("into", type=ids.ENTITY)
 def merge(entity: str, into: str) -> None:
     """Merge ENTITY into INTO."""
     merged = client().graph.merge(entity, into)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Group, client, confirm_on_terminal
 from hypnoctl.terminal import one_line
 from hypnod._api.lessons import Fix, Lesson, Suggestion
@@ -145,7 +145,7 @@ def list_lessons(error_type: str | None, limit: int) -> None:
 
 
 @lessons.command()
-@click.argument("id")
+@click.argument("id", type=ids.LESSON)
 def get(id: str) -> None:
     """Show a lesson and every fix that was tried."""
     lesson = output.found(client().lessons.get(id), f"lesson {id!r}")
@@ -154,7 +154,7 @@ def get(id: str) -> None:
 
 
 @lessons.command()
-@click.argument("id")
+@click.argument("id", type=ids.LESSON)
 @click.option("--fix", help="Delete only this fix.")
 @arguments.yes
 def delete(id: str, fix: str | None, yes: bool) -> None:

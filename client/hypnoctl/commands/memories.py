@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import click
 
-from hypnoctl import arguments, output
-from hypnoctl.cli import Command, Group, client, confirm
+from hypnoctl import arguments, ids, output
+from hypnoctl.cli import Command, Group, client, confirm, option
+from hypnoctl.terminal import one_line
 from hypnod import Memory
+
+_TITLE_WIDTH = 40
 
 force = click.option("--force", is_flag=True, help="Change it even if it is cherished.")
 at = click.option("--at", type=arguments.WHEN, help="When it happened, if not now.")
@@ -40,21 +44,27 @@ def remember(text: tuple[str, ...], **options: Any) -> None:
 
 
 @click.command(cls=Command)
-@click.argument("id")
-def forget(id: str) -> None:
-    """Hide a memory. `memories restore` brings it back."""
-    _done("Forgot", client().forget(id))
+@click.argument("id", type=ids.MEMORY, nargs=-1, required=True)
+def forget(id: tuple[str, ...]) -> None:
+    """Hide one memory or several. `memories restore` brings one back."""
+    h = client()
+    for memory in map(h.memories.get, id):
+        if memory and memory.cherished:  # Checked first, so that it stops the command as a whole.
+            raise click.ClickException(f"{memory.id} is cherished. Uncherish it first.")
+    forgotten = [h.forget(each) for each in id]
+    lines = (f"Forgot {memory.id} in {memory.namespace}" for memory in forgotten)
+    output.result(forgotten if len(forgotten) > 1 else forgotten[0], "\n".join(lines))
 
 
 @click.command(cls=Command)
-@click.argument("id")
+@click.argument("id", type=ids.MEMORY)
 def cherish(id: str) -> None:
     """Keep a memory from fading or being forgotten."""
     _done("Cherished", client().cherish(id))
 
 
 @click.command(cls=Command)
-@click.argument("id")
+@click.argument("id", type=ids.MEMORY)
 def uncherish(id: str) -> None:
     """Let a cherished memory fade again."""
     _done("Uncherished", client().uncherish(id))
@@ -75,21 +85,36 @@ def list_memories(limit: int, **options: Any) -> None:
 
 
 def print_memories(found: Iterable[Memory]) -> None:
-    output.table(
-        found,
-        [
-            "id",
-            ("when", "at"),
-            "kind",
-            ("state", lambda memory: memory.hidden or memory.state),
-            output.brief("text"),
-        ],
-        empty="No memories.",
-    )
+    found = list(found)
+    columns: list[output.Column[Memory]] = [
+        "id",
+        ("when", "at"),
+        "kind",
+        ("state", lambda memory: memory.hidden or memory.state),
+    ]
+    if titles := session_titles(found):
+        columns.append(("session", lambda memory: titles.get(memory.id)))
+    if any(memory.author for memory in found):
+        columns.append(("speaker", "author"))
+    output.table(found, [*columns, output.brief("text")], empty="No memories.")
+
+
+def session_titles(found: Iterable[Memory]) -> dict[str, str]:
+    """Return, by memory id, the title of its session, or else the session's id."""
+    if option("json"):
+        return {}
+    h = client()
+
+    @cache
+    def title(namespace: str, id: str) -> str:
+        session = h.scoped(namespace).sessions.get(id)
+        return one_line((session and session.title) or id, _TITLE_WIDTH)
+
+    return {each.id: title(each.namespace, each.session) for each in found if each.session}
 
 
 @memories.command()
-@click.argument("id", required=False)
+@click.argument("id", type=ids.MEMORY, required=False)
 @click.option("--key", help="Find it by key instead.")
 def get(id: str | None, key: str | None) -> None:
     """Show one memory in full."""
@@ -99,7 +124,7 @@ def get(id: str | None, key: str | None) -> None:
 
 
 @memories.command()
-@click.argument("id")
+@click.argument("id", type=ids.MEMORY)
 @click.argument("text", nargs=-1)
 @at
 @arguments.if_version
@@ -110,7 +135,7 @@ def revise(id: str, text: tuple[str, ...], **options: Any) -> None:
 
 
 @memories.command()
-@click.argument("id")
+@click.argument("id", type=ids.MEMORY)
 def history(id: str) -> None:
     """Show every version of a memory, and when it held."""
     output.table(
@@ -126,21 +151,21 @@ def history(id: str) -> None:
 
 
 @memories.command()
-@click.argument("id")
+@click.argument("id", type=ids.MEMORY)
 def reinforce(id: str) -> None:
     """Raise a memory's relevance."""
     _done("Reinforced", client().memories.reinforce(id))
 
 
 @memories.command()
-@click.argument("id")
+@click.argument("id", type=ids.MEMORY)
 def restore(id: str) -> None:
     """Bring back a hidden or faded memory."""
     _done("Restored", client().memories.restore(id))
 
 
 @memories.command()
-@click.argument("id")
+@click.argument("id", type=ids.MEMORY)
 @arguments.yes
 def erase(id: str, yes: bool) -> None:
     """Take a memory and its history off the disk, for good."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Group, client
 from hypnod._api.session_records import Observation
 
@@ -22,7 +22,7 @@ def observations() -> None:
 
 
 @observations.command()
-@click.argument("session")
+@click.argument("session", type=ids.SESSION)
 @click.argument("title")
 @click.argument("text", default="")
 @click.option("--fact", "facts", multiple=True, help="May be repeated.")
@@ -36,7 +36,7 @@ def add(session: str, text: str, **details: Any) -> None:
 
 @observations.command()
 @click.argument("query", nargs=-1)
-@click.option("--session")
+@click.option("--session", type=ids.SESSION)
 def search(query: tuple[str, ...], session: str | None) -> None:
     """Find observations by meaning and keyword."""
     found = client().sessions.search_observations(arguments.text_from(query), session=session)
@@ -45,7 +45,7 @@ def search(query: tuple[str, ...], session: str | None) -> None:
 
 
 @observations.command()
-@click.argument("id")
+@click.argument("id", type=ids.OBSERVATION)
 @click.option("--depth", type=click.IntRange(min=0), default=3, show_default=True)
 def timeline(id: str, depth: int) -> None:
     """List an observation among those just before and after it."""
@@ -53,7 +53,7 @@ def timeline(id: str, depth: int) -> None:
 
 
 @observations.command()
-@click.argument("id")
+@click.argument("id", type=ids.OBSERVATION)
 def get(id: str) -> None:
     """Show an observation in full."""
     found = next(iter(client().sessions.observations([id])), None)

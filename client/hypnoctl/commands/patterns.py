@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Group, client
 
 domain = click.option("--domain", help="Such as a type of task.")
@@ -30,7 +30,7 @@ def add(text: tuple[str, ...], **details: Any) -> None:
 
 
 @patterns.command()
-@click.argument("id")
+@click.argument("id", type=ids.PATTERN)
 @click.option("--failed", is_flag=True, help="It did not go well.")
 def use(id: str, failed: bool) -> None:
     """Report how it went to follow a pattern."""
@@ -39,7 +39,7 @@ def use(id: str, failed: bool) -> None:
 
 
 @patterns.command()
-@click.argument("id")
+@click.argument("id", type=ids.PATTERN)
 def get(id: str) -> None:
     """Show a pattern, its record and its evidence."""
     output.details(output.found(client().patterns.get(id), f"pattern {id!r}"))

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Group, client, confirm_on_terminal, option
 from hypnod._api.planner import PlanStatus
 
@@ -97,7 +97,7 @@ def plans(limit: int) -> None:
 
 
 @planner.command()
-@click.argument("id")
+@click.argument("id", type=ids.PLAN)
 @click.option(
     "--failed-step", type=click.IntRange(min=0), help="The number of the step that failed."
 )

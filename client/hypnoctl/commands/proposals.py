@@ -6,7 +6,7 @@ from textwrap import indent
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Command, Group, client, option
 from hypnoctl.terminal import one_line, safe
 from hypnod import Conflict, FailedPrecondition, Proposal
@@ -86,7 +86,7 @@ def list_proposals(status: str, kind: str | None, limit: int) -> None:
 
 
 @proposals.command()
-@click.argument("id")
+@click.argument("id", type=ids.PROPOSAL)
 def get(id: str) -> None:
     """Show a proposal, its evidence and the decisions on it."""
     proposal = output.found(client().proposals.get(id), f"proposal {id!r}")
@@ -94,7 +94,7 @@ def get(id: str) -> None:
 
 
 @proposals.command()
-@click.argument("id")
+@click.argument("id", type=ids.PROPOSAL)
 @click.option("--overwrite", is_flag=True, help="Write its draft over a file that is there.")
 def approve(id: str, overwrite: bool) -> None:
     """Apply a proposal's action, and write its draft into the project."""
@@ -105,14 +105,14 @@ def approve(id: str, overwrite: bool) -> None:
 
 
 @proposals.command()
-@click.argument("id")
+@click.argument("id", type=ids.PROPOSAL)
 def reject(id: str) -> None:
     """Keep a proposal from coming back."""
     output.result(client().proposals.reject(id), f"Rejected {id}")
 
 
 @proposals.command()
-@click.argument("id")
+@click.argument("id", type=ids.PROPOSAL)
 def revert(id: str) -> None:
     """Undo a proposal that was approved."""
     output.result(client().proposals.revert(id), f"Reverted {id}")

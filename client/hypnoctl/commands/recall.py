@@ -8,6 +8,7 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.cli import Command, client, option
+from hypnoctl.commands.memories import session_titles
 from hypnoctl.terminal import one_line
 from hypnod import Context, Hit, Hits
 
@@ -40,6 +41,8 @@ def recall(query: tuple[str, ...], also: tuple[str, ...], explain: bool, **optio
     ]
     if any(hit.memory.namespace != h.namespace for hit in hits):
         columns.append(("namespace", "memory.namespace"))
+    if titles := session_titles(hit.memory for hit in hits):
+        columns.append(("session", lambda hit: titles.get(hit.memory.id)))
     columns.append(("text", _said))
     if explain:
         columns.append(("why", _why))

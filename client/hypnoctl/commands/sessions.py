@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Group, client, confirm_on_terminal
 from hypnoctl.terminal import one_line
-from hypnod._api.session_records import Work
+from hypnod._api.session_records import Message, Work
 
-session_id = click.argument("id")
+session_id = click.argument("id", type=ids.SESSION)
 
 
 def work_lines(work: Work | None) -> dict[str, Any]:
@@ -26,6 +26,11 @@ def work_lines(work: Work | None) -> dict[str, Any]:
             one_line(f"{each.error}  {each.fix and 'Fix: '}{each.fix}") for each in work.errors
         ),
     }
+
+
+def _speaker(message: Message) -> str:
+    is_named = message.author not in ("", message.role)
+    return f"{message.author} ({message.role})" if is_named else message.role
 
 
 @click.group(cls=Group)
@@ -109,25 +114,26 @@ def list_sessions(limit: int, **filters: Any) -> None:
             "branch",
             "model",
             ("compliance", lambda each: each.outcome and each.outcome.compliance),
+            output.brief("title", 60),
         ],
         empty="No sessions.",
     )
 
 
 @sessions.command()
-@session_id
+@click.argument("id", type=ids.CONVERSATION)
 @click.option("--last", type=click.IntRange(min=1), help="Only the last so many.")
 def messages(id: str, last: int | None) -> None:
     """List a session's messages in order."""
     output.table(
         client().sessions.open(id).messages(last),
-        [("when", "at"), "role", output.brief("text")],
+        ["id", ("when", "at"), ("speaker", _speaker), output.brief("text")],
         empty="No messages.",
     )
 
 
 @sessions.command()
-@session_id
+@click.argument("id", type=ids.SESSION_TO_DELETE)
 @arguments.yes
 def delete(id: str, yes: bool) -> None:
     """Erase a session, with its messages and observations."""

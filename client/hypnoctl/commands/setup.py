@@ -6,7 +6,6 @@ import json
 import os
 import shutil
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -15,7 +14,6 @@ from hypnoctl import output
 from hypnoctl.claude_code import settings
 from hypnoctl.cli import Command, option, paths
 from hypnoctl.commands import init
-from hypnod._contract.extras import install_advice
 from hypnod._runtime.project import Project, nearest_root
 
 
@@ -33,8 +31,6 @@ def setup(tool: str | None, remove: bool) -> None:
         output.result(snippet, json.dumps(snippet, indent=2))
     else:
         _claude_code(options, remove=remove)
-    if not remove and not find_spec("mcp"):
-        output.warn(install_advice("The MCP server", "mcp"))
 
 
 def _claude_code(options: list[str], *, remove: bool) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Command, Group, client, option
 from hypnod import SleepReport
 from hypnod._api.sleep import SleepChange
@@ -71,14 +71,14 @@ def list_cycles(limit: int) -> None:
 
 
 @sleep.command()
-@click.argument("id")
+@click.argument("id", type=ids.SLEEP_CYCLE)
 def get(id: str) -> None:
     """Show what a cycle did, and why."""
     _print_report(client().admin.sleep_report(id))
 
 
 @sleep.command()
-@click.argument("id")
+@click.argument("id", type=ids.SLEEP_CYCLE)
 def undo(id: str) -> None:
     """Reverse a cycle, sparing what has been edited since."""
     report = client().admin.undo_sleep(id)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Group, client, confirm_on_terminal
 from hypnoctl.terminal import one_line
 from hypnod._api.style import Audit, Score
@@ -75,7 +75,7 @@ def add(**details: Any) -> None:
 
 
 @style.command()
-@click.argument("id")
+@click.argument("id", type=ids.STYLE_PATTERN)
 @arguments.yes
 def delete(id: str, yes: bool) -> None:
     """Delete a pattern, or switch a built-in one off."""
@@ -84,7 +84,7 @@ def delete(id: str, yes: bool) -> None:
 
 
 @style.command("false-positive")
-@click.argument("id")
+@click.argument("id", type=ids.STYLE_PATTERN)
 def false_positive(id: str) -> None:
     """Say that a pattern was wrong."""
     pattern = client().style.false_positive(id)

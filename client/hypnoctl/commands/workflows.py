@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from hypnoctl import arguments, output
+from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Group, client
 
 notes = click.option("--notes", help="On the phase that it leaves.")
@@ -25,7 +25,7 @@ def start(feature: str, session: str | None) -> None:
 
 
 @workflows.command()
-@click.argument("id")
+@click.argument("id", type=ids.WORKFLOW)
 @notes
 def advance(id: str, notes: str | None) -> None:
     """Go on to the next phase."""
@@ -36,7 +36,7 @@ def advance(id: str, notes: str | None) -> None:
 
 
 @workflows.command()
-@click.argument("id")
+@click.argument("id", type=ids.WORKFLOW)
 @notes
 def abandon(id: str, notes: str | None) -> None:
     """Give a workflow up."""
@@ -44,7 +44,7 @@ def abandon(id: str, notes: str | None) -> None:
 
 
 @workflows.command()
-@click.argument("id")
+@click.argument("id", type=ids.WORKFLOW)
 def get(id: str) -> None:
     """Show a workflow's phases."""
     workflow = output.found(client().workflows.get(id), f"workflow {id!r}")

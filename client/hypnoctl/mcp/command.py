@@ -6,14 +6,17 @@ import os
 import sys
 import threading
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hypnoctl.mcp.stdio import Server
 from hypnoctl.mcp.toolbox import Toolbox, chosen_sets
 from hypnod import __version__
+from hypnod._contract.namespaces import PERSONAL_NAMESPACE
 
 if TYPE_CHECKING:
     from hypnod import Client
+    from hypnod._runtime.project import Project
 
 
 class _Connection:
@@ -25,13 +28,23 @@ class _Connection:
         self._opening = threading.Lock()
 
     def client(self) -> Client:
-        from hypnod import Client
-
         with self._opening:
             if self._client is None:
+                from hypnod import Client
+
                 agent = os.environ.get("HYPNOD_AGENT") or "mcp"
-                self._client = Client(self._namespace, agent=agent, home=self._home, timeout=10)
+                self._client = Client(
+                    project=self._project(), agent=agent, home=self._home, timeout=10
+                )
             return self._client
+
+    def _project(self) -> Project:
+        from hypnod._runtime.project import Project
+
+        if self._namespace is None:
+            return Project.of_agent(Path.cwd())
+        name = Project.resolve(self._namespace).namespace
+        return Project(name, () if name == PERSONAL_NAMESPACE else (PERSONAL_NAMESPACE,))
 
     def close(self) -> None:
         if self._client:

@@ -7,16 +7,21 @@ from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Literal
 
-from hypnoctl.mcp.declaration import adds, alters, reads
+from hypnoctl.mcp.declaration import Refusal, adds, alters, reads
 from hypnoctl.terminal import one_line
+from hypnod._contract.namespaces import PERSONAL_NAMESPACE
 
 if TYPE_CHECKING:
     import hypnod
 
 # Each result is one line, so that stored text cannot pose as a further result.
-line = partial(one_line, width=1000)
+_WIDTH = 1000
+line = partial(one_line, width=_WIDTH)
 
 _MOST_HITS, _RELATIONS, _MENTIONS = 50, 30, 5
+_FACTS = 40
+# In characters. Agents cut a tool's result that is much longer.
+_PAGE = 10_000
 
 
 def listing(lines: Iterable[str], empty: str) -> str:
@@ -27,6 +32,18 @@ def _label(memory: hypnod.Memory) -> str:
     return f"[{memory.id} {memory.kind} {memory.at.astimezone().date()}]"
 
 
+def _shown(memory: hypnod.Memory, part: str, remark: str = "") -> str:
+    """A memory as a line of a listing, which says so if it has only a part of the text."""
+    head, said = _label(memory) + remark, f"{memory.author}: {part}" if memory.author else part
+    is_whole = part.split() == memory.text.split() and len(head) + len(said) < _WIDTH
+    return f"{head}{'' if is_whole else ' (in part: read_memory has all)'} {said}"
+
+
+def _fact(fact: hypnod.Fact) -> str:
+    said = f"{fact.speaker}: {fact.text}" if fact.speaker else fact.text
+    return f"[{fact.id} {fact.topic} {fact.at.astimezone().date()}] {said}"
+
+
 def _relation(relation: hypnod.Relation) -> str:
     since = relation.valid_from.astimezone().date()
     return f"{relation.source} {relation.type} {relation.target} (since {since})"
@@ -35,6 +52,22 @@ def _relation(relation: hypnod.Relation) -> str:
 class Tools:
     def __init__(self, h: hypnod.Client) -> None:
         self._h = h
+
+    def _own(self) -> list[hypnod.Client]:
+        """The namespaces that a model may change: the project's, and the personal one if any."""
+        beside = PERSONAL_NAMESPACE in self._h.also
+        return [self._h, self._h.scoped(PERSONAL_NAMESPACE)] if beside else [self._h]
+
+    def _find(
+        self, id: str, places: Iterable[hypnod.Client]
+    ) -> tuple[hypnod.Client, hypnod.Memory | hypnod.Fact]:
+        """The memory or fact with this id, and a client for its namespace."""
+        searched = []
+        for h in places:
+            if found := h.memories.get(id) or h.facts.get(id):
+                return h, found
+            searched.append(repr(h.namespace))
+        raise Refusal(f"There is no memory or fact {id!r} in {' or '.join(searched)}.")
 
 
 class Everyday(Tools):
@@ -47,10 +80,14 @@ class Everyday(Tools):
         ] = "note",
         key: str = "",
         tags: tuple[str, ...] = (),
+        personal: bool = False,
     ) -> str:
         """Store one fact that makes sense by itself. A later text with the same key replaces it.
-        Kind context fades in weeks."""
-        memory = self._h.remember(text, kind, key=key or None, tags=tags)
+        Kind context fades in weeks. Personal is for what holds in all the user's projects."""
+        h = self._own()[-1] if personal else self._h
+        if personal and h.namespace != PERSONAL_NAMESPACE:
+            raise Refusal("This server has no personal namespace. Leave personal out.")
+        memory = h.remember(text, kind, key=key or None, tags=tags)
         redacted = f", with {memory.redactions} secret(s) redacted" if memory.redactions else ""
         return f"Remembered {_label(memory)}{redacted}"
 
@@ -58,22 +95,69 @@ class Everyday(Tools):
     def recall(self, query: str, limit: int = 5, tags: tuple[str, ...] = ()) -> str:
         """Search memories by meaning, keyword or identifier, best first. Ask in plain words."""
         hits = self._h.recall(query, min(limit, _MOST_HITS), tags=tags)
-        found = (
-            f"{_label(hit.memory)}{' (weak match)' if hit.weak else ''} {hit.excerpt}"
-            for hit in hits
-        )
+        found = (_shown(hit.memory, hit.excerpt, " (weak match)" * hit.weak) for hit in hits)
         warning = f"\nNote: {hits.degraded}" if hits.degraded else ""
         return listing(found, "Nothing found.") + warning
 
+    @reads
+    def read_memory(self, id: str, offset: int = 0) -> str:
+        """Get a memory's whole text, or a fact with the memories that say it."""
+        from hypnod import Fact
+
+        h, found = self._find(id, [self._h, *map(self._h.scoped, self._h.also)])
+        if isinstance(found, Fact):
+            sources = filter(None, map(h.memories.get, found.sources[-_MENTIONS:]))
+            state = "Rejected." if found.rejected else "Replaced." if found.replaced_by else ""
+            said = (_shown(memory, memory.text) for memory in sources)
+            return listing([_fact(found), f"{state} It comes from:", *said], "")
+        if found.hidden:
+            raise Refusal(f"The memory {id} is {found.hidden}.")
+        if not 0 <= offset < len(found.text):
+            raise Refusal(f"offset must be from 0 to {len(found.text) - 1}.")
+        end = offset + _PAGE
+        more = f" (it goes on: call again with offset {end})" if end < len(found.text) else ""
+        return f"{_label(found)}{more}\n{found.text[offset:end]}"
+
     @alters
     def revise(self, id: str, text: str) -> str:
-        """Correct a memory. Its old text goes into its history."""
-        return f"Revised {_label(self._h.memories.revise(id, text))}"
+        """Correct a memory or a fact. A memory's old text goes into its history."""
+        from hypnod import Fact
+
+        h, found = self._find(id, self._own())
+        if isinstance(found, Fact):
+            return line(f"Revised {_fact(h.facts.correct(id, text))}")
+        return f"Revised {_label(h.memories.revise(id, text))}"
 
     @alters
     def forget(self, id: str) -> str:
-        """Hide a memory that is wrong or no longer wanted. A person can restore it."""
-        return f"Forgot {_label(self._h.forget(id))}"
+        """Hide a memory or a fact that is wrong or no longer wanted. A person can restore it."""
+        from hypnod import Fact
+
+        h, found = self._find(id, self._own())
+        if isinstance(found, Fact):
+            return line(f"Forgot {_fact(h.facts.reject(id))}")
+        return f"Forgot {_label(h.forget(id))}"
+
+    @reads
+    def profile(self, budget: int = 300) -> str:
+        """Get who the user is and what they prefer, within a budget of tokens."""
+        parts = []
+        for h in self._own():
+            if budget > 0 or h is self._h:
+                profile = h.profile(budget)
+                budget -= profile.tokens
+                parts.append(profile.text)
+        return "\n".join(filter(None, parts)) or "Nothing is known yet. Try recall."
+
+    @reads
+    def list_facts(self, containing: str = "") -> str:
+        """List the standing facts that were drawn from memories, latest first, with their ids."""
+        words = containing.casefold().split()
+        lines = (_fact(fact) for h in self._own() for fact in h.facts.list())
+        wanted = (each for each in lines if all(word in each.casefold() for word in words))
+        found = list(islice(wanted, _FACTS + 1))
+        more = ["(There are more: narrow it with containing.)"] if len(found) > _FACTS else []
+        return listing([*found[:_FACTS], *more], "No such facts.")
 
     @reads
     def context(self, query: str, budget: int = 1000) -> str:
@@ -102,7 +186,7 @@ class Everyday(Tools):
                 f"[{entity.id} {entity.type or 'entity'}] {entity.name} {entity.description or ''}",
                 *found[:_RELATIONS],
                 *(["(It has more relations.)"] if len(found) > _RELATIONS else []),
-                *(f"{_label(m)} {m.text}" for m in islice(graph.memories(entity.id), _MENTIONS)),
+                *(_shown(m, m.text) for m in islice(graph.memories(entity.id), _MENTIONS)),
             ],
             "",
         )

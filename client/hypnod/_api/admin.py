@@ -77,6 +77,14 @@ class RefusedWrite:
     line: str
 
 
+@dataclass(frozen=True, slots=True)
+class IdMatch:
+    """A record whose id begins with a prefix, and the start of its text or title."""
+
+    id: str
+    summary: str
+
+
 def get_status() -> Steps[Status]:
     """Fetch the namespace's counts and the daemon's health."""
     return read(Status, (yield pb.GetStatusRequest()))
@@ -88,6 +96,13 @@ class Admin(Calls[Mode]):
     @rpc(pb.PingRequest, returns="revision")
     def ping(self) -> int:
         """Check that the daemon answers, and return the store's revision."""
+
+    @rpc(pb.FindIdsRequest, returns="matches")
+    def find_ids(self, record: str, prefix: str) -> list[IdMatch]:
+        """Return up to 20 records, of a type such as "memory", whose ids begin with `prefix`.
+
+        A whole id matches only itself.
+        """
 
     @call
     def wait_indexed(self) -> Steps[None]:

@@ -144,6 +144,11 @@ class BaseClient(EverydayCalls[Mode]):
         return self._scope.project.namespace
 
     @property
+    def also(self) -> tuple[str, ...]:
+        """The further namespaces that this client's recalls rank in."""
+        return self._scope.project.also
+
+    @property
     def agent(self) -> str:
         """The name that is recorded on everything this client writes."""
         return self._scope.agent

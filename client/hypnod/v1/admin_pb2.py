@@ -17,13 +17,23 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/admin.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"\r\n\x0bPingRequest\" \n\x0cPingResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"+\n\x10GetStatusRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\"\x9c\x08\n\x11GetStatusResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x15\n\x07version\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x0b\n\x03pid\x18\x03 \x01(\x05\x12\x12\n\x04home\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\x12.\n\nstarted_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x03now\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nfile_bytes\x18\x07 \x01(\x03\x12\x13\n\x0bindex_bytes\x18\x08 \x01(\x03\x12\x13\n\x0bindex_loads\x18\x16 \x01(\x03\x12\x13\n\x05model\x18\t \x01(\tB\x04\xc8\xf3\x18\x03\x12\x19\n\x0bmodel_state\x18\n \x01(\tB\x04\xc8\xf3\x18\x03\x12\x0f\n\x07\x62\x61\x63klog\x18\x0b \x01(\x03\x12\x1a\n\x12\x65mbedding_failures\x18\x0c \x01(\x03\x12\x16\n\x08\x64\x65graded\x18\r \x03(\tB\x04\xc8\xf3\x18\x06\x12\x17\n\tllm_model\x18\x1e \x01(\tB\x04\xc8\xf3\x18\x03\x12\x18\n\x10llm_tokens_today\x18\x1f \x01(\x03\x12\x18\n\x10llm_daily_tokens\x18  \x01(\x03\x12\x17\n\tnamespace\x18\x0e \x01(\tB\x04\xc8\xf3\x18\x02\x12\r\n\x05total\x18\x0f \x01(\x03\x12\x0e\n\x06hidden\x18\x10 \x01(\x03\x12\x11\n\tcherished\x18\x11 \x01(\x03\x12\x38\n\x06states\x18\x12 \x03(\x0b\x32(.hypnod.v1.GetStatusResponse.StatesEntry\x12\x36\n\x05kinds\x18\x13 \x03(\x0b\x32\'.hypnod.v1.GetStatusResponse.KindsEntry\x12\x0c\n\x04\x64\x61ta\x18\x14 \x01(\x03\x12\x13\n\x0b\x61\x63tive_days\x18\x15 \x01(\x03\x12\x11\n\tproposals\x18\x17 \x01(\x03\x12\x0e\n\x06\x61sleep\x18\x18 \x01(\x08\x12\x31\n\rlast_sleep_at\x18\x19 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rnext_sleep_at\x18\x1a \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0fsleep_scheduled\x18\x1b \x01(\x08\x12:\n\x07records\x18\x1c \x03(\x0b\x32).hypnod.v1.GetStatusResponse.RecordsEntry\x12\x19\n\x0bsuggestions\x18\x1d \x03(\tB\x04\xc8\xf3\x18\x06\x1a-\n\x0bStatesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a,\n\nKindsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a.\n\x0cRecordsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\"\n\x12WaitIndexedRequest\x12\x0c\n\x04mark\x18\x01 \x01(\x03\"C\n\x13WaitIndexedResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\x12\x0c\n\x04mark\x18\x03 \x01(\x03\"D\n\x15ListNamespacesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x18\n\npage_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\"^\n\x16ListNamespacesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x13\n\x05names\x18\x03 \x03(\tB\x04\xc8\xf3\x18\x03\"^\n\x15\x45raseNamespaceRequest\x12\x16\n\x04name\x18\x01 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\"R\n\x16\x45raseNamespaceResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07\x65xisted\x18\x02 \x01(\x08\x12\x15\n\x07\x62\x61\x63kups\x18\x03 \x03(\tB\x04\xc8\xf3\x18\x03\"<\n\x13\x41\x64vanceClockRequest\x12%\n\x02\x62y\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"Q\n\x14\x41\x64vanceClockResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\'\n\x03now\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp2\xdc\x03\n\x0c\x41\x64minService\x12\x37\n\x04Ping\x12\x16.hypnod.v1.PingRequest\x1a\x17.hypnod.v1.PingResponse\x12\x46\n\tGetStatus\x12\x1b.hypnod.v1.GetStatusRequest\x1a\x1c.hypnod.v1.GetStatusResponse\x12L\n\x0bWaitIndexed\x12\x1d.hypnod.v1.WaitIndexedRequest\x1a\x1e.hypnod.v1.WaitIndexedResponse\x12U\n\x0eListNamespaces\x12 .hypnod.v1.ListNamespacesRequest\x1a!.hypnod.v1.ListNamespacesResponse\x12U\n\x0e\x45raseNamespace\x12 .hypnod.v1.EraseNamespaceRequest\x1a!.hypnod.v1.EraseNamespaceResponse\x12O\n\x0c\x41\x64vanceClock\x12\x1e.hypnod.v1.AdvanceClockRequest\x1a\x1f.hypnod.v1.AdvanceClockResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15hypnod/v1/admin.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hypnod/v1/options.proto\"\r\n\x0bPingRequest\" \n\x0cPingResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\"]\n\x0e\x46indIdsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\x06record\x18\x02 \x01(\tB\x08\xc8\xf3\x18\x02\xd8\xf3\x18\x01\x12\x18\n\x06prefix\x18\x03 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\"2\n\x07IdMatch\x12\x10\n\x02id\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x15\n\x07summary\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x06\"H\n\x0f\x46indIdsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12#\n\x07matches\x18\x02 \x03(\x0b\x32\x12.hypnod.v1.IdMatch\"+\n\x10GetStatusRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\"\x9c\x08\n\x11GetStatusResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x15\n\x07version\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x0b\n\x03pid\x18\x03 \x01(\x05\x12\x12\n\x04home\x18\x04 \x01(\tB\x04\xc8\xf3\x18\x03\x12.\n\nstarted_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x03now\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nfile_bytes\x18\x07 \x01(\x03\x12\x13\n\x0bindex_bytes\x18\x08 \x01(\x03\x12\x13\n\x0bindex_loads\x18\x16 \x01(\x03\x12\x13\n\x05model\x18\t \x01(\tB\x04\xc8\xf3\x18\x03\x12\x19\n\x0bmodel_state\x18\n \x01(\tB\x04\xc8\xf3\x18\x03\x12\x0f\n\x07\x62\x61\x63klog\x18\x0b \x01(\x03\x12\x1a\n\x12\x65mbedding_failures\x18\x0c \x01(\x03\x12\x16\n\x08\x64\x65graded\x18\r \x03(\tB\x04\xc8\xf3\x18\x06\x12\x17\n\tllm_model\x18\x1e \x01(\tB\x04\xc8\xf3\x18\x03\x12\x18\n\x10llm_tokens_today\x18\x1f \x01(\x03\x12\x18\n\x10llm_daily_tokens\x18  \x01(\x03\x12\x17\n\tnamespace\x18\x0e \x01(\tB\x04\xc8\xf3\x18\x02\x12\r\n\x05total\x18\x0f \x01(\x03\x12\x0e\n\x06hidden\x18\x10 \x01(\x03\x12\x11\n\tcherished\x18\x11 \x01(\x03\x12\x38\n\x06states\x18\x12 \x03(\x0b\x32(.hypnod.v1.GetStatusResponse.StatesEntry\x12\x36\n\x05kinds\x18\x13 \x03(\x0b\x32\'.hypnod.v1.GetStatusResponse.KindsEntry\x12\x0c\n\x04\x64\x61ta\x18\x14 \x01(\x03\x12\x13\n\x0b\x61\x63tive_days\x18\x15 \x01(\x03\x12\x11\n\tproposals\x18\x17 \x01(\x03\x12\x0e\n\x06\x61sleep\x18\x18 \x01(\x08\x12\x31\n\rlast_sleep_at\x18\x19 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rnext_sleep_at\x18\x1a \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0fsleep_scheduled\x18\x1b \x01(\x08\x12:\n\x07records\x18\x1c \x03(\x0b\x32).hypnod.v1.GetStatusResponse.RecordsEntry\x12\x19\n\x0bsuggestions\x18\x1d \x03(\tB\x04\xc8\xf3\x18\x06\x1a-\n\x0bStatesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a,\n\nKindsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a.\n\x0cRecordsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"\"\n\x12WaitIndexedRequest\x12\x0c\n\x04mark\x18\x01 \x01(\x03\"C\n\x13WaitIndexedResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\x12\x0c\n\x04mark\x18\x03 \x01(\x03\"D\n\x15ListNamespacesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x18\n\npage_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\"^\n\x16ListNamespacesResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x13\n\x05names\x18\x03 \x03(\tB\x04\xc8\xf3\x18\x03\"^\n\x15\x45raseNamespaceRequest\x12\x16\n\x04name\x18\x01 \x01(\tB\x08\xc8\xf3\x18\x03\xd8\xf3\x18\x01\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\"R\n\x16\x45raseNamespaceResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07\x65xisted\x18\x02 \x01(\x08\x12\x15\n\x07\x62\x61\x63kups\x18\x03 \x03(\tB\x04\xc8\xf3\x18\x03\"<\n\x13\x41\x64vanceClockRequest\x12%\n\x02\x62y\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\"Q\n\x14\x41\x64vanceClockResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\'\n\x03now\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp2\x9e\x04\n\x0c\x41\x64minService\x12\x37\n\x04Ping\x12\x16.hypnod.v1.PingRequest\x1a\x17.hypnod.v1.PingResponse\x12\x46\n\tGetStatus\x12\x1b.hypnod.v1.GetStatusRequest\x1a\x1c.hypnod.v1.GetStatusResponse\x12L\n\x0bWaitIndexed\x12\x1d.hypnod.v1.WaitIndexedRequest\x1a\x1e.hypnod.v1.WaitIndexedResponse\x12@\n\x07\x46indIds\x12\x19.hypnod.v1.FindIdsRequest\x1a\x1a.hypnod.v1.FindIdsResponse\x12U\n\x0eListNamespaces\x12 .hypnod.v1.ListNamespacesRequest\x1a!.hypnod.v1.ListNamespacesResponse\x12U\n\x0e\x45raseNamespace\x12 .hypnod.v1.EraseNamespaceRequest\x1a!.hypnod.v1.EraseNamespaceResponse\x12O\n\x0c\x41\x64vanceClock\x12\x1e.hypnod.v1.AdvanceClockRequest\x1a\x1f.hypnod.v1.AdvanceClockResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hypnod.v1.admin_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
+  _globals['_FINDIDSREQUEST'].fields_by_name['namespace']._options = None
+  _globals['_FINDIDSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
+  _globals['_FINDIDSREQUEST'].fields_by_name['record']._options = None
+  _globals['_FINDIDSREQUEST'].fields_by_name['record']._serialized_options = b'\310\363\030\002\330\363\030\001'
+  _globals['_FINDIDSREQUEST'].fields_by_name['prefix']._options = None
+  _globals['_FINDIDSREQUEST'].fields_by_name['prefix']._serialized_options = b'\310\363\030\003\330\363\030\001'
+  _globals['_IDMATCH'].fields_by_name['id']._options = None
+  _globals['_IDMATCH'].fields_by_name['id']._serialized_options = b'\310\363\030\001'
+  _globals['_IDMATCH'].fields_by_name['summary']._options = None
+  _globals['_IDMATCH'].fields_by_name['summary']._serialized_options = b'\310\363\030\006'
   _globals['_GETSTATUSREQUEST'].fields_by_name['namespace']._options = None
   _globals['_GETSTATUSREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
   _globals['_GETSTATUSRESPONSE_STATESENTRY']._options = None
@@ -66,32 +76,38 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_PINGREQUEST']._serialized_end=139
   _globals['_PINGRESPONSE']._serialized_start=141
   _globals['_PINGRESPONSE']._serialized_end=173
-  _globals['_GETSTATUSREQUEST']._serialized_start=175
-  _globals['_GETSTATUSREQUEST']._serialized_end=218
-  _globals['_GETSTATUSRESPONSE']._serialized_start=221
-  _globals['_GETSTATUSRESPONSE']._serialized_end=1273
-  _globals['_GETSTATUSRESPONSE_STATESENTRY']._serialized_start=1134
-  _globals['_GETSTATUSRESPONSE_STATESENTRY']._serialized_end=1179
-  _globals['_GETSTATUSRESPONSE_KINDSENTRY']._serialized_start=1181
-  _globals['_GETSTATUSRESPONSE_KINDSENTRY']._serialized_end=1225
-  _globals['_GETSTATUSRESPONSE_RECORDSENTRY']._serialized_start=1227
-  _globals['_GETSTATUSRESPONSE_RECORDSENTRY']._serialized_end=1273
-  _globals['_WAITINDEXEDREQUEST']._serialized_start=1275
-  _globals['_WAITINDEXEDREQUEST']._serialized_end=1309
-  _globals['_WAITINDEXEDRESPONSE']._serialized_start=1311
-  _globals['_WAITINDEXEDRESPONSE']._serialized_end=1378
-  _globals['_LISTNAMESPACESREQUEST']._serialized_start=1380
-  _globals['_LISTNAMESPACESREQUEST']._serialized_end=1448
-  _globals['_LISTNAMESPACESRESPONSE']._serialized_start=1450
-  _globals['_LISTNAMESPACESRESPONSE']._serialized_end=1544
-  _globals['_ERASENAMESPACEREQUEST']._serialized_start=1546
-  _globals['_ERASENAMESPACEREQUEST']._serialized_end=1640
-  _globals['_ERASENAMESPACERESPONSE']._serialized_start=1642
-  _globals['_ERASENAMESPACERESPONSE']._serialized_end=1724
-  _globals['_ADVANCECLOCKREQUEST']._serialized_start=1726
-  _globals['_ADVANCECLOCKREQUEST']._serialized_end=1786
-  _globals['_ADVANCECLOCKRESPONSE']._serialized_start=1788
-  _globals['_ADVANCECLOCKRESPONSE']._serialized_end=1869
-  _globals['_ADMINSERVICE']._serialized_start=1872
-  _globals['_ADMINSERVICE']._serialized_end=2348
+  _globals['_FINDIDSREQUEST']._serialized_start=175
+  _globals['_FINDIDSREQUEST']._serialized_end=268
+  _globals['_IDMATCH']._serialized_start=270
+  _globals['_IDMATCH']._serialized_end=320
+  _globals['_FINDIDSRESPONSE']._serialized_start=322
+  _globals['_FINDIDSRESPONSE']._serialized_end=394
+  _globals['_GETSTATUSREQUEST']._serialized_start=396
+  _globals['_GETSTATUSREQUEST']._serialized_end=439
+  _globals['_GETSTATUSRESPONSE']._serialized_start=442
+  _globals['_GETSTATUSRESPONSE']._serialized_end=1494
+  _globals['_GETSTATUSRESPONSE_STATESENTRY']._serialized_start=1355
+  _globals['_GETSTATUSRESPONSE_STATESENTRY']._serialized_end=1400
+  _globals['_GETSTATUSRESPONSE_KINDSENTRY']._serialized_start=1402
+  _globals['_GETSTATUSRESPONSE_KINDSENTRY']._serialized_end=1446
+  _globals['_GETSTATUSRESPONSE_RECORDSENTRY']._serialized_start=1448
+  _globals['_GETSTATUSRESPONSE_RECORDSENTRY']._serialized_end=1494
+  _globals['_WAITINDEXEDREQUEST']._serialized_start=1496
+  _globals['_WAITINDEXEDREQUEST']._serialized_end=1530
+  _globals['_WAITINDEXEDRESPONSE']._serialized_start=1532
+  _globals['_WAITINDEXEDRESPONSE']._serialized_end=1599
+  _globals['_LISTNAMESPACESREQUEST']._serialized_start=1601
+  _globals['_LISTNAMESPACESREQUEST']._serialized_end=1669
+  _globals['_LISTNAMESPACESRESPONSE']._serialized_start=1671
+  _globals['_LISTNAMESPACESRESPONSE']._serialized_end=1765
+  _globals['_ERASENAMESPACEREQUEST']._serialized_start=1767
+  _globals['_ERASENAMESPACEREQUEST']._serialized_end=1861
+  _globals['_ERASENAMESPACERESPONSE']._serialized_start=1863
+  _globals['_ERASENAMESPACERESPONSE']._serialized_end=1945
+  _globals['_ADVANCECLOCKREQUEST']._serialized_start=1947
+  _globals['_ADVANCECLOCKREQUEST']._serialized_end=2007
+  _globals['_ADVANCECLOCKRESPONSE']._serialized_start=2009
+  _globals['_ADVANCECLOCKRESPONSE']._serialized_end=2090
+  _globals['_ADMINSERVICE']._serialized_start=2093
+  _globals['_ADMINSERVICE']._serialized_end=2635
 # @@protoc_insertion_point(module_scope)

@@ -40,6 +40,68 @@ class PingResponse(google.protobuf.message.Message):
 global___PingResponse = PingResponse
 
 @typing.final
+class FindIdsRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMESPACE_FIELD_NUMBER: builtins.int
+    RECORD_FIELD_NUMBER: builtins.int
+    PREFIX_FIELD_NUMBER: builtins.int
+    namespace: builtins.str
+    record: builtins.str
+    """Such as "memory", "session" or "fact". The error for an unknown one lists them all."""
+    prefix: builtins.str
+    def __init__(
+        self,
+        *,
+        namespace: builtins.str = ...,
+        record: builtins.str = ...,
+        prefix: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["namespace", b"namespace", "prefix", b"prefix", "record", b"record"]) -> None: ...
+
+global___FindIdsRequest = FindIdsRequest
+
+@typing.final
+class IdMatch(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    SUMMARY_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    summary: builtins.str
+    """The start of its text or title, to tell it from the others. It may be empty."""
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+        summary: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "summary", b"summary"]) -> None: ...
+
+global___IdMatch = IdMatch
+
+@typing.final
+class FindIdsResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: builtins.int
+    MATCHES_FIELD_NUMBER: builtins.int
+    revision: builtins.int
+    @property
+    def matches(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___IdMatch]:
+        """The first 20, by id."""
+
+    def __init__(
+        self,
+        *,
+        revision: builtins.int = ...,
+        matches: collections.abc.Iterable[global___IdMatch] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["matches", b"matches", "revision", b"revision"]) -> None: ...
+
+global___FindIdsResponse = FindIdsResponse
+
+@typing.final
 class GetStatusRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

@@ -55,6 +55,8 @@ class Contribution:
 
     services: list[Service] = field(default_factory=list)
     """Its RPCs."""
+    identified: dict[str, str] = field(default_factory=dict)
+    """Its records that a prefix of an id finds, each with a SELECT of namespace, id and summary."""
     observers: list[Callable[[Any], None]] = field(default_factory=list)
     """Each sees every valid request, on the event loop, before it is answered."""
     status: list[Callable[[View, GetStatusResponse], None]] = field(default_factory=list)

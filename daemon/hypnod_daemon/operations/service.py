@@ -6,9 +6,10 @@ import asyncio
 import os
 from functools import partial
 
-from hypnod._contract.errors import Error, FailedPrecondition
+from hypnod._contract.errors import Error, FailedPrecondition, InvalidArgument
 from hypnod._contract.version import __version__
 from hypnod.v1 import admin_pb2 as pb
+from hypnod_daemon.engine import ids
 from hypnod_daemon.engine.clock import TestClock
 from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.rpc import paging
@@ -36,6 +37,13 @@ class AdminService(Service):
 
     async def ping(self, call: Call, request: pb.PingRequest) -> pb.PingResponse:
         return pb.PingResponse()
+
+    async def find_ids(self, call: Call, request: pb.FindIdsRequest) -> pb.FindIdsResponse:
+        known = self._engine.contributed.identified
+        if not (select := known.get(request.record)):
+            raise InvalidArgument(f"record must be one of {', '.join(sorted(known))}.", "BAD_VALUE")
+        found = await call.read(lambda view: ids.beginning_with(view, request.prefix, select))
+        return pb.FindIdsResponse(matches=[pb.IdMatch(id=id, summary=text) for id, text in found])
 
     async def get_status(self, call: Call, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
         engine = self._engine

@@ -27,6 +27,7 @@ def operations(engine: Engine) -> Contribution:
             SpoolService(engine.spool),
             SyncService(engine),
         ],
+        identified={"sleep cycle": "SELECT namespace, id, '' FROM sleep_cycles"},
         sweeps=[backups.expire],
         jobs=backups.jobs(),
     )

@@ -25,6 +25,7 @@ class Data:
         scratch = Scratch(engine.store, engine.health, writer, settings)
         self.contribution = Contribution(
             schemas=[Schema.beside("data", __file__)],
+            identified={"datum": "SELECT namespace, id, '' FROM data"},
             records=[export.DATUM, export.statements(memory.writing, writer)],
             shared=[SharedData(writer)],
             services=[DataService(engine.sharing, writer, scratch)],

@@ -38,6 +38,7 @@ class Facts:
         )
         self.contribution = Contribution(
             schemas=[Schema.beside("facts", __file__)],
+            identified={"fact": "SELECT namespace, id, text FROM facts"},
             records=[export.records(ledger, following)],
             unexported={"fact_keys": "they follow from the facts' texts"},
             services=[FactService(engine.model, memory.writing, ledger, intake, settings)],

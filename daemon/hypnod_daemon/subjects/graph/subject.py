@@ -28,6 +28,7 @@ class Graph:
         self.claims = Claims(settings)
         self.contribution = Contribution(
             schemas=[Schema.beside("graph", __file__)],
+            identified={"entity": "SELECT namespace, id, name FROM entities"},
             corpora=[export.CORPUS],
             records=[
                 *export.STORED,

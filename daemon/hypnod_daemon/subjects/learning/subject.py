@@ -30,6 +30,10 @@ class Learning:
         self.contribution.add(
             Contribution(
                 schemas=[Schema.beside("learning", __file__)],
+                identified={
+                    "pattern": "SELECT m.namespace, id, text FROM memories m "
+                    "JOIN memory_versions USING (document) WHERE kind = 'pattern'"
+                },
                 records=[*export.STORED],
                 services=[
                     LearningService(q_learning, recording, settings),

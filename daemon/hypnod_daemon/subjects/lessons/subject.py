@@ -24,6 +24,7 @@ class Lessons:
         self.suggest = service.suggestions
         self.contribution = Contribution(
             schemas=[Schema.beside("lessons", __file__)],
+            identified={"lesson": "SELECT namespace, id, error FROM lessons"},
             corpora=[export.CORPUS],
             records=[export.LESSON, export.reports(recording)],
             shared=[SharedLessons(recording)],

@@ -46,6 +46,10 @@ class Memory:
         notes = file.notes_file(engine.store, engine.reports)
         self.contribution = Contribution(
             schemas=[Schema.beside("memory", __file__)],
+            identified={
+                "memory": "SELECT m.namespace, id, text FROM memories m "
+                "JOIN memory_versions USING (document)"
+            },
             corpora=[indexing.CORPUS],
             records=[export.ACTIVITY, export.MEMORY, export.PAST_VERSION, statements(writing)],
             shared=[SharedMemories(decay, lifecycle)],

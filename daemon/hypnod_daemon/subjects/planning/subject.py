@@ -16,6 +16,7 @@ class Planning:
     def __init__(self, engine: Engine) -> None:
         self.contribution = Contribution(
             schemas=[Schema.beside("planning", __file__)],
+            identified={"plan": "SELECT namespace, id, goal FROM plans"},
             records=[export.ACTION, export.PLAN],
             services=[PlannerService(engine.config.section("planner", PlannerSettings()))],
             erasers=[catalogue.ERASER],

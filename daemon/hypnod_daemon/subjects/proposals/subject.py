@@ -23,6 +23,7 @@ class Proposals:
         kept = engine.sleeper.undo_period
         self.contribution = Contribution(
             schemas=[Schema.beside("proposals", __file__)],
+            identified={"proposal": "SELECT namespace, id, summary FROM proposals"},
             records=[export.proposals(queue)],
             services=[ProposalService(queue)],
             status=[self._report],

@@ -32,6 +32,14 @@ class Sessions:
         self.lifecycle = Lifecycle(lessons.recording, graph.concepts, settings, briefings)
         self.contribution = Contribution(
             schemas=[Schema.beside("sessions", __file__)],
+            identified={
+                "session": "SELECT namespace, id, title FROM sessions",
+                "conversation": "SELECT namespace, id, title FROM sessions "
+                "UNION ALL SELECT namespace, session, '' FROM memory_versions",
+                "observation": "SELECT o.namespace, id, text FROM observations o "
+                "JOIN memories USING (id) JOIN memory_versions USING (document)",
+                "workflow": "SELECT namespace, id, feature FROM workflows",
+            },
             records=[*export.STORED, export.permanent_statements(memory.writing)],
             services=[
                 SessionService(engine.hooks, self.lifecycle, settings, eraser),

@@ -23,6 +23,7 @@ class Style:
         self.auditor = Auditor(engine.store, self.patterns, settings)
         self.contribution = Contribution(
             schemas=[Schema.beside("style", __file__)],
+            identified={"style pattern": "SELECT namespace, id, pattern FROM banned_patterns"},
             records=[*export.STORED, export.sightings(self.patterns)],
             services=[
                 StyleService(engine.model, self.patterns, self.records, self.auditor, settings)
