@@ -14,11 +14,13 @@ import click
 
 import hypnod
 from hypnoctl import output, progress
-from hypnoctl.cli import Command, client, option
+from hypnoctl.cli import Command, client, confirm_on_terminal, option
 from hypnoctl.importers import formats, loading, native, qq
 from hypnoctl.importers.loading import Account
 from hypnoctl.importers.target import Target
 from hypnoctl.importers.text_files import Unreadable
+from hypnoctl.importers.transcripts import claude_notes, sources
+from hypnoctl.importers.transcripts.filing import Filing, Share
 from hypnoctl.terminal import one_line
 from hypnod._runtime.project import find_project_file
 
@@ -26,9 +28,12 @@ _PATIENCE_SECONDS = 300
 _PROBLEMS_SHOWN = 20
 
 
+def _named_namespace() -> str | None:
+    return option("namespace") or os.environ.get("HYPNOD_NAMESPACE")
+
+
 def _is_namespace_chosen() -> bool:
-    named = option("namespace") or os.environ.get("HYPNOD_NAMESPACE")
-    return bool(named or find_project_file(Path.cwd()))
+    return bool(_named_namespace() or find_project_file(Path.cwd()))
 
 
 @click.command(cls=Command)
@@ -72,7 +77,9 @@ def _known_encoding(context: click.Context, parameter: click.Parameter, name: st
 
 
 @click.command("import", cls=Command)
-@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.argument("path", type=click.Path(exists=True, path_type=Path), required=False)
+@click.option("--agents", is_flag=True, help="Take the coding agents' past sessions, by project.")
+@click.option("--yes", is_flag=True, help="With --agents, do not ask first.")
 @click.option("--dry-run", is_flag=True, help="Give the account, and write nothing.")
 @click.option(
     "--include-expired", is_flag=True, help="Take expired rows too, without their expiry."
@@ -86,11 +93,25 @@ def _known_encoding(context: click.Context, parameter: click.Parameter, name: st
 @click.option(
     "--strict/--lenient", default=True, help="Exit 1 if any row is bad, or only if all are."
 )
-def import_(path: Path, dry_run: bool, strict: bool, encoding: str | None, **reading: Any) -> None:
+def import_(
+    path: Path | None,
+    agents: bool,
+    yes: bool,
+    dry_run: bool,
+    strict: bool,
+    encoding: str | None,
+    **reading: Any,
+) -> None:
     """Import a file, or the files in a folder: an export of hypnod's, or another tool's memory.
 
+    That may be a coding agent's transcript, or ChatGPT's or Claude's conversations.json.
     The source is never changed. Running it again adds only what is missing or was edited.
     """
+    if agents == bool(path):
+        raise click.UsageError("Give either a PATH or --agents.")
+    if not path:
+        _finish(_import_agents(dry_run=dry_run, yes=yes), strict=strict)
+        return
     if not path.is_dir() and not path.is_file():
         raise click.ClickException(f"{path} is a pipe or a device. Save it to a file first.")
     h = client(_PATIENCE_SECONDS)
@@ -102,10 +123,12 @@ def import_(path: Path, dry_run: bool, strict: bool, encoding: str | None, **rea
         partial(_holders_of, h),
         **reading,
     )
-    found = {
-        file: _import(h, file, target, encoding, dry_run=dry_run)
-        for file in formats.files_under(path)
-    }
+    with ExitStack() as stack:
+        filing = Filing(h, stack, chosen=_named_namespace(), fallback=h.namespace, dry_run=dry_run)
+        found = {
+            file: _import(h, file, target, filing, encoding, dry_run=dry_run)
+            for file in formats.files_under(path)
+        }
     accounts = [account for account in found.values() if account]
     if not accounts:
         what = f"No file in {path} is" if path.is_dir() else f"{path} is not"
@@ -132,9 +155,76 @@ def import_(path: Path, dry_run: bool, strict: bool, encoding: str | None, **rea
             output.warn(
                 f"{account.path} was read as {account.encoding}. --encoding overrules that."
             )
+    _finish(accounts, strict=strict)
+
+
+def _finish(accounts: list[Account], *, strict: bool) -> None:
+    for account in accounts:
         _warn_about(account)
     if any(account.has_failed or (strict and account.bad_rows) for account in accounts):
         sys.exit(1)
+
+
+def _import_agents(*, dry_run: bool, yes: bool) -> list[Account]:
+    h = client(_PATIENCE_SECONDS)
+    if not dry_run and not yes and sys.stdin.isatty():
+        shares, _ = _file_by_project(h, dry_run=True)
+        if any(each.messages or each.notes for each in shares):
+            if not option("json"):
+                _show_shares(shares)
+            confirm_on_terminal(f"Import {_total(shares)}?", yes=False)
+    shares, accounts = _file_by_project(h, dry_run=dry_run)
+    if option("json"):
+        output.print_json({"projects": shares, "sources": accounts, "dry_run": dry_run})
+        return accounts
+    _show_shares(shares)
+    if shares:
+        click.echo(f"\n{'Would import' if dry_run else 'Imported'} {_total(shares)}.")
+    return accounts
+
+
+def _file_by_project(h: hypnod.Client, *, dry_run: bool) -> tuple[list[Share], list[Account]]:
+    files = sources.of_agents()
+    accounts: list[Account] = []
+    with ExitStack() as stack:
+        filing = Filing(h, stack, chosen=_named_namespace(), fallback=None, dry_run=dry_run)
+        show = stack.enter_context(progress.bar("Reading" if dry_run else "Importing"))
+
+        def advance(share: float) -> None:
+            show((len(accounts) + share) / len(files))
+
+        for file in files:
+            advance(0)
+            accounts.append(filing.add_file(file, None, advance))
+        accounts += map(filing.add_note, claude_notes.find())
+    return [share for _, share in sorted(filing.shares.items())], accounts
+
+
+def _show_shares(shares: list[Share]) -> None:
+    def folders(share: Share) -> str:
+        first, *others = sorted(share.folders, key=len) or [""]
+        return f"{first} and {len(others):,} more" if others else first
+
+    output.table(
+        shares,
+        [
+            "namespace",
+            ("folder", folders),
+            "agent",
+            "sessions",
+            "messages",
+            "notes",
+            ("already there", "already_there"),
+        ],
+        empty="Found no past sessions of Claude Code, Codex, Gemini CLI or OpenCode.",
+    )
+
+
+def _total(shares: list[Share]) -> str:
+    messages, sessions, notes = (
+        sum(getattr(each, name) for each in shares) for name in ("messages", "sessions", "notes")
+    )
+    return f"{messages:,} message(s) of {sessions:,} session(s), and {notes:,} note(s)"
 
 
 def _holders_of(h: hypnod.Client, lines: list[bytes]) -> set[str]:
@@ -143,11 +233,20 @@ def _holders_of(h: hypnod.Client, lines: list[bytes]) -> set[str]:
 
 
 def _import(
-    h: hypnod.Client, file: Path, target: Target, encoding: str | None, *, dry_run: bool
+    h: hypnod.Client,
+    file: Path,
+    target: Target,
+    filing: Filing,
+    encoding: str | None,
+    *,
+    dry_run: bool,
 ) -> Account | None:
     account = Account(str(file), "unknown")
     with ExitStack() as stack:
         try:
+            if transcripts := sources.identify(file, encoding):
+                show = stack.enter_context(progress.bar(f"Importing {file.name}"))
+                return filing.add_file(transcripts, encoding, show)
             if not (source := formats.identify(file, stack, encoding)):
                 return None
             account.format, share = source.format, source.progress

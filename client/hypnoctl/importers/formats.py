@@ -18,7 +18,9 @@ from hypnoctl.importers.target import Item, Target
 from hypnoctl.importers.text_files import SAMPLE_ROWS, Rows, TextFile, Unreadable
 
 KNOWN = (
-    "hypnod's own export; agentic-qe; QQ; kgents; Prisma reflection tables; aidd; the MCP memory "
+    "hypnod's own export; a transcript of Claude Code, Codex, Gemini CLI or OpenCode; ChatGPT's "
+    "and Claude's conversations.json; "
+    "agentic-qe; QQ; kgents; Prisma reflection tables; aidd; the MCP memory "
     "server's memory.jsonl; Markdown notes; and JSONL, JSON or CSV with a field named "
     "text, content "
     "or memory, such as mem0's"

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from hypnod._api.sessions import Sessions
     from hypnod._api.style import Style
     from hypnod._api.sync import Sharing
+    from hypnod._api.transcripts import Transcripts
     from hypnod._api.transfer import Transfer
     from hypnod._api.workflows import Workflows
 
@@ -98,6 +99,7 @@ class BaseClient(EverydayCalls[Mode]):
     sessions: Sessions[Mode] = _group("sessions", "Sessions")
     style: Style[Mode] = _group("style", "Style")
     sync: Sharing[Mode] = _group("sync", "Sharing")
+    transcripts: Transcripts[Mode] = _group("transcripts", "Transcripts")
     transfer: Transfer[Mode] = _group("transfer", "Transfer")
     workflows: Workflows[Mode] = _group("workflows", "Workflows")
 

@@ -170,12 +170,20 @@ class Statements(Records):
         self.fields = {"source": f.ID, **self.fields}
 
     def exists(self, view: View, row: Record) -> bool:
-        sql = "SELECT 1 FROM imported WHERE namespace = :namespace AND source = :source"
-        return bool(view.value(sql, source=row["source"]))
+        return was_imported(view, row["source"])
 
     def add(self, tx: Transaction, row: Record) -> Adjusted | None:
-        tx.insert("imported", source=row["source"], is_kept=self.is_kept)
+        note_imported(tx, row["source"], is_kept=self.is_kept)
         return self.apply(tx, row)
+
+
+def was_imported(view: View, source: str) -> bool:
+    sql = "SELECT 1 FROM imported WHERE namespace = :namespace AND source = :source"
+    return bool(view.value(sql, source=source))
+
+
+def note_imported(tx: Transaction, source: str, *, is_kept: bool = True) -> None:
+    tx.insert("imported", source=source, is_kept=is_kept)
 
 
 IMPORTED = TableRecords(

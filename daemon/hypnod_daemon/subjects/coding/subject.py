@@ -8,6 +8,7 @@ from hypnod_daemon.engine.subject import Contribution
 from hypnod_daemon.subjects.coding.briefing import Briefing
 from hypnod_daemon.subjects.coding.personal import PersonalRules
 from hypnod_daemon.subjects.coding.service import CodingService
+from hypnod_daemon.subjects.coding.transcripts import TranscriptService
 from hypnod_daemon.subjects.evolution import Evolution
 from hypnod_daemon.subjects.facts import Facts
 from hypnod_daemon.subjects.lessons import Lessons
@@ -34,7 +35,7 @@ class Coding:
             unexported=dict.fromkeys(
                 ("injections", "open_failures"), "about the contexts of this machine's agents"
             ),
-            services=[service],
+            services=[service, TranscriptService(memory.writing, sessions.lifecycle)],
             hooks=[PersonalRules(engine, memory).hook()],
             pruners=[service.prune],
         )

@@ -79,9 +79,13 @@ def from_the_end(view: View, session: str, skip: int = 0) -> MemoryRow | None:
     return only(rows.versions(view, condition, session=session, skip=skip))
 
 
+def including_hidden(view: View, session: str) -> Iterator[MemoryRow]:
+    return rows.versions(view, _OF_SESSION, session=session)
+
+
 def every_id(view: View, session: str) -> list[str]:
     """The ids of a session's messages, including hidden ones."""
-    return [row.id for row in rows.versions(view, _OF_SESSION, session=session)]
+    return [row.id for row in including_hidden(view, session)]
 
 
 def present(view: View, row: MemoryRow) -> pb.SessionMessage:
