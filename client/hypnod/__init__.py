@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from hypnod._api.patterns import Pattern
     from hypnod._api.planner import Plan
     from hypnod._api.proposals import Proposal
-    from hypnod._api.records import Context, Erasure, Hit, Hits, Memory, MemoryVersion
+    from hypnod._api.records import Considered, Context, Erasure, Hit, Hits, Memory, MemoryVersion
     from hypnod._api.session import Session
     from hypnod._api.sleep import SleepReport
 
@@ -39,6 +39,7 @@ __all__ = [
     "AsyncClient",
     "Client",
     "Conflict",
+    "Considered",
     "Context",
     "Datum",
     "DeadlineExceeded",
@@ -76,7 +77,9 @@ __all__ = [
 
 _MODULE_OF = {
     **dict.fromkeys(("Client", "AsyncClient"), "client"),
-    **dict.fromkeys(("Context", "Erasure", "Hit", "Hits", "Memory", "MemoryVersion"), "records"),
+    **dict.fromkeys(
+        ("Considered", "Context", "Erasure", "Hit", "Hits", "Memory", "MemoryVersion"), "records"
+    ),
     "Datum": "data",
     "Session": "session",
     "Experience": "learning",

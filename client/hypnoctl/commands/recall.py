@@ -10,7 +10,7 @@ from hypnoctl import arguments, output
 from hypnoctl.cli import Command, client, option
 from hypnoctl.commands.memories import session_titles
 from hypnoctl.terminal import one_line
-from hypnod import Context, Hit, Hits
+from hypnod import Considered, Context, Hit, Hits
 
 also = click.option(
     "--also", multiple=True, help="A further namespace to rank in. May be repeated."
@@ -69,11 +69,21 @@ def _why(hit: Hit) -> str:
 @arguments.filters
 @also
 @touch
+@click.option("--explain", is_flag=True, help="Say why each line is there, and what just missed.")
 def context(query: tuple[str, ...], also: tuple[str, ...], **options: Any) -> None:
     """Print what bears on QUERY, ready for a prompt."""
     packed = client().context(" ".join(query), also=also or None, **options)
     _warn_of_gaps(packed)
-    output.result(packed, packed.text)
+    if option("json") or not options["explain"]:
+        output.result(packed, packed.text)
+        return
+    columns: list[output.Column[Considered]] = [
+        ("id", "hit.memory.id"),
+        ("shown", lambda each: "yes" if each in packed.shown else "no"),
+        ("text", lambda each: _said(each.hit)),
+        ("why", lambda each: f"{each.reason} {_why(each.hit)}"),
+    ]
+    output.table([*packed.shown, *packed.missed], columns, empty="Nothing was found.")
 
 
 def _warn_of_gaps(reply: Hits | Context) -> None:

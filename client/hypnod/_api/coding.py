@@ -22,6 +22,7 @@ class Injected:
     namespace: str
     score: float
     text: str
+    explanation: dict[str, float]
 
 
 @dataclass(frozen=True, slots=True)

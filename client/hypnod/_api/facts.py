@@ -94,8 +94,13 @@ class Facts(Calls[Mode]):
         """Add a fact that these memories say. Without any, the text is remembered as its source."""
 
     @rpc(pb.CorrectFactRequest, returns="fact")
-    def correct(self, id: str, text: str, *, request_id: str | None = None) -> Fact:
-        """Give a fact other words, which sleep never changes back."""
+    def correct(
+        self, id: str, text: str, *, if_text: str | None = None, request_id: str | None = None
+    ) -> Fact:
+        """Give a fact other words, which sleep never changes back.
+
+        With `if_text`, it raises Conflict unless those are still the fact's words.
+        """
 
     @rpc(pb.RejectFactRequest, returns="fact")
     def reject(self, id: str, *, request_id: str | None = None) -> Fact:

@@ -123,6 +123,7 @@ class EverydayCalls(Calls[Mode]):
         also: Iterable[str] | None = None,
         touch: bool = True,
         time_zone: str | None = None,
+        explain: bool = False,
     ) -> Steps[Context]:
         """Pack cherished memories and the best hits into `budget` tokens, ready for a prompt."""
         if budget == 0:
@@ -135,6 +136,7 @@ class EverydayCalls(Calls[Mode]):
             also=self._scope.project.also if also is None else also,
             touch=touch,
             time_zone=time_zone or local_time_zone(),
+            explain=explain,
         )
         return read(Context, (yield request))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -84,8 +84,19 @@ class Hits(list[Hit]):
 
 
 @dataclass(frozen=True, slots=True)
+class Considered:
+    """A memory that is in a context or just missed it, and why. Its text is `hit.excerpt`."""
+
+    hit: Hit
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class Context:
-    """Text for a prompt, with the ids of the memories in it. `str()` gives the text."""
+    """Text for a prompt, with the ids of the memories in it. `str()` gives the text.
+
+    With `explain`, `shown` has the reason for each line, and `missed` the best that are left out.
+    """
 
     text: str
     tokens: int
@@ -93,6 +104,8 @@ class Context:
     omitted: int
     degraded: str | None
     pending: int
+    shown: list[Considered] = field(default_factory=list)
+    missed: list[Considered] = field(default_factory=list)
 
     def __str__(self) -> str:
         return self.text

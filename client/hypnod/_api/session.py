@@ -148,9 +148,14 @@ class Session(Calls[Mode]):
         return list((yield request).ids)
 
     @listing
-    def messages(self, last: int | None = None) -> Feed[Message]:
-        """Iterate over the session's messages, or only the `last` few, in the order written."""
-        request = build(memory_pb.ListMessagesRequest, session=self.id, last=last)
+    def messages(self, last: int | None = None, *, near: str | None = None) -> Feed[Message]:
+        """Iterate over the session's messages in the order written.
+
+        Args:
+            last: Only so many from the end.
+            near: Begin three messages before the one with this id.
+        """
+        request = build(memory_pb.ListMessagesRequest, session=self.id, last=last, near=near)
         return Feed(request, lambda page: (read(Message, each) for each in page.messages))
 
     @call

@@ -169,11 +169,28 @@ global___AdviseResponse = AdviseResponse
 class Injected(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class ExplanationEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.str
+        value: builtins.float
+        def __init__(
+            self,
+            *,
+            key: builtins.str = ...,
+            value: builtins.float = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     RECORD_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     NAMESPACE_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
+    EXPLANATION_FIELD_NUMBER: builtins.int
     record: builtins.str
     """"memory", "fact" or "lesson"."""
     id: builtins.str
@@ -182,6 +199,10 @@ class Injected(google.protobuf.message.Message):
     """A hit's score, or a fix's confidence. Zero in a briefing."""
     text: builtins.str
     """The start of the memory or the fact, or of the lesson's error, as it is now. Empty if it is gone."""
+    @property
+    def explanation(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.float]:
+        """For a hit, what each signal added to the score."""
+
     def __init__(
         self,
         *,
@@ -190,8 +211,9 @@ class Injected(google.protobuf.message.Message):
         namespace: builtins.str = ...,
         score: builtins.float = ...,
         text: builtins.str = ...,
+        explanation: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "namespace", b"namespace", "record", b"record", "score", b"score", "text", b"text"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["explanation", b"explanation", "id", b"id", "namespace", b"namespace", "record", b"record", "score", b"score", "text", b"text"]) -> None: ...
 
 global___Injected = Injected
 

@@ -247,11 +247,14 @@ class CorrectFactRequest(google.protobuf.message.Message):
     REQUEST_ID_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
+    IF_TEXT_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     agent: builtins.str
     request_id: builtins.str
     id: builtins.str
     text: builtins.str
+    if_text: builtins.str
+    """If set, correct it only if these are still its words."""
     def __init__(
         self,
         *,
@@ -260,8 +263,9 @@ class CorrectFactRequest(google.protobuf.message.Message):
         request_id: builtins.str = ...,
         id: builtins.str = ...,
         text: builtins.str = ...,
+        if_text: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["agent", b"agent", "id", b"id", "namespace", b"namespace", "request_id", b"request_id", "text", b"text"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["agent", b"agent", "id", b"id", "if_text", b"if_text", "namespace", b"namespace", "request_id", b"request_id", "text", b"text"]) -> None: ...
 
 global___CorrectFactRequest = CorrectFactRequest
 

@@ -546,6 +546,7 @@ class BuildContextRequest(google.protobuf.message.Message):
     TOUCH_FIELD_NUMBER: builtins.int
     TIME_ZONE_FIELD_NUMBER: builtins.int
     AGENT_FIELD_NUMBER: builtins.int
+    EXPLAIN_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     query: builtins.str
     budget: builtins.int
@@ -553,6 +554,8 @@ class BuildContextRequest(google.protobuf.message.Message):
     touch: builtins.bool
     time_zone: builtins.str
     agent: builtins.str
+    explain: builtins.bool
+    """Also say why each line is there, and what just missed."""
     @property
     def filter(self) -> global___Filter: ...
     @property
@@ -568,12 +571,38 @@ class BuildContextRequest(google.protobuf.message.Message):
         touch: builtins.bool | None = ...,
         time_zone: builtins.str = ...,
         agent: builtins.str = ...,
+        explain: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_touch", b"_touch", "filter", b"filter", "touch", b"touch"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_touch", b"_touch", "agent", b"agent", "also", b"also", "budget", b"budget", "filter", b"filter", "namespace", b"namespace", "query", b"query", "time_zone", b"time_zone", "touch", b"touch"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_touch", b"_touch", "agent", b"agent", "also", b"also", "budget", b"budget", "explain", b"explain", "filter", b"filter", "namespace", b"namespace", "query", b"query", "time_zone", b"time_zone", "touch", b"touch"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_touch", b"_touch"]) -> typing.Literal["touch"] | None: ...
 
 global___BuildContextRequest = BuildContextRequest
+
+@typing.final
+class Considered(google.protobuf.message.Message):
+    """A memory that was considered for a context."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    HIT_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    reason: builtins.str
+    """Why it is shown or left out, in a sentence."""
+    @property
+    def hit(self) -> global___Hit:
+        """Of its memory's text, only the excerpt is given."""
+
+    def __init__(
+        self,
+        *,
+        hit: global___Hit | None = ...,
+        reason: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["hit", b"hit"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["hit", b"hit", "reason", b"reason"]) -> None: ...
+
+global___Considered = Considered
 
 @typing.final
 class BuildContextResponse(google.protobuf.message.Message):
@@ -586,6 +615,8 @@ class BuildContextResponse(google.protobuf.message.Message):
     OMITTED_FIELD_NUMBER: builtins.int
     DEGRADED_FIELD_NUMBER: builtins.int
     PENDING_FIELD_NUMBER: builtins.int
+    SHOWN_FIELD_NUMBER: builtins.int
+    MISSED_FIELD_NUMBER: builtins.int
     revision: builtins.int
     text: builtins.str
     """Empty if nothing bears on the query."""
@@ -598,6 +629,12 @@ class BuildContextResponse(google.protobuf.message.Message):
     def ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The memories shown, one for each line."""
 
+    @property
+    def shown(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Considered]:
+        """With `explain`: one for each line, and the ten best that are left out."""
+
+    @property
+    def missed(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Considered]: ...
     def __init__(
         self,
         *,
@@ -608,8 +645,10 @@ class BuildContextResponse(google.protobuf.message.Message):
         omitted: builtins.int = ...,
         degraded: builtins.str = ...,
         pending: builtins.int = ...,
+        shown: collections.abc.Iterable[global___Considered] | None = ...,
+        missed: collections.abc.Iterable[global___Considered] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["degraded", b"degraded", "ids", b"ids", "omitted", b"omitted", "pending", b"pending", "revision", b"revision", "text", b"text", "tokens", b"tokens"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["degraded", b"degraded", "ids", b"ids", "missed", b"missed", "omitted", b"omitted", "pending", b"pending", "revision", b"revision", "shown", b"shown", "text", b"text", "tokens", b"tokens"]) -> None: ...
 
 global___BuildContextResponse = BuildContextResponse
 
@@ -620,18 +659,24 @@ class GetMemoryRequest(google.protobuf.message.Message):
     NAMESPACE_FIELD_NUMBER: builtins.int
     ID_FIELD_NUMBER: builtins.int
     KEY_FIELD_NUMBER: builtins.int
+    TOUCH_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     id: builtins.str
     """Give one of the two. An id also finds a hidden memory; a key does not."""
     key: builtins.str
+    touch: builtins.bool
+    """False leaves no trace. Unset counts as true: it saves a memory that is about to be pruned."""
     def __init__(
         self,
         *,
         namespace: builtins.str = ...,
         id: builtins.str = ...,
         key: builtins.str = ...,
+        touch: builtins.bool | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["id", b"id", "key", b"key", "namespace", b"namespace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_touch", b"_touch", "touch", b"touch"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_touch", b"_touch", "id", b"id", "key", b"key", "namespace", b"namespace", "touch", b"touch"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_touch", b"_touch"]) -> typing.Literal["touch"] | None: ...
 
 global___GetMemoryRequest = GetMemoryRequest
 
@@ -666,11 +711,14 @@ class ListMemoriesRequest(google.protobuf.message.Message):
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     FILTER_FIELD_NUMBER: builtins.int
     HIDDEN_FIELD_NUMBER: builtins.int
+    TOUCH_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     page_size: builtins.int
     page_token: builtins.str
     hidden: builtins.bool
     """List the hidden memories instead of the others."""
+    touch: builtins.bool
+    """As in GetMemoryRequest, for a listing of some kinds."""
     @property
     def filter(self) -> global___Filter: ...
     def __init__(
@@ -681,9 +729,11 @@ class ListMemoriesRequest(google.protobuf.message.Message):
         page_token: builtins.str = ...,
         filter: global___Filter | None = ...,
         hidden: builtins.bool = ...,
+        touch: builtins.bool | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["filter", b"filter"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["filter", b"filter", "hidden", b"hidden", "namespace", b"namespace", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_touch", b"_touch", "filter", b"filter", "touch", b"touch"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_touch", b"_touch", "filter", b"filter", "hidden", b"hidden", "namespace", b"namespace", "page_size", b"page_size", "page_token", b"page_token", "touch", b"touch"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_touch", b"_touch"]) -> typing.Literal["touch"] | None: ...
 
 global___ListMemoriesRequest = ListMemoriesRequest
 

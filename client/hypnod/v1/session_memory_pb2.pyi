@@ -114,12 +114,15 @@ class ListMessagesRequest(google.protobuf.message.Message):
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     SESSION_FIELD_NUMBER: builtins.int
     LAST_FIELD_NUMBER: builtins.int
+    NEAR_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     page_size: builtins.int
     page_token: builtins.str
     session: builtins.str
     last: builtins.int
     """Only the last so many."""
+    near: builtins.str
+    """Begin three messages before the one with this id."""
     def __init__(
         self,
         *,
@@ -128,9 +131,10 @@ class ListMessagesRequest(google.protobuf.message.Message):
         page_token: builtins.str = ...,
         session: builtins.str = ...,
         last: builtins.int | None = ...,
+        near: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_last", b"_last", "last", b"last"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_last", b"_last", "last", b"last", "namespace", b"namespace", "page_size", b"page_size", "page_token", b"page_token", "session", b"session"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_last", b"_last", "last", b"last", "namespace", b"namespace", "near", b"near", "page_size", b"page_size", "page_token", b"page_token", "session", b"session"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_last", b"_last"]) -> typing.Literal["last"] | None: ...
 
 global___ListMessagesRequest = ListMessagesRequest

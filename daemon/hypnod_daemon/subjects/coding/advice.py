@@ -115,13 +115,18 @@ def for_a_prompt(
         memory_line(
             row,
             f"{text} {hit.remark}",
-            Shown(MEMORY, row.id, row.namespace, round(hit.score, 3)),
+            _as_shown(hit),
             zone,
             " (earlier, since changed)" if hit.is_outdated(text) else "",
         )
         for row, (text, hit) in sorted(quotes.items(), key=lambda each: (each[0].at, each[0].seq))
         if row.id not in seen
     ]
+
+
+def _as_shown(hit: Found) -> Shown:
+    signals = tuple((name, round(value, 2)) for name, value in hit.explanation.items())
+    return Shown(MEMORY, hit.row.id, hit.row.namespace, round(hit.score, 3), signals)
 
 
 def _shown_for(entry: Entry, first: Entry, seen: set[str]) -> list[Entry]:

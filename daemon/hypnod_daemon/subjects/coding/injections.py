@@ -28,6 +28,8 @@ class Shown(NamedTuple):
     id: str
     namespace: str
     score: float = 0
+    # What each signal added to the score.
+    explanation: tuple[tuple[str, float], ...] = ()
 
 
 def add(
@@ -71,9 +73,14 @@ def latest_first(
                 session=its_session,
                 step=step,
                 prompt=_quote(view, Shown(MEMORY, prompt, view.namespace)),
-                hits=[pb.Injected(text=_quote(view, each), **each._asdict()) for each in shown],
+                hits=[_presented(view, each) for each in shown],
             ),
         )
+
+
+def _presented(view: View, shown: Shown) -> pb.Injected:
+    fields = shown._asdict() | {"explanation": dict(shown.explanation)}
+    return pb.Injected(text=_quote(view, shown), **fields)
 
 
 def _quote(view: View, shown: Shown) -> str:

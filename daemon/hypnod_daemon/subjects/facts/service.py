@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from hypnod._contract import limits
-from hypnod._contract.errors import FailedPrecondition, InvalidArgument, NotFound
+from hypnod._contract.errors import Conflict, FailedPrecondition, InvalidArgument, NotFound
 from hypnod._contract.kinds import Kind
 from hypnod.v1 import facts_pb2 as pb
 from hypnod_daemon.engine.clock import FOREVER
@@ -95,6 +95,10 @@ class FactService(Service):
 
         def correct(tx: Transaction) -> pb.CorrectFactResponse:
             fact = _require(tx, request.id)
+            if request.if_text not in ("", fact.text):
+                raise Conflict(
+                    "The fact has other words by now. Read it again.", "VERSION_MISMATCH"
+                )
             fact = self._ledger.change(
                 tx, fact, "corrected", text=text, corrected=True, rejected=False, **columns
             )

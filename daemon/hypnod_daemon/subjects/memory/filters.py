@@ -77,6 +77,15 @@ class Filter:
             tuple(tests),
         )
 
+    @property
+    def exactly(self) -> dict[str, Any]:
+        """The columns that must have one value, with that value."""
+        return {
+            attribute.column: next(iter(test.values))
+            for attribute, test in self.tests
+            if attribute.key is None and isinstance(test, OneOf)
+        }
+
     def passes(self, row: MemoryRow) -> bool:
         return (
             (not self.kinds or row.kind in self.kinds)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from pathlib import Path
 
+from hypnod._contract.json_text import to_json
 from hypnod._contract.kinds import State
 from hypnod.v1.admin_pb2 import GetStatusResponse
 from hypnod_daemon.engine.clock import FOREVER
@@ -25,15 +26,21 @@ def latest_first(
 ) -> Iterator[MemoryRow]:
     """`before` is the `at` and document of the last row seen."""
     at, document = min(before, (wanted.until, 0))
+    # What SQLite can check is left to it, since a rare value means passing over most rows.
+    narrowed = "".join(f"AND v.{column} = :{column} " for column in wanted.exactly)
+    if wanted.kinds:
+        narrowed += "AND m.kind IN (SELECT value FROM json_each(:kinds)) "
     found = rows.versions(
         view,
         "v.namespace = :namespace AND v.at <= :at AND m.confirmed_at >= :since "
-        "AND (v.at, v.document) < (:at, :document) AND v.until IS NULL "
+        f"AND (v.at, v.document) < (:at, :document) AND v.until IS NULL {narrowed}"
         f"AND {rows.VISIBLE} != :hidden ORDER BY v.at DESC, v.document DESC",
         since=wanted.since,
         at=at,
         document=document,
         hidden=hidden,
+        kinds=to_json(sorted(wanted.kinds)),
+        **wanted.exactly,
     )
     return filter(wanted.passes, found)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
@@ -159,7 +159,7 @@ class MemoryService(Service):
 
         await self._recaller.touches.settle(request.namespace)
         reply = call.peek(get)
-        self._save_the_perishing(request.namespace, [reply.memory] if reply.memory.id else [])
+        self._save_the_perishing(request, [reply.memory] if reply.memory.id else [])
         return reply
 
     async def list_memories(
@@ -175,12 +175,13 @@ class MemoryService(Service):
         await self._recaller.touches.settle(request.namespace)
         reply = await call.read(list_page)
         if wanted.kinds:
-            self._save_the_perishing(request.namespace, reply.memories)
+            self._save_the_perishing(request, reply.memories)
         return reply
 
-    def _save_the_perishing(self, namespace: str, read: Iterable[pb.Memory]) -> None:
-        if ids := [memory.id for memory in read if self._decay.is_perishing(memory)]:
-            self._recaller.touches.note(namespace, ids)
+    def _save_the_perishing(self, request: Any, read: Iterable[pb.Memory]) -> None:
+        ids = [memory.id for memory in read if self._decay.is_perishing(memory)]
+        if ids and optional(request, "touch", True):
+            self._recaller.touches.note(request.namespace, ids)
 
     async def list_strongest(
         self, call: Call, request: pb.ListStrongestRequest

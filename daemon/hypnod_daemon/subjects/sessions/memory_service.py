@@ -55,6 +55,8 @@ class SessionMemoryService(Service):
             if (last := optional(request, "last")) is not None:
                 before = messages.from_the_end(view, request.session, last)
                 start = FOREVER if not last else before.seq if before else 0
+            if request.near:
+                start = max(start, messages.shortly_before(view, request.session, request.near))
             (after,) = paging.resume(request, (start,))
             entries = (
                 ((row.seq,), messages.present(view, row))

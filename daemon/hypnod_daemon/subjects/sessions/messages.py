@@ -79,6 +79,14 @@ def from_the_end(view: View, session: str, skip: int = 0) -> MemoryRow | None:
     return only(rows.versions(view, condition, session=session, skip=skip))
 
 
+def shortly_before(view: View, session: str, id: str) -> int:
+    """The `after` for `in_order` that begins three messages before a memory."""
+    seq = rows.require(view, id).seq
+    condition = f"{_OF_SESSION} AND {rows.VISIBLE} AND v.memory < :seq ORDER BY v.memory DESC"
+    row = only(rows.versions(view, f"{condition} LIMIT 1 OFFSET 3", session=session, seq=seq))
+    return row.seq if row else 0
+
+
 def including_hidden(view: View, session: str) -> Iterator[MemoryRow]:
     return rows.versions(view, _OF_SESSION, session=session)
 

@@ -84,7 +84,7 @@ class Packer:
     def add_cherished(self, rows: Iterable[MemoryRow], reserve: int = 0) -> None:
         """Add memories that are shown whatever the query, and leave `reserve` tokens free."""
         for number, row in enumerate(rows):
-            if row.id not in self._lines and not self._repeats(row):
+            if row.id not in self._lines and not self.repeats(row):
                 room = self.room - reserve
                 line = self._within(Found(row), 1, room - _DAY_TOKENS - _YEAR_TOKENS)
                 if not (line and self._add([replace(line, place=(0, number))], room)):
@@ -121,7 +121,7 @@ class Packer:
 
     def _add_entry(self, entry: Entry, *, is_leader: bool) -> bool:
         row = entry.hit.row
-        if row.id not in self._lines and not entry.prompt and self._repeats(row):
+        if row.id not in self._lines and not entry.prompt and self.repeats(row):
             return True
         sizes = [2 * self._quote, self._quote] if is_leader else [self._quote]
         if row.kind != Kind.MESSAGE:
@@ -199,7 +199,8 @@ class Packer:
         self._said.update(_gist(line.hit.row) for line in lines)
         return True
 
-    def _repeats(self, row: MemoryRow) -> bool:
+    def repeats(self, row: MemoryRow) -> bool:
+        """Whether a line already says what a memory does."""
         return _gist(row) in self._said
 
 

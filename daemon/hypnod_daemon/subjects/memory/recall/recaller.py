@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -15,13 +15,13 @@ from hypnod.v1 import memory_pb2 as pb
 from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.rpc.messages import optional, prepare, time_of
-from hypnod_daemon.engine.search.passages import PASSAGE_BYTES
 from hypnod_daemon.engine.search.vectors import normalized
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.memory import listing
 from hypnod_daemon.subjects.memory.decay import Decay
 from hypnod_daemon.subjects.memory.filters import Filter
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
+from hypnod_daemon.subjects.memory.recall import reasons
 from hypnod_daemon.subjects.memory.recall.candidates import Search
 from hypnod_daemon.subjects.memory.recall.context import Packer
 from hypnod_daemon.subjects.memory.recall.dates import zone_named
@@ -30,6 +30,7 @@ from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
 from hypnod_daemon.subjects.memory.recall.leads import Guide
 from hypnod_daemon.subjects.memory.recall.query import Query
 from hypnod_daemon.subjects.memory.recall.ranking import Ranking, RecallSettings
+from hypnod_daemon.subjects.memory.recall.reasons import Reason
 from hypnod_daemon.subjects.memory.recall.restatements import newer_first
 from hypnod_daemon.subjects.memory.recall.selection import Entry, select
 from hypnod_daemon.subjects.memory.recall.touches import Touches
@@ -58,6 +59,8 @@ class Results(Generic[T]):
     degraded: str
     # How many memories still wait for a vector.
     pending: int
+    # For a context: what was found and is not worth showing.
+    left_out: dict[Entry, Reason] = field(default_factory=dict)
 
 
 class Recaller:
@@ -104,7 +107,15 @@ class Recaller:
             packer.add_cherished(cherished)
             packer.add_entries(entries[answers:])
             packer.expand()
-            return packer.reply()
+            reply = packer.reply()
+            if request.explain:
+                left_out = results.left_out | {
+                    each: Reason.REPEATS if packer.repeats(each.hit.row) else Reason.NO_ROOM
+                    for each in entries
+                }
+                reply.shown.extend(self._briefly(reasons.of_lines(reply.ids, entries, cherished)))
+                reply.missed.extend(self._briefly(reasons.of_misses(reply.ids, left_out)))
+            return reply
 
         rows = [*cherished, *(entry.hit.row for entry in entries)]
         reply = await prepare(sum(len(row.text) for row in rows), pack)
@@ -142,7 +153,8 @@ class Recaller:
 
         results = await self._search(request, limit, edited)
         ranked = sorted(results.hits, key=lambda entry: -entry.score)
-        return replace(results, hits=list(worth_showing(ranked, results.query)))
+        shown, left_out = worth_showing(ranked, results.query)
+        return replace(results, hits=shown, left_out=left_out)
 
     async def _search(
         self,
@@ -204,23 +216,31 @@ class Recaller:
 
     def _reply(self, results: Results[Found]) -> pb.RecallResponse:
         reply = pb.RecallResponse(degraded=results.degraded, pending=results.pending)
-        now, size = self._engine.clock.now(), 0
-        for hit in results.hits:
-            memory = self._presenter.memory(hit.row, now)
-            size += memory.ByteSize() + PASSAGE_BYTES
+        size = 0
+        for hit in map(self._hit, results.hits):
+            size += hit.ByteSize()
             if size > limits.REQUEST_BYTES:
                 cut = f"Only the best {len(reply.hits)} hits fit in a reply of 32 MiB."
                 reply.degraded = f"{reply.degraded} {cut}".strip()
                 break
-            reply.hits.add(
-                memory=memory,
-                excerpt=hit.excerpt(),
-                score=hit.score,
-                similarity=hit.similarity,
-                weak=hit.weak,
-                explanation=hit.explanation,
-            )
+            reply.hits.append(hit)
         return reply
+
+    def _hit(self, hit: Found) -> pb.Hit:
+        return pb.Hit(
+            memory=self._presenter.memory(hit.row, self._engine.clock.now()),
+            excerpt=hit.excerpt(),
+            score=hit.score,
+            similarity=hit.similarity,
+            weak=hit.weak,
+            explanation=hit.explanation,
+        )
+
+    def _briefly(self, considered: list[reasons.Considered]) -> Iterator[pb.Considered]:
+        for hit, reason in considered:
+            brief = pb.Considered(hit=self._hit(hit), reason=reason)
+            brief.hit.memory.ClearField("text")
+            yield brief
 
     def _touch(self, request: Any, used: list[MemoryRow]) -> None:
         if optional(request, "touch", True):

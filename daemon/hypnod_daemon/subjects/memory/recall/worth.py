@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.search.terms import terms_of
@@ -12,6 +11,7 @@ from hypnod_daemon.subjects.memory.analysis import is_figure
 from hypnod_daemon.subjects.memory.recall.found import Found
 from hypnod_daemon.subjects.memory.recall.intent import only_steers
 from hypnod_daemon.subjects.memory.recall.query import Query
+from hypnod_daemon.subjects.memory.recall.reasons import Reason
 from hypnod_daemon.subjects.memory.recall.restatements import LIGHT_WORDS
 from hypnod_daemon.subjects.memory.recall.selection import Entry
 
@@ -34,27 +34,37 @@ _WITNESSES = 10
 _UNRELATED, _UNRELATED_NOTE = 0.0, 0.12
 
 
-def worth_showing(entries: list[Entry], query: Query) -> Iterator[Entry]:
-    """Of entries that are in order, those to show. None if the query is off-topic."""
+def worth_showing(entries: list[Entry], query: Query) -> tuple[list[Entry], dict[Entry, Reason]]:
+    """Of entries that are in order: those to show, and why each of the others is left out."""
     if query.wants.nothing or not any(entry.hit.on_topic for entry in entries[:_WITNESSES]):
-        return
+        return [], dict.fromkeys(entries, Reason.OFF_TOPIC)
     stated = [entry.hit for entry in entries if _is_stated(entry.hit) and not entry.hit.weak]
     values = {value for hit in stated for value in _values(hit)}
-    for entry in entries:
+
+    def fault_of(entry: Entry) -> Reason | None:
         hit = entry.hit
-        entry.changes = [each for each in entry.changes if not _is_an_asking(each.hit, query)]
         if hit.cues & cues.BY_ASSISTANT:
             is_answered = bool(stated) and (query.wants.personal or bool(hit.cues & cues.ONLY_ASKS))
-            is_asked_for = query.wants.the_assistants_words
-            is_noise = not is_asked_for and _is_filler(hit, values, is_answered)
+            if not query.wants.the_assistants_words and _is_filler(hit, values, is_answered):
+                return Reason.FILLER
+        elif _is_an_asking(hit, query):
+            return Reason.ONLY_ASKS
+        elif not entry.prompt and _only_steers(hit):
+            return Reason.ONLY_STEERS
+        return Reason.UNRELATED if _is_unrelated(entry, query) else None
+
+    shown: list[Entry] = []
+    left_out: dict[Entry, Reason] = {}
+    for entry in entries:
+        entry.changes = [each for each in entry.changes if not _is_an_asking(each.hit, query)]
+        if fault := fault_of(entry):
+            left_out[entry] = fault
+        elif not query.wants.the_past and (correction := _correction_of(entry)):
+            left_out[entry] = Reason.CORRECTED
+            shown.append(Entry(correction.hit, entry.score, changes=correction.changes))
         else:
-            is_noise = _is_an_asking(hit, query) or (not entry.prompt and _only_steers(hit))
-        if is_noise or _is_unrelated(entry, query):
-            continue
-        if not query.wants.the_past and (correction := _correction_of(entry)):
-            yield Entry(correction.hit, entry.score, changes=correction.changes)
-        else:
-            yield entry
+            shown.append(entry)
+    return shown, left_out
 
 
 def _is_stated(hit: Found) -> bool:
