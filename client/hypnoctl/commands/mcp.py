@@ -10,12 +10,20 @@ from hypnoctl.mcp.further_tools import SETS
 from hypnoctl.mcp.toolbox import chosen_sets
 
 
-@click.command(cls=Command)
-@click.option("--tools", multiple=True, help=f"Further sets: {', '.join(SETS)}, or all.")
-def mcp(tools: tuple[str, ...]) -> None:
-    """Serve memory to an MCP client over standard input and output."""
+def _sets(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[str]:
     try:
-        sets = chosen_sets(tools)
+        return chosen_sets(given)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
-    serve(sets, option("namespace"), option("home"))
+
+
+tools = click.option(
+    "--tools", multiple=True, callback=_sets, help=f"Further MCP tools: {', '.join(SETS)}, or all."
+)
+
+
+@click.command(cls=Command)
+@tools
+def mcp(tools: list[str]) -> None:
+    """Serve memory to an MCP client over standard input and output."""
+    serve(tools, option("namespace"), option("home"))

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hypnoctl.mcp.protocol import Responder
 from hypnoctl.mcp.stdio import Server
 from hypnoctl.mcp.toolbox import Toolbox, chosen_sets
-from hypnod import __version__
 from hypnod._contract.namespaces import PERSONAL_NAMESPACE
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from hypnod._runtime.project import Project
 
 
-class _Connection:
+class Connection:
     """Makes the client when it is first needed. A failure is tried again at the next call."""
 
     def __init__(self, namespace: str | None, home: str | None) -> None:
@@ -53,8 +53,8 @@ class _Connection:
 
 def serve(sets: Iterable[str], namespace: str | None = None, home: str | None = None) -> None:
     """Serve the default tools and those of `sets`, until standard input ends."""
-    connection = _Connection(namespace, home)
-    server = Server(Toolbox(sets), connection.client, __version__, sys.stdout.buffer)
+    connection = Connection(namespace, home)
+    server = Server(Responder(Toolbox(sets), connection.client), sys.stdout.buffer)
     try:
         server.serve(sys.stdin.buffer)
     except KeyboardInterrupt:  # It is how some clients stop a server.
