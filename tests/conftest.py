@@ -1,6 +1,7 @@
 import itertools
 import os
 from contextlib import ExitStack
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -23,6 +24,10 @@ settings.load_profile("quick")
 for name in [name for name in os.environ if name.startswith("HYPNOD_")]:
     del os.environ[name]
 os.environ.pop("CLAUDE_PROJECT_DIR", None)
+# So that `setup` and `doctor` never meet the settings of whoever runs the tests.
+_SETTINGS = TemporaryDirectory()
+for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"):
+    os.environ[name] = f"{_SETTINGS.name}/{name.lower()}"
 os.environ.update(
     LANGSMITH_TRACING="false", OPENAI_AGENTS_DISABLE_TRACING="1", OTEL_SDK_DISABLED="true"
 )

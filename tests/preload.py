@@ -13,7 +13,7 @@ for name in (
     *("hypnod_daemon.app", "hypnod_daemon.daemon", "apscheduler.schedulers.asyncio"),
     *("hypnoctl.main", "rich.table", "rich.progress", "tests.forked"),
     *("hypnod._api.client", "hypnod._api.later", "hypnod._runtime.spool"),
-    *("hypnoctl.claude_code.steps", "rich.status", "tomllib"),
+    *("hypnoctl.agents.hook", "rich.status", "tomllib"),
     *("apscheduler.executors.asyncio", "apscheduler.triggers.interval"),
     "onnx",
     "pytest",  # multiprocessing runs the main script again in each fork.

@@ -133,6 +133,17 @@ def filters(command: F) -> F:
     return command
 
 
+def scoped(command: F) -> F:
+    """Add the options by which an entry in an agent's settings keeps to certain projects."""
+    only = click.option(
+        "--only", multiple=True, metavar="FOLDER", help="Act only in this project. May be repeated."
+    )
+    plugin = click.option(
+        "--plugin", is_flag=True, help="Act only where `setup claude-code` has added no hooks."
+    )
+    return only(plugin(command))
+
+
 limit = click.option(
     "--limit",
     type=click.IntRange(min=0),

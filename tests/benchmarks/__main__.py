@@ -42,6 +42,7 @@ PARTS = {
     "planner": learning.hopeless_search,
     "hooks": integrations.hooks,
     "mcp": integrations.mcp,
+    "tool-calls": integrations.tool_calls,
     "dashboard": integrations.dashboard,
     "sharing": sharing.measure,
     "transfer": transfer.measure,

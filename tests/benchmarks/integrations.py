@@ -4,7 +4,12 @@ import json
 import subprocess
 import sys
 import time
+from itertools import pairwise
+from statistics import median
 
+from tests.hypnoctl.test_projects import repository
+from tests.integrations.mock_models import MockModel
+from tests.integrations.real_agents import ClaudeCode
 from tests.support import BIN
 
 from . import stage
@@ -86,3 +91,25 @@ def dashboard(_options):
             filtering = time.perf_counter() - started
         size = file.stat().st_size / 1e6
     return {"writing s": writing, "MB": size, "opening s": opening, "filtering s": filtering}
+
+
+def tool_calls(_options):
+    """From one request of the real Claude Code to the next, around a command that succeeds."""
+    if not ClaudeCode.installed():
+        print("Claude Code is not installed; scripts/agents.sh installs it.")
+        return {}
+    with (
+        stage.scratch() as folder,
+        stage.daemon_in(folder / "home") as daemon,
+        MockModel() as model,
+    ):
+        agent, gaps = ClaudeCode(folder / "user", model), {"bare ms": [], "with hypnod ms": []}
+        projects = {name: repository(folder / name) for name in gaps}
+        agent.set_up(daemon.home, projects["with hypnod ms"])
+        daemon.client().admin.wait_indexed()
+        for _ in range(5):
+            for name, project in projects.items():
+                agent.run(project, "Go", *(agent.shell(f"touch {n}") for n in range(30)), "Done.")
+                gaps[name] += [later - earlier for earlier, later in pairwise(model.times)]
+    figures = {name: median(seconds) * 1e3 for name, seconds in gaps.items()}
+    return figures | {"ratio": figures["with hypnod ms"] / figures["bare ms"]}

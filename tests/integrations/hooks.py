@@ -47,8 +47,8 @@ class Played:
     def replies(self, text, **more):
         return self.event("Stop", last_assistant_message=text, **more)
 
-    def fails(self, command, error):
-        given, error = {"command": command}, f"Exit code 1\n{error}".strip()
+    def fails(self, command, error, status=1):
+        given, error = {"command": command}, f"Exit code {status}\n{error}".strip()
         return self.event("PostToolUseFailure", tool_name="Bash", tool_input=given, error=error)
 
     def runs(self, command, stdout="", **response):

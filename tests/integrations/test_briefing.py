@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from hypnoctl.agents import gemini, opencode
 from hypnoctl.agents.connection import locations
 from hypnoctl.agents.words import typed_in
 from hypnod._contract.paths import Paths
@@ -82,6 +83,23 @@ def test_finished_items_and_other_branches_stay_out(h):
     ]
 
 
+def test_a_question_in_between_does_not_move_where_the_work_stopped(h):
+    talk(h, "a", "Can you build refunds?", "Refunds work for cards.")
+    talk(h, "b", "Where did we stop?", "At refunds.")
+    talk(h, "c", "What animal is on the logo?", "A wombat.")
+    assert "Its last report: Refunds work for cards." in briefing(h)
+    talk(h, "d", "Pick up where we stopped", "Refunds work for vouchers too.")
+    assert "earlier work.\n- Its last report: Refunds work for vouchers" in briefing(h, "later")
+
+
+def test_a_prompt_does_not_repeat_a_fact_of_the_briefing(h):
+    h.remember("The logo is a wombat")
+    h.admin.wait_indexed()
+    assert "wombat" in briefing(h)
+    assert h.coding.advise("next", "What animal is on the logo?") == ""
+    assert "wombat" in h.coding.advise("other", "What animal is on the logo?")
+
+
 @pytest.mark.parametrize(
     ("first", "then"),
     [
@@ -146,6 +164,20 @@ def test_conclusions_from_the_middle_of_a_turn_are_kept_once(daemon, play, shop,
     assert [each.text for each in h.sessions.open(session.id).messages()] == [cause, "Fixed."]
 
 
+def test_the_other_agents_turns_are_parted_the_same_way(tmp_path):
+    said = ["Let me look first.", "The root cause is that the key ignores the locale.", "Fixed."]
+    lines = [{"type": "user", "content": [{"text": "Why?"}]}]
+    for id, text in enumerate(said[:2]):  # The last is not written yet.
+        lines += [{"id": str(id), "type": "gemini", "content": text, "model": "m-1"}] * 2
+        lines += [{"type": "user", "content": [{"functionResponse": {}}]}]
+    (file := tmp_path / "t.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    event = {"prompt_response": "\n".join(said), "transcript_path": str(file)}
+    steps = gemini.steps_of(event | {"hook_event_name": "AfterAgent"}, "/")
+    assert [(each["text"], each["model"]) for each in steps] == [(s, "m-1") for s in said[1:]]
+    steps = opencode.steps_of({"hook_event_name": "Stop", "messages": said}, "/")
+    assert [each["text"] for each in steps] == said[1:]
+
+
 @pytest.mark.parametrize(
     ("prompt", "typed"),
     [
@@ -153,6 +185,8 @@ def test_conclusions_from_the_middle_of_a_turn_are_kept_once(daemon, play, shop,
         ("<system-reminder>Be brief.</system-reminder>\nFix the cart", "Fix the cart"),
         ("<hook_context>- a memory</hook_context>\n\nFix the cart", "Fix the cart"),
         ("What is a <system-reminder> tag?", "What is a <system-reminder> tag?"),
+        ('"Fix the \\"cart\\" page"', 'Fix the "cart" page'),
+        ('"cart" or "basket"', '"cart" or "basket"'),
         ("ok, go ahead!", ""),
         ("/compact", ""),
         ("ok, use Redis", "ok, use Redis"),

@@ -137,29 +137,3 @@ def test_a_stopped_daemon_is_mentioned_when_a_session_starts(tmp_path):
     given = json.dumps({"session_id": "s", "hook_event_name": "SessionStart"})
     result = run("hypnoctl", "hook", "--home", tmp_path, input=given, forked=False)
     assert "Start one with `hypnod`" in json.loads(result.stdout)["systemMessage"]
-
-
-def test_setup_is_repeatable_and_removable_and_leaves_the_rest(tmp_path):
-    def setup(*more):
-        result = run("hypnoctl", "setup", *more, cwd=tmp_path)
-        return result.stdout + result.stderr
-
-    theirs = {"model": "x", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say"}]}]}}
-    file = tmp_path / ".claude/settings.json"
-    file.parent.mkdir()
-    file.write_text("{ not JSON")
-    assert "nothing was changed" in setup("claude-code")
-    assert [path.name for path in tmp_path.iterdir()] == [".claude"]
-
-    file.write_text(json.dumps(theirs), encoding="utf-8-sig")
-    setup("claude-code", "-n", "shop")
-    hooks = json.loads(file.read_text())["hooks"]
-    assert (len(hooks), hooks["Stop"][0]) == (6, theirs["hooks"]["Stop"][0])
-    assert hooks["Stop"][1]["hooks"][0]["command"].endswith("hypnoctl hook")
-    assert json.loads((tmp_path / ".mcp.json").read_text())["mcpServers"]["hypnod"]["args"] == [
-        "mcp"
-    ]
-    assert "Nothing had to change" in setup("claude-code")
-    assert json.loads(setup())["mcpServers"]["hypnod"]["args"] == ["mcp", "-n", "shop"]
-    setup("claude-code", "--remove")
-    assert (json.loads(file.read_text()), (tmp_path / ".mcp.json").exists()) == (theirs, False)

@@ -74,6 +74,15 @@ def test_only_a_run_of_what_failed_ends_a_failure(agent, again, is_a_pass):
     assert agent.fixes() == [EDIT] * is_a_pass
 
 
+def test_an_error_is_the_same_behind_a_pipe_unless_it_was_killed(agent):
+    agent.fails("make", "ConfigError: no port", status=2)
+    agent.runs("make | tail", "ConfigError: no port")
+    agent.fails("make", "ConfigError: no port", status=137)
+    assert {each.error for each in agent.h.lessons.list()} == {
+        "ConfigError: no port", "ConfigError: no port\nexit status 137",
+    }  # fmt: skip
+
+
 def test_a_command_that_goes_to_the_background_has_not_passed(agent):
     agent.fails("npm run build", "Error: out of memory")
     agent.edits("cart.py")
@@ -139,6 +148,7 @@ def test_subagents_are_kept_apart(daemon, tmp_path):
     parent = Played(daemon.home, repository(tmp_path / "shop"))
     builder, writer = parent.subagent("builder"), parent.subagent("writer")
     builder.fails("make", "ld: library not found")
+    writer.edits("README.md")
     writer.edits("notes.txt")
     builder.edits("Makefile")
     builder.runs("make")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from hypnoctl.agents import steps
 from hypnoctl.agents.steps import text_at
 
@@ -38,7 +40,9 @@ def steps_of(event: Event, root: str) -> list[Step]:
 def _failure(event: Event) -> list[Step]:
     error, tool = text_at(event, "error"), text_at(event, "tool_name")
     if command := text_at(event.get("tool_input"), "command"):
-        return steps.ran(command, text_at(event, "cwd"), error, 1)
+        head = re.match(r"Exit code (\d{1,3})(?:\n\s*|$)", error)
+        output, status = (error[head.end() :], int(head[1])) if head else (error, 1)
+        return steps.ran(command, text_at(event, "cwd"), output, status or 1)
     # An edit that did not apply tells nothing of the project.
     return [] if tool in (*EDITING_TOOLS, "Read", "Grep", "Glob") else steps.failed(error, tool)
 

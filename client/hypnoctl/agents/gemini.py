@@ -6,6 +6,7 @@ import re
 
 from hypnoctl.agents import steps
 from hypnoctl.agents.steps import text_at
+from hypnoctl.agents.transcript_tail import latest_first, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,13 +33,30 @@ def steps_of(event: Event, root: str) -> list[Step]:
         case "AfterTool", "write_file" | "replace" if not has_failed:
             before, after = text_at(given, "old_string"), text_at(given, "new_string")
             return steps.edited(text_at(given, "file_path"), root, before, after)
-        case "AfterAgent", _:  # It has all that was said in the turn.
-            return steps.replies(
-                text_at(event, "prompt_response").replace("[no response text]", "")
-            )
+        case "AfterAgent", _:
+            return _replies(event)
         case "SessionEnd", _:
             return [{"step": "end"}]
     return []
+
+
+def _replies(event: Event) -> list[Step]:
+    """The event joins all that was said in the turn. The transcript parts it, and has the model."""
+    rest = text_at(event, "prompt_response").replace("[no response text]", "").strip()
+    said: dict[str, str] = {}
+    model = ""
+    for line in latest_first(text_at(event, "transcript_path"), '"gemini"', '"user"'):
+        if line.get("type") == "user" and texts_in(line.get("content")):
+            break
+        if line.get("type") == "gemini":  # A message is written again whenever it changes.
+            said.setdefault(text_at(line, "id"), text_at(line, "content"))
+            model = model or text_at(line, "model")[: steps.NAME]
+    earlier = []
+    for text in reversed(said.values()):
+        if text and text != rest and rest.startswith(text):
+            earlier.append(text)
+            rest = rest.removeprefix(text).strip()
+    return [step | {"model": model} for step in steps.replies(rest, earlier)]
 
 
 def _ran(given: Event, cwd: str, report: str, has_failed: bool) -> list[Step]:

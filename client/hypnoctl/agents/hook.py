@@ -23,18 +23,26 @@ _INPUT_BYTES = 64 * 1024 * 1024
 _STARTS = ("start", "compact")
 
 
-def run(agent: str, namespace: str | None = None, home: str | None = None) -> NoReturn:
+def run(
+    agent: str, namespace: str | None = None, home: str | None = None, *, is_wanted: bool = True
+) -> NoReturn:
     """Handle one event and exit 0, since 2 would block the user and 1 would nag at every step."""
     gc.disable()
     try:
         try:
-            if answer := _answer(agent, namespace, home):
-                print(json.dumps(answer), flush=True)
+            # It is read in any case, since an agent may report a pipe that was closed on it.
+            given = sys.stdin.buffer.read(_INPUT_BYTES)
+            if is_wanted and (output := answer(agent, json.loads(given), namespace, home)):
+                print(json.dumps(output), flush=True)
         except BaseException as error:
-            problem = f"{type(error).__name__}: {ascii(str(error))[1:-1]}"
-            print(f"hypnoctl hook: {problem}", file=sys.stderr)
+            report(error)
     finally:
         os._exit(0)  # An orderly end takes as long as the work did.
+
+
+def report(error: BaseException) -> None:
+    """Write an error to standard error, which agents keep in their own logs."""
+    print(f"hypnoctl hook: {type(error).__name__}: {ascii(str(error))[1:-1]}", file=sys.stderr)
 
 
 def check(home: str | None = None) -> str:
@@ -47,8 +55,10 @@ def check(home: str | None = None) -> str:
     return ""
 
 
-def _answer(agent: str, namespace: str | None, home: str | None) -> dict[str, Any] | None:
-    event = json.loads(sys.stdin.buffer.read(_INPUT_BYTES))
+def answer(
+    agent: str, event: object, namespace: str | None, home: str | None
+) -> dict[str, Any] | None:
+    """Record an event, and return the hook's output if there is anything to say."""
     if not isinstance(event, dict) or not isinstance(event.get("session_id"), str):
         raise ValueError("the input must be a JSON object with a session_id")
     if not event["session_id"]:

@@ -19,4 +19,7 @@ def steps_of(event: Event, root: str) -> list[Step]:
         }:
             command = text_at(event.get("tool_input"), "command")
             return steps.ran(command, text_at(event, "cwd"), text_at(result, "stdout"), status)
+        case {"hook_event_name": "Stop" | "SubagentStop" as name, "messages": [*said]}:
+            *earlier, last = [each.strip() for each in said if isinstance(each, str)] or [""]
+            return steps.replies(last, earlier) + ([] if name == "Stop" else [{"step": "end"}])
     return claude_code.steps_of(event, root)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # In characters, of which one may take four bytes, so that each stays within the daemon's limit.
 TEXT, QUERY, OUTPUT, NAME = 256 * 1024, 4 * 1024, 1024 * 1024, 120
+_TIMED_OUT, _SIGNALLED = 124, 128
 
 # After any of these, the exit status is no longer that of the command before it.
 _HIDES_THE_STATUS = r"\||[;\n]\s*(?:echo|true|exit 0|cat|tail|head|grep)\b"
@@ -69,6 +70,9 @@ def ran(command: str, folder: str, output: str, status: int | None) -> list[Step
     if status or (not is_trusted and re.search(_FAILED, output)):
         if re.fullmatch(_NO_MESSAGE, output):  # Or all silent failures would be one lesson.
             output = f"{command[:QUERY]} failed: {output or f'Exit code {status}'}"
+        # Any other status is left out, so that the error is the same one behind a pipe.
+        elif status and (status == _TIMED_OUT or status > _SIGNALLED):
+            output += f"\nExit code {status}"
         return [{"step": "failure", "error": output, **step}]
     if not is_trusted and re.search(_SOUNDS_BAD, output):
         return []

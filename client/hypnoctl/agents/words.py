@@ -20,44 +20,11 @@ _NOTICES = (
     "This session is being continued from a previous conversation",
     "Stop hook feedback:",
 )
-_ASSENT = frozenset(
-    [
-        "ok",
-        "okay",
-        "k",
-        "yes",
-        "yep",
-        "yeah",
-        "y",
-        "sure",
-        "go",
-        "on",
-        "ahead",
-        "continue",
-        "proceed",
-        "please",
-        "thanks",
-        "thank",
-        "you",
-        "thx",
-        "great",
-        "good",
-        "cool",
-        "nice",
-        "fine",
-        "right",
-        "lgtm",
-        "do",
-        "it",
-        "keep",
-        "going",
-        "carry",
-        "done",
-        "sounds",
-        "looks",
-        "perfect",
-    ]
-)
+_ASSENT = frozenset((
+    "ok", "okay", "k", "yes", "yep", "yeah", "y", "sure", "go", "on", "ahead", "continue",
+    "proceed", "please", "thanks", "thank", "you", "thx", "great", "good", "cool", "nice", "fine",
+    "right", "lgtm", "do", "it", "keep", "going", "carry", "done", "sounds", "looks", "perfect",
+))  # fmt: skip
 _FINDING = (
     r"(?i)\b(?:root cause|the (?:real )?(?:cause|problem|issue|bug|culprit|reason|fix) (?:is|was)"
     r"|because|caused by|turns out|due to|that's why|which is why|found (?:it|that|the)"
@@ -71,7 +38,7 @@ def typed_in(prompt: str) -> str:
         for name in _BLOCKS:
             prompt = _without_block(prompt, name)
         prompt = prompt.replace("<command-args>", "").replace("</command-args>", "")
-    text = prompt.strip()
+    text = _unquoted(prompt.strip())
     words = [word.strip(".,!…") for word in text.lower().split(maxsplit=6)]
     is_a_command = len(words) == 1 and text.startswith("/") and text.count("/") == 1
     if text.startswith(_NOTICES) or is_a_command or _ASSENT.issuperset(filter(None, words)):
@@ -82,6 +49,13 @@ def typed_in(prompt: str) -> str:
 def is_conclusion(text: str) -> bool:
     """Whether something that an agent says between its tool calls is worth keeping."""
     return len(text.split(maxsplit=6)) > 5 and bool(re.search(_FINDING, text))
+
+
+def _unquoted(text: str) -> str:
+    """`opencode run` puts quotes around its argument, and escapes those within it."""
+    inner = text[1:-1]
+    is_quoted = len(text) > 2 and text[0] == text[-1] == '"' and '"' not in inner.replace('\\"', "")
+    return inner.replace('\\"', '"').strip() if is_quoted else text
 
 
 def _without_block(text: str, name: str) -> str:

@@ -9,6 +9,7 @@ import click
 
 from hypnoctl import output
 from hypnoctl.cli import Command, client
+from hypnoctl.setup import checks as agents
 from hypnoctl.versions import version_problems
 from hypnod._api.admin import Check
 
@@ -28,13 +29,14 @@ def backup(file: Path) -> None:
 @click.command(cls=Command)
 @click.option("--repair", is_flag=True, help="Rebuild what can be derived again.")
 def doctor(repair: bool) -> None:
-    """Check the file, the indexes, the model, the disk, jobs and hooks. Exit 1 on a problem."""
+    """Check the file, the indexes, the model, the disk, jobs and agents. Exit 1 on a problem."""
     with output.console(stderr=True).status("Checking"):
         h = client(_PATIENCE_SECONDS)
         checks = h.admin.doctor(repair=repair)
         checks += [
             Check("version", "problem", each) for each in version_problems(h.status().version)
         ]
+        checks += agents.check()
     output.table(checks, [("check", "name"), "status", "detail"], empty="")
     if any(check.status == "problem" for check in checks):
         sys.exit(1)

@@ -6,6 +6,7 @@ import click
 
 from hypnoctl import arguments, output
 from hypnoctl.agents import hook as hooks
+from hypnoctl.agents import scope
 from hypnoctl.cli import Command, client, option
 from hypnoctl.terminal import one_line, safe
 
@@ -15,10 +16,11 @@ _WIDTH = 10_000
 @click.command(cls=Command)
 @click.argument("agent", type=click.Choice(hooks.AGENTS), default=hooks.AGENTS[0])
 @click.option("--check", is_flag=True, help="Only find out whether a hook reaches the daemon.")
-def hook(agent: str, check: bool) -> None:
+@arguments.scoped
+def hook(agent: str, check: bool, only: tuple[str, ...], plugin: bool) -> None:
     """Handle one event of a coding agent, given as JSON on standard input. Always exits 0."""
     if not check:
-        hooks.run(agent, option("namespace"), option("home"))
+        hooks.run(agent, option("namespace"), option("home"), is_wanted=scope.applies(only, plugin))
     if problem := hooks.check(option("home")):
         raise click.ClickException(f"{problem} Start it with `hypnod`, or restart it.")
     output.result({"reached": True}, "A hook reaches the daemon.")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import click
 
+from hypnoctl import arguments
+from hypnoctl.agents import scope
 from hypnoctl.cli import Command, option
 from hypnoctl.mcp.command import serve
 from hypnoctl.mcp.further_tools import SETS
@@ -24,6 +26,7 @@ tools = click.option(
 
 @click.command(cls=Command)
 @tools
-def mcp(tools: list[str]) -> None:
+@arguments.scoped
+def mcp(tools: list[str], only: tuple[str, ...], plugin: bool) -> None:
     """Serve memory to an MCP client over standard input and output."""
-    serve(tools, option("namespace"), option("home"))
+    serve(tools, option("namespace"), option("home"), is_wanted=scope.applies(only, plugin))

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hypnoctl.mcp import hook_tool
 from hypnoctl.mcp.protocol import Responder
 from hypnoctl.mcp.stdio import Server
 from hypnoctl.mcp.toolbox import Toolbox, chosen_sets
@@ -51,10 +52,21 @@ class Connection:
             self._client.close()
 
 
-def serve(sets: Iterable[str], namespace: str | None = None, home: str | None = None) -> None:
-    """Serve the default tools and those of `sets`, until standard input ends."""
+def serve(
+    sets: Iterable[str],
+    namespace: str | None = None,
+    home: str | None = None,
+    *,
+    is_wanted: bool = True,
+) -> None:
+    """Serve the default tools and those of `sets`, until standard input ends.
+
+    Where it is not wanted it offers nothing, since agents report a server that exits as broken.
+    """
     connection = Connection(namespace, home)
-    server = Server(Responder(Toolbox(sets), connection.client), sys.stdout.buffer)
+    unlisted = {hook_tool.NAME: lambda arguments: hook_tool.call(arguments, namespace, home)}
+    toolbox = Toolbox(sets, unlisted) if is_wanted else Toolbox.empty()
+    server = Server(Responder(toolbox, connection.client), sys.stdout.buffer)
     try:
         server.serve(sys.stdin.buffer)
     except KeyboardInterrupt:  # It is how some clients stop a server.
@@ -63,7 +75,9 @@ def serve(sets: Iterable[str], namespace: str | None = None, home: str | None = 
         connection.close()
 
 
-def run(words: list[str], namespace: str | None = None, home: str | None = None) -> None:
+def run(
+    words: list[str], namespace: str | None = None, home: str | None = None, *, is_wanted: bool
+) -> None:
     """Serve and exit if `words` are sound options. If not, return, for click to say why."""
     given, rest = [], iter(words)
     for word in rest:
@@ -75,5 +89,5 @@ def run(words: list[str], namespace: str | None = None, home: str | None = None)
         sets = chosen_sets(given)
     except ValueError:
         return
-    serve(sets, namespace, home)
+    serve(sets, namespace, home, is_wanted=is_wanted)
     sys.exit(0)

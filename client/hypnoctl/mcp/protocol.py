@@ -31,6 +31,8 @@ _EMPTY_LISTS = {
     "resources/list": "resources",
     "resources/templates/list": "resourceTemplates",
 }
+# Gemini CLI warns of a server that offers nothing at all. No model sees a prompt unasked.
+_IDLE = "This entry for hypnod is not in use in this project. `hypnoctl doctor` shows which is."
 
 
 class ProtocolError(Exception):
@@ -81,7 +83,10 @@ class Responder:
         return result | {"resultType": "complete", "_meta": {f"{_META}serverInfo": self._identity}}
 
     def _run(self, method: str, params: Json) -> Json:
-        offer = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
+        is_idle = self._toolbox.is_empty
+        offer: Json = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
+        if is_idle:
+            offer = {"capabilities": {"tools": {}, "prompts": {}}}
         match method:
             case "initialize":
                 asked = params.get("protocolVersion")
@@ -97,6 +102,10 @@ class Responder:
                 if not isinstance(name := params.get("name"), str):
                     raise ProtocolError(_INVALID_PARAMS, "name must be a tool's name.")
                 return self._toolbox.call(name, _object(params, "arguments"), self._client)
+            case "prompts/list" if is_idle:
+                return {"prompts": [{"name": "idle", "description": _IDLE}]}
+            case "prompts/get" if is_idle:
+                return {"messages": [{"role": "user", "content": {"type": "text", "text": _IDLE}}]}
             case _ if method in _EMPTY_LISTS:
                 return {_EMPTY_LISTS[method]: []}
         raise ProtocolError(NO_METHOD, f"There is no method {method!r}.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from hypnoctl.mcp import hook_tool
 from hypnoctl.mcp.declaration import Json, Refusal, Tool
 from hypnoctl.mcp.further_tools import SETS
 from hypnoctl.mcp.tools import Everyday, Tools
@@ -37,7 +38,13 @@ def chosen_sets(given: Iterable[str]) -> list[str]:
 class Toolbox:
     """The default tools and those of some further sets. Threads may share it."""
 
-    def __init__(self, further: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        further: Iterable[str] = (),
+        unlisted: Mapping[str, Callable[[Mapping[str, Any]], str]] | None = None,
+    ) -> None:
+        """`unlisted` tools are for the agent's own program, and not for its model."""
+        self._unlisted = unlisted or {}
         groups: list[type[Tools]] = [Everyday, *(SETS[name] for name in further)]
         self._tools = {
             name: (group, Tool(method))
@@ -46,12 +53,25 @@ class Toolbox:
             if not name.startswith("_")
         }
 
+    @classmethod
+    def empty(cls) -> Toolbox:
+        """Return one with no tools, which still takes a hook's calls."""
+        toolbox = cls(unlisted={hook_tool.NAME: lambda _: ""})
+        toolbox._tools = {}
+        return toolbox
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._tools
+
     def listed(self) -> list[Json]:
         """Return the `tools` of a reply to `tools/list`."""
         return [tool.described() for _, tool in self._tools.values()]
 
     def call(self, name: str, arguments: Mapping[str, Any], client: Callable[[], Client]) -> Json:
         """Run a tool with `client()`, and return the result of `tools/call`. It may block."""
+        if name in self._unlisted:
+            return _result(self._unlisted[name](arguments), failed=False)
         from hypnod import Error
 
         try:
@@ -62,4 +82,8 @@ class Toolbox:
             text, failed = getattr(group(client()), name)(**checked), False
         except (Refusal, Error, OSError) as error:
             text, failed = str(error), True
-        return {"content": [{"type": "text", "text": text}], "isError": failed}
+        return _result(text, failed=failed)
+
+
+def _result(text: str, *, failed: bool) -> Json:
+    return {"content": [{"type": "text", "text": text}], "isError": failed}

@@ -78,7 +78,7 @@ def for_a_prompt(
 ) -> list[Line]:
     """The few memories that answer a prompt, and that the agent has not seen, in order of time."""
     seen, compacted_at = injections.in_context(view, session)
-    said = {plain_form(prompt)}
+    said, briefed = {plain_form(prompt)}, set(map(plain_form, injections.facts_in(view, session)))
 
     def is_worth_saying(entry: Entry) -> bool:
         row = entry.hit.row
@@ -120,7 +120,7 @@ def for_a_prompt(
             " (earlier, since changed)" if hit.is_outdated(text) else "",
         )
         for row, (text, hit) in sorted(quotes.items(), key=lambda each: (each[0].at, each[0].seq))
-        if row.id not in seen
+        if row.id not in seen and (plain_form(row.text) not in briefed or hit.is_outdated(text))
     ]
 
 

@@ -17,9 +17,15 @@ from hypnod_daemon.subjects.coding.advice import LINE_CHARACTERS, Line, item, me
 from hypnod_daemon.subjects.coding.injections import FACT, MEMORY, Shown
 from hypnod_daemon.subjects.coding.open_items import open_items
 from hypnod_daemon.subjects.coding.personal import rules_in
-from hypnod_daemon.subjects.coding.prompts import asks_to_resume
+from hypnod_daemon.subjects.coding.prompts import asks_to_resume, is_a_question
 from hypnod_daemon.subjects.memory import MemoryRow, is_assistant, local_date, memories, one_line
-from hypnod_daemon.subjects.sessions import Lifecycle, Session, session_messages, session_rows
+from hypnod_daemon.subjects.sessions import (
+    Lifecycle,
+    Session,
+    session_messages,
+    session_rows,
+    session_work,
+)
 
 _MOST_OF_KIND = {Kind.BELIEF: 15, Kind.CONVENTION: 15, Kind.DECISION: 8}
 _TASKS, _OPEN_ITEMS, _INSIGHT_LINES = 15, 8, 12
@@ -61,11 +67,19 @@ def _where_it_stopped(view: View, session: Session, zone: tzinfo | None) -> Iter
         return
     said = sorted((row for _, its in talks for row in its), key=lambda row: (row.at, row.seq))
     recent = (row for row in said if row.at > view.now - _OPEN_FOR)
-    last, its = max(talks, key=lambda talk: talk[1][0].at)
+    # A quick question in between does not move the place where the work stopped.
+    worked = [talk for talk in talks if talk[0].id == session.id or not _only_asked(view, *talk)]
+    last, its = max(worked or talks, key=lambda talk: talk[1][0].at)
     if last.id != session.id:  # After a compaction, the agent has its own summary.
         yield from _last_session(view, last, its, zone)
     for each in open_items(recent)[-_OPEN_ITEMS:]:
         yield Line(item("Still open: ", each.text, _ITEM_CHARACTERS), _shown(each.row))
+
+
+def _only_asked(view: View, session: Session, said: list[MemoryRow]) -> bool:
+    """Whether the person only put questions, and the agent changed no file."""
+    prompts = (row.text for row in said if not is_assistant(row.author, row.metadata))
+    return all(map(is_a_question, prompts)) and not session_work.of(view, "session", session.seq)
 
 
 def _last_session(
@@ -80,7 +94,8 @@ def _last_session(
         for row in islice(session_messages.in_order(view, session.id), _MESSAGES_READ)
         if not (is_assistant(row.author, row.metadata) or asks_to_resume(row.text))
     )
-    yield Line(item(f"{label} ", session.title or next(asked, ""), _ITEM_CHARACTERS), _shown(last))
+    about = session.title or next(asked, "") or "It went on with earlier work."
+    yield Line(item(f"{label} ", about, _ITEM_CHARACTERS), _shown(last))
     replies = [row for row in latest_first if is_assistant(row.author, row.metadata)]
     telling = (row for row in replies[:3] if len(row.text) > _A_MERE_ACKNOWLEDGEMENT)
     if reply := next(telling, replies[0] if replies else None):

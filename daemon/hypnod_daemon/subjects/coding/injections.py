@@ -48,10 +48,21 @@ def add(
 
 def in_context(view: View, session: str) -> tuple[set[str], int]:
     """The ids that it has been shown since its context was last emptied, and when that was."""
+    shown, at = _since_emptied(view, session)
+    return {each.id for each in shown}, at
+
+
+def facts_in(view: View, session: str) -> list[str]:
+    """The texts of the facts that are in its context."""
+    shown, _ = _since_emptied(view, session)
+    return [_quote(view, each) for each in shown if each.record == FACT]
+
+
+def _since_emptied(view: View, session: str) -> tuple[list[Shown], int]:
     sql = f"SELECT seq, at {_OF_SESSION} AND step = '{COMPACT}' ORDER BY seq DESC LIMIT 1"
     after, at = view.row(sql, session=session) or (0, 0)
     since = view.column(f"SELECT hits {_OF_SESSION} AND seq > :after", session=session, after=after)
-    return {Shown(*hit).id for hits in since for hit in json.loads(hits)}, at
+    return [Shown(*hit) for hits in since for hit in json.loads(hits)], at
 
 
 def latest_first(

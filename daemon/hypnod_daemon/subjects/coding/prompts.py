@@ -21,6 +21,7 @@ _TASK = re.compile(
     r"(?i)\W*(?:(?:ok|okay|now|please|then|and|also)\W+)*(?:add|build|fix|make|write|create|rename"
     r"|remove|delete|update|implement|refactor|migrate|move|run|set up|start|commit|do(?! not))\b"
 )
+_POLITE_TASK = re.compile(r"(?i)\W*(?:can|could|would|will) (?:you|we)\b")
 _SHORT = 300
 
 
@@ -33,6 +34,14 @@ def asks_to_resume(prompt: str) -> bool:
     """Whether it asks where the work stopped, and for little else."""
     found = _RESUMES.search(prompt) if len(prompt) < _SHORT else None
     return found is not None and len(words_in(prompt.replace(found[0], ""))) < 2
+
+
+def is_a_question(prompt: str) -> bool:
+    """Whether it only wants to know something. "Can you add a test?" sets a task."""
+    return len(prompt) < _SHORT and all(
+        each.rstrip().endswith("?") and only_asks(each) and not _POLITE_TASK.match(each)
+        for each in sentences_of(prompt)
+    )
 
 
 def only_sets_a_task(message: str) -> bool:
