@@ -24,20 +24,20 @@ _CLIENTS = {"cursor": mcp_clients.cursor, "claude-desktop": mcp_clients.claude_d
 
 
 @click.command(cls=Command)
-@click.argument("agent", type=click.Choice([*AGENTS, "all", *_CLIENTS]), required=False)
+@click.argument("tool", type=click.Choice([*AGENTS, "all", *_CLIENTS]), required=False)
 @click.option("--user", is_flag=True, help="For every project, not only this one.")
 @click.option("--remove", is_flag=True, help="Take hypnod out of its settings again.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
-def setup(agent: str | None, user: bool, remove: bool, dry_run: bool) -> None:
+def setup(tool: str | None, user: bool, remove: bool, dry_run: bool) -> None:
     """Connect a coding agent in this project, or print the MCP entry for any other client."""
     # Some agents start their servers without these variables.
     is_moved = option("home") or os.getenv("HYPNOD_HOME") or os.getenv("XDG_DATA_HOME")
     options = ("--home", str(paths().home)) if is_moved else ()
     request = Request(main_worktree(nearest_root(".git")).resolve(), user, remove, options)
-    if agent in _CLIENTS:
-        _client(agent, request, dry_run=dry_run)
-    elif agent:
-        _agents(list(AGENTS) if agent == "all" else [agent], request, dry_run=dry_run)
+    if tool in _CLIENTS:
+        _client(tool, request, dry_run=dry_run)
+    elif tool:
+        _agents(list(AGENTS) if tool == "all" else [tool], request, dry_run=dry_run)
     elif user or remove:
         raise click.UsageError("Name the agent, as in: hypnoctl setup claude-code --user")
     else:

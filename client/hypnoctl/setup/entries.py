@@ -100,7 +100,8 @@ def _split_option(word: str, option: str) -> list[str]:
 def section(settings: Any, key: str) -> Iterator[Any]:
     """Yield a table of the settings. It is made if needed, and dropped if this empties it."""
     if key not in settings:
-        yield (table := {})
+        table: dict[str, Any] = {}
+        yield table
         if table:
             settings[key] = table
     else:

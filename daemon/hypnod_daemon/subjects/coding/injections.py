@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hypnod._contract.json_text import to_json
 from hypnod.v1 import coding_pb2 as pb
@@ -90,7 +90,7 @@ def latest_first(
 
 
 def _presented(view: View, shown: Shown) -> pb.Injected:
-    fields = shown._asdict() | {"explanation": dict(shown.explanation)}
+    fields: dict[str, Any] = shown._asdict() | {"explanation": dict(shown.explanation)}
     return pb.Injected(text=_quote(view, shown), **fields)
 
 
