@@ -40,7 +40,8 @@ def shell(script, daemon):
     [page for page in PAGES if examples(page, "python") + examples(page, "sh")],
     ids=lambda page: page.name,
 )
-def test_the_examples_run(start, page):
+def test_the_examples_run(start, page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # Some write files.
     daemon = start(DEFAULT_MODEL)
     result = run(
         "python", "-c", "\n".join(examples(page, "python")), env={"HYPNOD_HOME": daemon.home}
