@@ -14,6 +14,7 @@ from .knowledge import in_turns
 from .worker import timed
 
 MEMORIES = 100_000
+IDLE_SECONDS = 60
 
 
 def measure(_options):
@@ -25,6 +26,10 @@ def measure(_options):
 
         url = postgres.new_database()
         figures = small_team(postgres, [join(url, DEFAULT_MODEL) for _ in range(3)])
+        stack.close()
+
+        statements = postgres.count_statements(url := postgres.new_database())
+        figures["statements a minute, when idle"] = idle_rate(join(url, NO_MODEL), statements)
         stack.close()
 
         old = join(url := postgres.new_database(), NO_MODEL, names=())
@@ -41,6 +46,15 @@ def measure(_options):
         return figures | {"memories/s": {name: MEMORIES / each for name, each in times.items()}}
 
 
+def idle_rate(daemon, statements):
+    h = daemon.client()
+    eventually(lambda: (status := h.sync.status()).listening and status.in_step)
+    time.sleep(1)
+    before = statements()
+    time.sleep(IDLE_SECONDS)
+    return (statements() - before) * 60 / IDLE_SECONDS
+
+
 def small_team(postgres, daemons):
     writer, *readers = clients = [daemon.client("team") for daemon in daemons]
     for h in clients:
@@ -48,7 +62,7 @@ def small_team(postgres, daemons):
         h.sync.wait()
     delays = []
     for text in stage.queries(60):
-        time.sleep(len(text) % 25 / 100)  # So that writes fall anywhere between two polls.
+        time.sleep(0.1)  # So that the last write's exchange is over.
         id, started = writer.remember(text).id, time.perf_counter()
         for h in readers:
             eventually(

@@ -20,8 +20,10 @@ class Team:
     def __init__(self, url, start):
         self.url, self._start, self.daemons = url, start, []
 
-    def join(self, config=None):
-        settings = {"postgres": {"namespaces": ["team"], "poll_seconds": 0.05}} | (config or {})
+    def join(self, config=None, **postgres):
+        # The slow poll is out of reach, so that it cannot make up for a wake-up that is missing.
+        usual = {"namespaces": ["team"], "poll_seconds": 0.05, "slow_poll_seconds": 3600}
+        settings = {"postgres": usual | postgres} | (config or {})
         self.daemons.append(self._start(settings, env={"HYPNOD_POSTGRES_URL": self.url}))
         return self.daemons[-1].client("team")
 

@@ -99,7 +99,7 @@ def test_an_erasure_that_is_sent_again_is_not_applied_again(team):
 
 
 def test_an_erasure_reaches_one_that_also_missed_a_loss_of_history(team):
-    a, b = team.join(), team.join()
+    a, b = team.join(slow_poll_seconds=0.2), team.join()
     a.remember("wombat")
     team.settle()
     team.daemons[1].stop()

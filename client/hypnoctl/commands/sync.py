@@ -38,8 +38,11 @@ def status() -> None:
         ],
         empty="Nothing is shared.",
     )
-    if now.problem or now.server:
-        output.result(None, f"Held up. {now.problem}" if now.problem else f"Through {now.server}")
+    if now.problem:
+        output.result(None, f"Held up. {now.problem}")
+    elif now.server:
+        how = f", by polling. {now.why_polling}" if now.why_polling else ""
+        output.result(None, f"Through {now.server}{how}")
 
 
 @sync.command()

@@ -27,11 +27,16 @@ class SharedNamespace:
 
 @dataclass(frozen=True, slots=True)
 class SyncStatus:
-    """The state of sharing: the server, any problem with it, and each shared namespace."""
+    """The state of sharing: the server, any problem with it, and each shared namespace.
+
+    Unless the daemon is `listening` for others' changes it polls for them, and says why.
+    """
 
     server: str | None
     problem: str | None
     namespaces: list[SharedNamespace]
+    listening: bool = False
+    why_polling: str | None = None
 
     @property
     def in_step(self) -> bool:

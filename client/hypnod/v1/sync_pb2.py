@@ -16,7 +16,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/sync.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x17hypnod/v1/options.proto\"\'\n\x14GetSyncStatusRequest\x12\x0f\n\x07refresh\x18\x01 \x01(\x08\"\xae\x01\n\x0fSharedNamespace\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\r\n\x05whole\x18\x02 \x01(\x08\x12\x0e\n\x06shared\x18\x03 \x01(\x03\x12\x0e\n\x06unsent\x18\x04 \x01(\x03\x12\x0e\n\x06\x62\x65hind\x18\x05 \x01(\x03\x12&\n\x03lag\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07refused\x18\x07 \x01(\x03\x12\x0f\n\x07in_step\x18\x08 \x01(\x08\"\x86\x01\n\x15GetSyncStatusResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x14\n\x06server\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x15\n\x07problem\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x06\x12.\n\nnamespaces\x18\x04 \x03(\x0b\x32\x1a.hypnod.v1.SharedNamespace\"V\n\x11VerifySyncRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\npage_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x0e\n\x06repair\x18\x03 \x01(\x08\"K\n\nDifference\x12\x14\n\x06record\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x15\n\x07problem\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x06\"\x92\x01\n\x12VerifySyncResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x0e\n\x06\x61greed\x18\x03 \x01(\x03\x12\x0f\n\x07pending\x18\x04 \x01(\x03\x12*\n\x0b\x64ifferences\x18\x05 \x03(\x0b\x32\x15.hypnod.v1.Difference2\xac\x01\n\x0bSyncService\x12R\n\rGetSyncStatus\x12\x1f.hypnod.v1.GetSyncStatusRequest\x1a .hypnod.v1.GetSyncStatusResponse\x12I\n\nVerifySync\x12\x1c.hypnod.v1.VerifySyncRequest\x1a\x1d.hypnod.v1.VerifySyncResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14hypnod/v1/sync.proto\x12\thypnod.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x17hypnod/v1/options.proto\"\'\n\x14GetSyncStatusRequest\x12\x0f\n\x07refresh\x18\x01 \x01(\x08\"\xae\x01\n\x0fSharedNamespace\x12\x12\n\x04name\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x03\x12\r\n\x05whole\x18\x02 \x01(\x08\x12\x0e\n\x06shared\x18\x03 \x01(\x03\x12\x0e\n\x06unsent\x18\x04 \x01(\x03\x12\x0e\n\x06\x62\x65hind\x18\x05 \x01(\x03\x12&\n\x03lag\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07refused\x18\x07 \x01(\x03\x12\x0f\n\x07in_step\x18\x08 \x01(\x08\"\xb4\x01\n\x15GetSyncStatusResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x14\n\x06server\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x03\x12\x15\n\x07problem\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x06\x12.\n\nnamespaces\x18\x04 \x03(\x0b\x32\x1a.hypnod.v1.SharedNamespace\x12\x11\n\tlistening\x18\x05 \x01(\x08\x12\x19\n\x0bwhy_polling\x18\x06 \x01(\tB\x04\xc8\xf3\x18\x06\"V\n\x11VerifySyncRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\npage_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x0e\n\x06repair\x18\x03 \x01(\x08\"K\n\nDifference\x12\x14\n\x06record\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x10\n\x02id\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x01\x12\x15\n\x07problem\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x06\"\x92\x01\n\x12VerifySyncResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x0e\n\x06\x61greed\x18\x03 \x01(\x03\x12\x0f\n\x07pending\x18\x04 \x01(\x03\x12*\n\x0b\x64ifferences\x18\x05 \x03(\x0b\x32\x15.hypnod.v1.Difference2\xac\x01\n\x0bSyncService\x12R\n\rGetSyncStatus\x12\x1f.hypnod.v1.GetSyncStatusRequest\x1a .hypnod.v1.GetSyncStatusResponse\x12I\n\nVerifySync\x12\x1c.hypnod.v1.VerifySyncRequest\x1a\x1d.hypnod.v1.VerifySyncResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -29,6 +29,8 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_GETSYNCSTATUSRESPONSE'].fields_by_name['server']._serialized_options = b'\310\363\030\003'
   _globals['_GETSYNCSTATUSRESPONSE'].fields_by_name['problem']._options = None
   _globals['_GETSYNCSTATUSRESPONSE'].fields_by_name['problem']._serialized_options = b'\310\363\030\006'
+  _globals['_GETSYNCSTATUSRESPONSE'].fields_by_name['why_polling']._options = None
+  _globals['_GETSYNCSTATUSRESPONSE'].fields_by_name['why_polling']._serialized_options = b'\310\363\030\006'
   _globals['_VERIFYSYNCREQUEST'].fields_by_name['namespace']._options = None
   _globals['_VERIFYSYNCREQUEST'].fields_by_name['namespace']._serialized_options = b'\310\363\030\002'
   _globals['_VERIFYSYNCREQUEST'].fields_by_name['page_token']._options = None
@@ -46,13 +48,13 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_SHAREDNAMESPACE']._serialized_start=134
   _globals['_SHAREDNAMESPACE']._serialized_end=308
   _globals['_GETSYNCSTATUSRESPONSE']._serialized_start=311
-  _globals['_GETSYNCSTATUSRESPONSE']._serialized_end=445
-  _globals['_VERIFYSYNCREQUEST']._serialized_start=447
-  _globals['_VERIFYSYNCREQUEST']._serialized_end=533
-  _globals['_DIFFERENCE']._serialized_start=535
-  _globals['_DIFFERENCE']._serialized_end=610
-  _globals['_VERIFYSYNCRESPONSE']._serialized_start=613
-  _globals['_VERIFYSYNCRESPONSE']._serialized_end=759
-  _globals['_SYNCSERVICE']._serialized_start=762
-  _globals['_SYNCSERVICE']._serialized_end=934
+  _globals['_GETSYNCSTATUSRESPONSE']._serialized_end=491
+  _globals['_VERIFYSYNCREQUEST']._serialized_start=493
+  _globals['_VERIFYSYNCREQUEST']._serialized_end=579
+  _globals['_DIFFERENCE']._serialized_start=581
+  _globals['_DIFFERENCE']._serialized_end=656
+  _globals['_VERIFYSYNCRESPONSE']._serialized_start=659
+  _globals['_VERIFYSYNCRESPONSE']._serialized_end=805
+  _globals['_SYNCSERVICE']._serialized_start=808
+  _globals['_SYNCSERVICE']._serialized_end=980
 # @@protoc_insertion_point(module_scope)

@@ -83,11 +83,17 @@ class GetSyncStatusResponse(google.protobuf.message.Message):
     SERVER_FIELD_NUMBER: builtins.int
     PROBLEM_FIELD_NUMBER: builtins.int
     NAMESPACES_FIELD_NUMBER: builtins.int
+    LISTENING_FIELD_NUMBER: builtins.int
+    WHY_POLLING_FIELD_NUMBER: builtins.int
     revision: builtins.int
     server: builtins.str
     """Host, port and database. Empty if none is configured."""
     problem: builtins.str
     """Why nothing is exchanged at the moment. Empty if all is well."""
+    listening: builtins.bool
+    """Postgres tells the daemon of others' changes. Otherwise the daemon polls for them."""
+    why_polling: builtins.str
+    """Why it is not listening, once it has tried."""
     @property
     def namespaces(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___SharedNamespace]: ...
     def __init__(
@@ -97,8 +103,10 @@ class GetSyncStatusResponse(google.protobuf.message.Message):
         server: builtins.str = ...,
         problem: builtins.str = ...,
         namespaces: collections.abc.Iterable[global___SharedNamespace] | None = ...,
+        listening: builtins.bool = ...,
+        why_polling: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["namespaces", b"namespaces", "problem", b"problem", "revision", b"revision", "server", b"server"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["listening", b"listening", "namespaces", b"namespaces", "problem", b"problem", "revision", b"revision", "server", b"server", "why_polling", b"why_polling"]) -> None: ...
 
 global___GetSyncStatusResponse = GetSyncStatusResponse
 

@@ -39,6 +39,7 @@ async def working(engine: Engine) -> AsyncIterator[None]:
     ]
     if engine.sharing.is_on:
         steps.append(("sharing", engine.sharing.keep_exchanging))
+        steps.append(("listening to Postgres", engine.sharing.listener.keep_listening))
     tasks = [asyncio.create_task(engine.model.load())]
     tasks += [asyncio.create_task(engine.health.keep_running(*step)) for step in steps]
     engine.scheduler.start()

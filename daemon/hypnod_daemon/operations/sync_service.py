@@ -39,6 +39,8 @@ class SyncService(Service):
             server=sharing.postgres.server,
             problem=sharing.problem,
             namespaces=await self._store.read(EVERYWHERE, sharing.standing),
+            listening=sharing.listener.is_listening,
+            why_polling=sharing.listener.problem,
         )
 
     async def verify_sync(self, call: Call, request: pb.VerifySyncRequest) -> pb.VerifySyncResponse:
@@ -58,6 +60,7 @@ class SyncService(Service):
             stage += not row
         if request.repair:
             await self._store.write(request.namespace, partial(self._send_again, found))
+            self._sharing.wake()
         problems = [each.problem for each in found]
         return pb.VerifySyncResponse(
             agreed=problems.count(AGREED),

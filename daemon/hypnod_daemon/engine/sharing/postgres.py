@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import asyncio
+import hashlib
 import os
 import re
 import socket
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
-from hypnod._contract.errors import FailedPrecondition
+from hypnod._contract.errors import Error, FailedPrecondition
 from hypnod._contract.extras import install_advice
+from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.sharing.links import BATCH
 from hypnod_daemon.engine.sharing.sending import BATCH_BYTES
 from hypnod_daemon.engine.sharing.taking import Item
+
+T = TypeVar("T")
 
 _VERSION = 1
 _SCHEMA = f"""
@@ -58,6 +63,10 @@ _NOW = "(extract(epoch FROM clock_timestamp()) * 1e6)::bigint"
 _HEAD = f"name, head, epoch, erasures, has_singles, {_NOW}"
 _ITEM = "key, sort, body, is_single, expires_at, stamp, seq"
 _SCHEMA_LOCK = int.from_bytes(b"hypnod")
+_CHANNEL = "hypnod"
+# Ends an UPDATE of a namespace's row. The payload is the sender and then a topic, which is left
+# out where single items make the namespace everybody's concern.
+_ANNOUNCE = f"RETURNING pg_notify('{_CHANNEL}', %s || CASE WHEN has_singles THEN '' ELSE %s END)"
 
 
 class Head(NamedTuple):
@@ -81,12 +90,52 @@ class Head(NamedTuple):
 class Postgres:
     """A connection to the Postgres server, and the statements that sharing needs."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, timeout_seconds: float, sender: str = "") -> None:
         self._url = url
+        self._timeout_seconds = timeout_seconds
+        self._sender = sender or f"{os.urandom(8).hex()}:"
+        self._is_twin = bool(sender)
         self._connection: Any = None
+        self._lock = asyncio.Lock()
         self.server = ""
 
-    async def connect(self) -> None:
+    def twin(self) -> Postgres:
+        """Another connection of the same daemon, with which to listen."""
+        return Postgres(self._url, self._timeout_seconds, self._sender)
+
+    async def run(
+        self, work: Callable[[], Coroutine[Any, Any, T]], *, is_endless: bool = False
+    ) -> T:
+        """Give `work` the connection to itself.
+
+        Raises FailedPrecondition, whose message has no password, for any fault of the server.
+        """
+
+        async def connected() -> T:
+            await self._connect()
+            return await work()
+
+        async with self._lock:
+            task = asyncio.ensure_future(connected())
+            try:
+                await asyncio.wait([task], timeout=None if is_endless else self._timeout_seconds)
+                if not task.done():
+                    raise FailedPrecondition("It does not answer.", "NO_POSTGRES")
+                return task.result()
+            except BaseException as error:
+                self._cut()
+                task.cancel()
+                await asyncio.gather(task, return_exceptions=True)
+                await self.close()
+                if not isinstance(error, Exception):
+                    raise
+                is_theirs = type(error).__module__.startswith("psycopg")
+                cause = str(error).partition("\n")[0] if is_theirs else describe(error)
+                reason = error.reason if isinstance(error, Error) else "NO_POSTGRES"
+                cause = self.without_password(" ".join(cause.split()).rstrip("."))
+                raise FailedPrecondition(f"Postgres: {cause}.", reason) from None
+
+    async def _connect(self) -> None:
         if self._connection:
             return
         try:
@@ -108,7 +157,10 @@ class Postgres:
         self._connection = await psycopg.AsyncConnection.connect(
             autocommit=True, prepare_threshold=None, **options
         )
-        await self._create_tables()
+        if not self._is_twin:
+            # A pooler may pass on what somebody else listened for, which psycopg would hoard.
+            self._connection.add_notify_handler(lambda _: None)
+            await self._create_tables()
 
     async def _create_tables(self) -> None:
         async with self._connection.transaction():
@@ -123,7 +175,7 @@ class Postgres:
                 "A newer hypnod has changed its tables. Upgrade.", "FILE_NEWER"
             )
 
-    def cut(self) -> None:
+    def _cut(self) -> None:
         """End whatever waits on the server, which may never answer."""
         if self._connection:
             with (
@@ -154,6 +206,28 @@ class Postgres:
         cursor = await self._connection.execute(sql, values or None)
         rows: list[Any] = await cursor.fetchall() if cursor.description else []
         return rows
+
+    async def backend(self) -> int:
+        """The id of the server's process that answers."""
+        return int((await self._rows("SELECT pg_backend_pid()"))[0][0])
+
+    async def listen(self, echo_channel: str) -> None:
+        await self._rows(f"LISTEN {_CHANNEL}; LISTEN {echo_channel}")
+
+    async def echo(self, channel: str) -> None:
+        await self._rows(f"NOTIFY {channel}")
+
+    async def hear(
+        self, namespaces: Sequence[str], on_change: Callable[[], None], on_echo: Callable[[], None]
+    ) -> None:
+        """Pass on echoes, and others' changes to these namespaces or to single items, for good."""
+        topics = {"", *map(_topic, namespaces)}
+        async for notification in self._connection.notifies():
+            sender, colon, topic = notification.payload.partition(":")
+            if notification.channel != _CHANNEL:
+                on_echo()
+            elif topic in topics and sender + colon != self._sender:
+                on_change()
 
     async def names(self) -> list[str]:
         return [name for (name,) in await self._rows("SELECT name FROM hypnod.namespaces")]
@@ -223,8 +297,9 @@ class Postgres:
             "WITH dropped AS (DELETE FROM hypnod.batches WHERE token = %s), "
             "added AS (INSERT INTO hypnod.batches VALUES (%s)) "
             "UPDATE hypnod.namespaces SET head = head + %s, has_singles = has_singles OR %s "
-            "WHERE name = %s",
+            f"WHERE name = %s {_ANNOUNCE}",
             *(previous, token, len(items), any(item.is_single for item in items), head.name),
+            *(self._sender, _topic(head.name)),
         )
         return head.head + len(items)
 
@@ -234,8 +309,8 @@ class Postgres:
     async def start_epoch(self, namespace: str) -> None:
         await self._rows(
             "UPDATE hypnod.namespaces SET epoch = split_part(epoch, '/', 1) || '/' || "
-            "gen_random_uuid() WHERE name = %s",
-            namespace,
+            f"gen_random_uuid() WHERE name = %s {_ANNOUNCE}",
+            *(namespace, self._sender, _topic(namespace)),
         )
 
     async def witness(self, namespace: str, reader: str, seen: int) -> None:
@@ -248,8 +323,8 @@ class Postgres:
     async def erase(self, head: Head, token: str) -> None:
         """Delete all of a namespace's items. The caller holds its lock."""
         await self._rows("DELETE FROM hypnod.items WHERE namespace = %s", head.name)
-        sql = "UPDATE hypnod.namespaces SET erasures = erasures + 1 WHERE name = %s"
-        await self._rows(sql, head.name)
+        sql = f"UPDATE hypnod.namespaces SET erasures = erasures + 1 WHERE name = %s {_ANNOUNCE}"
+        await self._rows(sql, head.name, self._sender, _topic(head.name))
         await self._rows("INSERT INTO hypnod.batches VALUES (%s)", token)
 
     async def delete(self, head: Head, keys: Sequence[str], token: str) -> None:
@@ -271,3 +346,8 @@ class Postgres:
         )
         await self._rows("DELETE FROM hypnod.batches WHERE at < now() - interval '1 year'")
         await self._rows("DELETE FROM hypnod.readers WHERE at < now() - interval '1 year'")
+
+
+def _topic(namespace: str) -> str:
+    """Not the name itself, since a user with no right to the tables can still listen."""
+    return hashlib.sha256(namespace.encode()).hexdigest()[:16]

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from hypnod._contract.errors import Error, FailedPrecondition
+from hypnod._contract.errors import FailedPrecondition
 from hypnod._contract.fields import is_repeated
 from hypnod.v1 import sync_pb2 as pb
 from hypnod_daemon.engine.clock import HOUR, SECOND
-from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.sharing import erasures, links
 from hypnod_daemon.engine.sharing.exchange import Exchange
+from hypnod_daemon.engine.sharing.listener import Listener
 from hypnod_daemon.engine.sharing.postgres import Head, Postgres
 from hypnod_daemon.engine.sharing.shared_types import SharedTypes
 from hypnod_daemon.engine.store.store import EVERYWHERE, Store
@@ -38,6 +38,7 @@ class PostgresSettings:
     url: str | None = field(default=None, metadata={"secret": True})
     namespaces: tuple[str, ...] = ()
     poll_seconds: float = 0.25
+    slow_poll_seconds: float = 30
     timeout_seconds: float = 30
 
 
@@ -56,12 +57,16 @@ class Sharing:
         self._after_deleting = after_deleting
         self._url = os.environ.get(URL_VARIABLE) or settings.url
         self._heads: dict[str, Head] = {}
+        # Namespaces with single items, which Postgres may not have heard of yet.
+        self._with_singles: set[str] = set()
         self._news = asyncio.Event()
         self._asked = asyncio.Event()
         self._round_ended = asyncio.Event()
-        self._lock = asyncio.Lock()
         self._pruned_at = 0
-        self.postgres = Postgres(self._url or "")
+        self.postgres = Postgres(self._url or "", settings.timeout_seconds)
+        self.listener = Listener(
+            self.postgres, settings.namespaces, settings.slow_poll_seconds, self.wake
+        )
         self.types = types
         self.problem = ""
         if settings.namespaces and not self._url:
@@ -83,6 +88,7 @@ class Sharing:
 
     def share(self, tx: Transaction, type_name: str, id: str) -> None:
         """Start sharing one record, whether or not its whole namespace is shared."""
+        self._with_singles.add(tx.namespace)
         if not links.progress(tx):
             links.enrol(tx, self.types, is_whole=self._is_whole(tx.namespace))
         links.scan_all(tx, self.types)
@@ -167,7 +173,7 @@ class Sharing:
         round_ended, self._round_ended = self._round_ended, asyncio.Event()
         try:
             await self._prepare()
-            is_busy = await self.with_postgres(self._exchange_all)
+            is_busy = await self.postgres.run(self._exchange_all)
             self.problem = ""
         except FailedPrecondition as error:
             self.problem = str(error)
@@ -177,15 +183,21 @@ class Sharing:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._asked.wait(), _RETRY_SECONDS)
         elif not is_busy:
+            settings, is_listening = self._settings, self.listener.is_listening
+            seconds = settings.slow_poll_seconds if is_listening else settings.poll_seconds
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), self._settings.poll_seconds)
+                await asyncio.wait_for(self._news.wait(), seconds)
                 await asyncio.sleep(_GATHER_SECONDS)
+
+    def wake(self) -> None:
+        """Have a round start soon."""
+        self._news.set()
 
     async def refresh(self, seconds: float) -> None:
         """Give a round that starts after now a while to end."""
         if self.is_on:
             self._asked.set()
-            self._news.set()
+            self.wake()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._round_ended.wait(), seconds)
 
@@ -215,31 +227,12 @@ class Sharing:
         return is_busy or not self._heads.keys() <= set(followed)
 
     async def with_postgres(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        """Raises FailedPrecondition, whose message has no password, for any fault of the server."""
-
-        async def connected() -> T:
-            await self.postgres.connect()
-            return await work()
-
-        async with self._lock:
-            task = asyncio.ensure_future(connected())
-            try:
-                await asyncio.wait([task], timeout=self._settings.timeout_seconds)
-                if not task.done():
-                    raise FailedPrecondition("It does not answer.", "NO_POSTGRES")
-                return task.result()
-            except BaseException as error:
-                self.postgres.cut()
-                task.cancel()
-                await asyncio.gather(task, return_exceptions=True)
-                await self.postgres.close()
-                if not isinstance(error, Exception):
-                    raise
-                is_theirs = type(error).__module__.startswith("psycopg")
-                cause = str(error).partition("\n")[0] if is_theirs else describe(error)
-                reason = error.reason if isinstance(error, Error) else "NO_POSTGRES"
-                cause = self.postgres.without_password(" ".join(cause.split()).rstrip("."))
-                raise FailedPrecondition(f"Postgres: {cause}.", reason) from None
+        """Use Postgres outside a round. If that fails, a round follows, to see what is wrong."""
+        try:
+            return await self.postgres.run(work)
+        except FailedPrecondition:
+            self.wake()
+            raise
 
     def standing(self, view: View) -> list[pb.SharedNamespace]:
         names = (n for n in self._names() if self._is_whole(n) or self._has_singles(n))
@@ -303,10 +296,10 @@ class Sharing:
         return bool((head and head.has_singles) or self._store.peek(namespace, waiting))
 
     def _notice(self, changes: Changes) -> None:
-        if changes.revision and (
-            self._is_whole(changes.namespace) or changes.namespace in self._heads
-        ):
-            self._news.set()
+        name = changes.namespace
+        is_shared = self._is_whole(name) or name in self._heads or name in self._with_singles
+        if changes.revision and (is_shared or name == EVERYWHERE):
+            self.wake()
 
 
 def _conditional(message: Any) -> Iterator[Any]:
