@@ -19,7 +19,7 @@ EVERYDAY = {
     "status": "Show what is stored, and anything that is wrong.",
 }
 GROUPS = {
-    "Setup": "init setup service mcp hook why dashboard",
+    "Setup": "init setup service mcp hook why ui serve dashboard",
     "Memory": "memories cherish uncherish notes lessons graph identity data",
     "Sleep": "consolidate wake sleep facts profile review proposals jobs",
     "Sessions": "sessions observations permanent branches workflows style",
@@ -36,6 +36,7 @@ _MODULE_OF = {
     **dict.fromkeys(("export", "import"), "transfer"),
     **dict.fromkeys(("backup", "doctor", "metrics"), "care"),
     **dict.fromkeys(("hook", "why"), "coding"),
+    **dict.fromkeys(("ui", "serve", "dashboard"), "web"),
     "context": "recall",
     "insights": "evolution",
     "profile": "facts",

@@ -1,1 +1,0 @@
-"""One HTML file that shows a namespace, and needs no server or network."""

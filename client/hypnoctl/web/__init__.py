@@ -1,0 +1,1 @@
+"""The page, and hypnod over HTTP: one more client of the daemon."""
