@@ -52,7 +52,7 @@ def main(context: click.Context, home: Path | None, socket: Path | None, test_cl
 
     try:
         paths = context.obj = Paths.resolve(home, socket)
-        # A dry run's copy of the database belongs on the same disk and behind the same mode.
+        # A dry run's copy of a namespace belongs on the same disk and behind the same mode.
         os.environ["SQLITE_TMPDIR"] = str(paths.home)
 
         from hypnod_daemon import app, daemon

@@ -35,6 +35,7 @@ PARTS = {
     "sizes": scale.sizes,
     "namespaces": scale.namespaces,
     "cycle": sleep.cycle,
+    "dry-run": sleep.dry_run,
     "year": sleep.year,
     "graph": knowledge.graph,
     "lessons": knowledge.lessons,

@@ -6,7 +6,8 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from statistics import mean
+from functools import partial
+from statistics import mean, median
 
 from hypnod.testing import Daemon
 from tests.support import DEFAULT_MODEL
@@ -46,6 +47,28 @@ def one_cycle(filled):
         "p99 ms, normal": normal,
         "p99 ms, asleep": meanwhile,
     }
+
+
+def dry_run(_options):
+    """A namespace of 1,000 memories, alone in its file and beside one of 100,000."""
+    figures = {}
+    for label in ("alone", "beside 100,000"):
+        with stage.scratch() as home:
+            if label != "alone":
+                shutil.copy(stage.filled("hypnod", 100_000) / "hypnod.db", home)
+            with stage.daemon_in(home) as daemon:
+                h = daemon.client("small", timeout=600)
+                h.remember_many({"text": text} for text in corpus.load()[2])
+                h.consolidate()
+                before = stage.written_mb(daemon.pid)
+                seconds = [timed(partial(h.consolidate, dry_run=True))[0] for _ in range(5)]
+                written = (stage.written_mb(daemon.pid) - before) / len(seconds)
+            figures[label] = {
+                "ms": median(seconds) * 1e3,
+                "MB written": written,
+                "file MB": (home / "hypnod.db").stat().st_size / 1e6,
+            }
+    return figures
 
 
 def work_until(h, done):

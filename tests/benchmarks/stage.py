@@ -145,6 +145,11 @@ def resident_mb(pid, field="VmRSS"):
     return int(status[field].split()[0]) * 1024 / 1e6
 
 
+def written_mb(pid):
+    counts = dict(line.split(":") for line in Path(f"/proc/{pid}/io").read_text().splitlines())
+    return int(counts["wchar"]) / 1e6
+
+
 def cpu_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

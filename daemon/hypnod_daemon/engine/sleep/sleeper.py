@@ -199,7 +199,7 @@ class Sleeper:
 
         async def rehearse() -> None:
             await self.prepare(namespace)
-            async with Sandbox(self._store) as copy:
+            async with Sandbox(self._store, namespace) as copy:
                 seq = await copy.write(namespace, lambda tx: journal.begin(tx, id, "request"))
                 await self._run_steps(copy, namespace, seq)
                 await copy.write(

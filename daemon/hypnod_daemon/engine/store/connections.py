@@ -9,7 +9,7 @@ import apsw
 
 from hypnod._contract.errors import Error, FailedPrecondition, ResourceExhausted
 
-_BUSY_MILLISECONDS = 5000
+BUSY_MILLISECONDS = 5000
 _WAL_BYTES_KEPT = 16 * 1024 * 1024
 
 
@@ -33,7 +33,7 @@ def open_writer(path: Path) -> apsw.Connection:
 
 def _open(path: Path, flags: int) -> apsw.Connection:
     connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
-    connection.set_busy_timeout(_BUSY_MILLISECONDS)
+    connection.set_busy_timeout(BUSY_MILLISECONDS)
     connection.pragma("temp_store", "memory")
     # Otherwise SQLite plans a statement again for each new value that it is given.
     connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
