@@ -13,12 +13,13 @@ from hypnoctl.main import main
 from .support import BIN, DEFAULT_MODEL, ROOT, built, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(<!-- not run -->\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"(?:<!-- ([\w ]+) -->\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
-def examples(page, language):
+def examples(page, language, marked=""):
+    """A comment above a block, such as "not run", sets it apart."""
     found = BLOCK.findall(page.read_text())
-    return [code for skipped, named, code in found if named == language and not skipped]
+    return [code for mark, named, code in found if (named, mark) == (language, marked)]
 
 
 def shell(script, daemon):

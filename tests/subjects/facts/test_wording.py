@@ -41,6 +41,8 @@ def standing(h):
     ("said", "kept"),
     [
         ("Oh, by the way, I'm allergic to sesame. What's for dinner?", ["I'm allergic to sesame."]),
+        ("I'm the treasurer of our choir.", ["I'm the treasurer of our choir."]),
+        ("I'm the worst at names.", []),
         ("I'm a nurse, and I live in Graz.", ["I'm a nurse", "I live in Graz."]),
         ("I'm flying to Oslo next Tuesday.", ["I'm flying to Oslo next Tuesday (2026-03-10)."]),
         ("Could you write a card for my sister Ines?", ["my sister Ines"]),
@@ -62,6 +64,7 @@ def test_what_is_kept(say, said, kept):
     ("old", "new"),
     [
         ("I live in Berlin.", "I moved to Lisbon."),
+        ("We deploy on Tuesdays.", "We deploy on Thursdays now, not Tuesdays."),
         ("I'm vegetarian.", "I started eating meat again."),
         ("I love jazz.", "I can't stand jazz anymore."),
         ("My manager is Priya.", "Tom is my manager now."),
@@ -84,6 +87,7 @@ def test_what_is_replaced(say, old, new):
     ("old", "new"),
     [
         ("I play tennis.", "I also play chess now."),
+        ("I have two dogs.", "I'm allergic to cats, not dogs."),
         ("I live in Berlin.", "My friend Ana moved to Lisbon."),
         ("I live in Berlin.", "I used to live in Paris."),
         ("I live in Berlin.", "We moved to Postgres."),

@@ -8,7 +8,7 @@ import { count, day } from "./format.js";
 import { liveList, livePanel } from "./live.js";
 import { getMemory, quotation } from "./memory.js";
 import { to } from "./route.js";
-import { chip, empty, heading, meta, prose, section, tabs } from "./widgets.js";
+import { chip, empty, heading, meta, prose, section, tabs, verbatim } from "./widgets.js";
 
 const QUOTED = 5;
 
@@ -31,7 +31,7 @@ export function beliefs({ view = "" }) {
 function profile({ text, tokens, omitted }) {
   if (!text) return empty("No profile yet", "It is made of the facts that stand.");
   return [
-    el("pre.card", { dir: "auto" }, text),
+    verbatim(text),
     meta(count(tokens, "token"), omitted && `${count(omitted, "more fact")} did not fit`),
   ];
 }

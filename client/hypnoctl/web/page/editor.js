@@ -24,7 +24,7 @@ export function editButton(name, { label, over, base = {}, save, reload, fields,
     let from = drafts.get(key)?.from ?? base;
     const problem = el("div.problem", { role: "alert" });
     const submit = el("button.primary", "Save");
-    const area = el("textarea", { "aria-label": label, dir: "auto", required: true, oninput: keep });
+    const area = el("textarea", { "aria-label": label, placeholder: label, dir: "auto", required: true, oninput: keep });
     const form = el("form.editor", { onsubmit, onkeydown }, area, problem,
       el("div.buttons", submit, el("button", { type: "button", onclick: close }, "Cancel"), fields));
     area.value = drafts.get(key)?.text ?? base.text ?? "";

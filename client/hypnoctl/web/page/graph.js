@@ -36,7 +36,7 @@ export function graph() {
   });
 }
 
-const about = (entity, ...more) => meta(chip(entity.type, "kind"), chip(entity.derived && "found by sleep"), more);
+const about = (entity, ...more) => meta(chip(entity.type, "kind"), chip(entity.derived && "derived"), more);
 
 async function load(id) {
   const { entity } = await read("Graph/GetEntity", { entity: id });
@@ -86,6 +86,6 @@ function relation({ source, sourceId, type, target, targetId, derived }) {
     }
   }
   return el("li", el("div.row",
-    el("p.prose", end(source, sourceId), ` ${words(type)} `, end(target, targetId), " ", chip(derived && "found by sleep")),
+    el("p.prose", end(source, sourceId), ` ${words(type)} `, end(target, targetId), " ", chip(derived && "derived")),
     el("div.buttons.small", action("Remove", remove, { "aria-label": `Remove: ${sentence}` }))));
 }

@@ -1,7 +1,7 @@
 // What is degraded and how to fix it, then the figures and the background work.
 
 import { action, confirmed, toast } from "./actions.js";
-import { call, read, savedAt } from "./api.js";
+import { call, read, savedAt, write } from "./api.js";
 import { el, put } from "./dom.js";
 import { bytes, capital, clip, count, minute, number, words } from "./format.js";
 import { livePanel } from "./live.js";
@@ -25,7 +25,7 @@ export function health() {
     checks,
     livePanel(status, contents),
     !savedAt && [
-      livePanel(() => call("Spool/ListRefusedWrites"), refused),
+      livePanel(() => read("Spool/ListRefusedWrites"), refused),
       livePanel(() => call("Job/ListHooks"), hooks),
       livePanel(() => call("Sync/GetSyncStatus"), sharing),
       livePanel(() => call("Job/ListJobs"), jobs),
@@ -74,7 +74,7 @@ function contents(status) {
 function refused({ writes = [] }) {
   async function clear() {
     if (await confirmed("Discard the refused writes?", "They are kept nowhere else.", "Discard")) {
-      await call("Spool/ClearRefusedWrites");
+      await write("Spool/ClearRefusedWrites");
     }
   }
   return writes.length && section("Refused writes",
@@ -83,7 +83,7 @@ function refused({ writes = [] }) {
 }
 
 function hooks({ hooks: all = [] }) {
-  return all.length && section("Hooks", table(["Hook", "State", "Last error"], all.map(({ name, enabled, error }) =>
+  return all.length && section("Event handlers", table(["Handler", "State", "Last error"], all.map(({ name, enabled, error }) =>
     [name, enabled ? chip("on", "good") : action("Turn on", () => call("Job/EnableHook", { name })), error])));
 }
 

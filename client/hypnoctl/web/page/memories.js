@@ -8,7 +8,7 @@ import { clip, number, words } from "./format.js";
 import { liveList } from "./live.js";
 import { cherish, erase, forget, restore } from "./memory-actions.js";
 import { about, memoryDetail } from "./memory.js";
-import { changed, go, to } from "./route.js";
+import { changed, go, here, to } from "./route.js";
 import { searchField, split } from "./split.js";
 import { chip, code, empty, heading, labelled, select } from "./widgets.js";
 
@@ -21,38 +21,40 @@ export function memories(params) {
   const bar = el("div.selection", { role: "toolbar", "aria-label": "Selected memories" });
   const boxes = () => [...screen.querySelectorAll(".rows [type=checkbox]")];
   const chosen = () => boxes().filter((box) => box.checked).map((box) => box.value);
+  const tally = el("strong");
+  const many = (label, work, style) =>
+    action(label, async () => (await work(chosen())) && tick(false), { class: style });
+  const ofRemembered = [many("Cherish", cherish), many("Forget", forget)];
+  const ofForgotten = many("Restore", restore);
+  put(bar, tally, ofRemembered, ofForgotten, many("Erase", erase, "danger"),
+    el("button", { onclick: () => tick(true) }, "All"),
+    el("button", { onclick: () => tick(false) }, "None"));
+  bar.hidden = true;
 
   function tick(checked) {
     boxes().forEach((box) => (box.checked = checked));
     showSelection();
   }
 
-  function showSelection(hidden = bar.ofHidden) {
-    const many = (label, work, style) =>
-      action(label, async () => (await work(chosen())) && tick(false), { class: style });
-    const state = `${chosen().length} ${(bar.ofHidden = hidden)}`;
-    if (bar.state === state) return;
-    bar.state = state;
-    put(bar, chosen().length && [
-      el("strong", `${number(chosen().length)} selected`),
-      hidden ? many("Restore", restore) : [many("Cherish", cherish), many("Forget", forget)],
-      many("Erase", erase, "danger"),
-      el("button", { onclick: () => tick(true) }, "All"),
-      el("button", { onclick: () => tick(false) }, "None"),
-    ]);
+  function showSelection() {
+    tally.textContent = `${number(chosen().length)} selected`;
+    bar.hidden = !chosen().length;
+    ofForgotten.hidden = !here().hidden;
+    ofRemembered.forEach((button) => (button.hidden = !ofForgotten.hidden));
   }
 
+  const panel = filters(params);
   const screen = split({
     noun: "Memory",
-    top: [...composer(), el("div.search", searchField("q", "Search memories"), filters(params))],
-    list: (now, mark) => liveList({
-      label: "Memories",
-      load: source(now),
-      row: (memory) => row(memory, () => showSelection()),
-      none: nothing(now),
-      onShow: () => queueMicrotask(() => [mark(), setTimeout(showSelection, 0, Boolean(now.hidden))]),
-    }),
+    top: [...composer(), el("div.search", searchField("q", "Search memories"), panel)],
+    list(now, onShow) {
+      // A link may set a filter, which must not then be out of sight.
+      panel.open ||= FILTERS.some((name) => now[name]);
+      const row = (memory) => listed(memory, showSelection);
+      return liveList({ label: "Memories", load: source(now), row, none: nothing(now), onShow });
+    },
     detail: memoryDetail,
+    onShow: showSelection,
   });
   screen.firstChild.append(bar);
   return screen;
@@ -63,7 +65,7 @@ function composer() {
   const kind = select(Object.fromEntries(KINDS.map((each) => [each, words(each)])), "note");
   async function save(text) {
     const { memory } = await write("Memory/Remember", { text, kind: kind.value });
-    toast(memory.text === text.trim() || memory.text === text ? "Remembered." : "Remembered, with secrets masked.");
+    toast(memory.redactions ? "Remembered, with secrets masked." : "Remembered.");
   }
   const add = editButton("Add a memory", {
     label: "New memory", over: place, save, fields: labelled("Kind", kind), style: "primary",
@@ -75,7 +77,7 @@ function filters(params) {
   const onchange = ({ target }) => go(changed({ [target.name]: target.value }));
   const kinds = { "": "Any", ...Object.fromEntries(KINDS.map((each) => [each, words(each)])) };
   const field = (name, type = "text") => el("input", { name, type, onchange });
-  const panel = el("details.filters", { open: FILTERS.some((name) => params[name]) },
+  return el("details",
     el("summary", "Filters"),
     el("div.fields",
       labelled("Kind", select(kinds, params.kind, { name: "kind", onchange })),
@@ -86,15 +88,9 @@ function filters(params) {
       labelled("To", field("until", "date")),
       !savedAt && labelled("Show", select({ "": "Remembered", yes: "Forgotten" }, params.hidden,
         { name: "hidden", onchange }))));
-  // A link may set a filter, which must not then be out of sight.
-  panel.addEventListener("filtered", () => (panel.open = true));
-  return panel;
 }
 
 function source(params) {
-  if (FILTERS.some((name) => params[name])) {
-    document.querySelector(".filters")?.dispatchEvent(new Event("filtered"));
-  }
   const filter = {
     kinds: params.kind ? [params.kind] : [],
     tags: params.tag ? [params.tag] : [],
@@ -129,7 +125,7 @@ function midnight(date, later) {
   return isNaN(start) ? undefined : start.toISOString();
 }
 
-function row(memory, onchange) {
+function listed(memory, onchange) {
   return el("div.row", { class: memory.weak && "weak" },
     el("input.writes", { type: "checkbox", value: memory.id, onchange, "aria-label": `Select: ${clip(memory.text, 60)}` }),
     el("div",

@@ -56,7 +56,6 @@ function row(proposal) {
     evidence.length && el("div.sides", evidence.map((each) =>
       el("blockquote", prose(clip(each.text, 1200) || "This is gone since.")))),
     draft && [el("pre.card", draft.text), download(draft)],
-    proposal.action && el("p.quiet", `If approved: ${words(proposal.action)}`),
     el("div.buttons",
       status === "pending" && [
         action("Approve", approve, { class: "primary", "data-key": "a" }),

@@ -15,7 +15,7 @@ const ON_MEMORIES = ["faded", "merged", "strengthened", "expired"];
 
 export function sleep() {
   async function run(dryRun) {
-    const { report } = await read("Sleep/Consolidate", { dryRun, wait: false });
+    const { report } = await write("Sleep/Consolidate", { dryRun, wait: false });
     go(changed({ id: report.id }));
   }
   return split({
@@ -46,7 +46,9 @@ export function sleep() {
 
 function tally({ counts = {}, outcome }) {
   const parts = Object.entries(counts).sort(([a, m], [b, n]) => n - m || a.localeCompare(b));
-  return capital(parts.map(([name, n]) => `${name} ${number(n)}`).join(", ")) ||
+  // An action is a verb, such as "merged", or has its noun first, as in "fact learned".
+  const said = ([name, n]) => (name.includes(" ") ? name.replace(/^\S+/, (noun) => count(n, noun)) : `${number(n)} ${name}`);
+  return parts.map(said).join(", ") ||
     (outcome === "running" ? "Under way…" : "Nothing needed to change.");
 }
 
@@ -70,7 +72,7 @@ async function load(id) {
 
 function cycle([report, groups]) {
   async function undo() {
-    const { reversed, spared } = (await read("Sleep/UndoSleep", { id: report.id })).report;
+    const { reversed, spared } = (await write("Sleep/UndoSleep", { id: report.id })).report;
     toast(`Reversed ${count(reversed, "change")}.${Number(spared) ? ` Left ${number(spared)}, changed since.` : ""}`);
   }
   const canUndo = groups.length && !report.dryRun && !report.undoneAt && report.outcome !== "running";

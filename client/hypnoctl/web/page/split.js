@@ -9,7 +9,7 @@ const TYPING_MS = 40;
  * `list(params, onShow)` is made again when anything but `id` changes, and `detail(id)` when that does.
  * `top` stays, so that a search field keeps its focus.
  */
-export function split({ top, list, detail, noun, style = "" }) {
+export function split({ top, list, detail, noun, style = "", onShow }) {
   const rows = el("div");
   const pane = el("aside.detail", { "aria-label": noun, tabindex: -1, onkeydown });
   const screen = el("div.split", { class: style }, el("div.master.stack", top, rows), pane);
@@ -26,6 +26,7 @@ export function split({ top, list, detail, noun, style = "" }) {
       link.href = changed({ id });
       link.ariaCurrent = id === here().id ? "true" : null;
     }
+    onShow?.();
   }
 
   screen.update = ({ id, ...params }) => {

@@ -6,7 +6,7 @@ import { clip, count, day, minute, words } from "./format.js";
 import { liveList, livePanel } from "./live.js";
 import { changed, go, to } from "./route.js";
 import { searchField } from "./split.js";
-import { chip, code, empty, heading, labelled, meta, prose, section, select, tabs } from "./widgets.js";
+import { chip, code, empty, heading, labelled, meta, prose, section, select, tabs, verbatim } from "./widgets.js";
 
 const BUDGETS = { "": "800 tokens", 100: "100 tokens", 400: "400 tokens", 1500: "1,500 tokens", 4000: "4,000 tokens" };
 const STEPS = { start: "At the start of a session", prompt: "With a prompt", failure: "After a failure" };
@@ -32,6 +32,7 @@ const SIGNALS = {
   tells_when: "says when",
   newer: "the newer of two",
 };
+const LACKS = { substance: "few specifics", tells_when: "does not say when", meaning: "far in meaning" };
 
 export function why({ view }) {
   const top = [
@@ -75,7 +76,7 @@ function context({ text, tokens, omitted, degraded, shown = [], missed = [] }) {
         shown.length && section("In the context", lines("In the context", shown)),
         missed.length && section("Just missed", lines("Just missed", missed))),
       section("What the agent gets", text
-        ? [el("pre.card", { dir: "auto" }, text), meta(count(tokens, "token"), omitted && `${omitted} more did not fit`)]
+        ? [verbatim(text), meta(count(tokens, "token"), omitted && `${omitted} more did not fit`)]
         : empty("Nothing", "No memory bears on this prompt, so the agent's context is left alone."))),
   ];
 }
@@ -86,7 +87,7 @@ function line(text, href, { explanation = {} }, details) {
     href ? el("a.prose.plain", { href, dir: "auto" }, clip(text, 400)) : prose(clip(text, 400)),
     meta(details),
     el("ul.signals", { "aria-label": "Reasons" }, signals.sort((a, b) => b[1] - a[1]).map(([name, value]) =>
-      el("li", { class: value < 0 && "against" }, SIGNALS[name] ?? words(name), " ",
+      el("li", { class: value < 0 && "against" }, (value < 0 && LACKS[name]) || (SIGNALS[name] ?? words(name)), " ",
         el("b", `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`)))))));
 }
 
@@ -102,7 +103,8 @@ function injections() {
         session && el("a", { href: to("sessions", { id: session }) }, "session")),
       prompt && el("blockquote", prose(clip(prompt, 300))),
       hits.length
-        ? el("ul.nested", hits.map((hit) => line(hit.text || "This is gone since.", link(hit), hit, chip(hit.record, "kind"))))
+        ? el("ul.nested", hits.map((hit) => line(hit.text || "This is gone since.", link(hit), hit,
+          chip(hit.record !== "memory" && hit.record, "kind"))))
         : el("p.quiet", "Nothing was injected."))),
     none: empty("No hook has injected anything this week", "Connect a coding agent with ", code("hypnoctl setup"), "."),
   });

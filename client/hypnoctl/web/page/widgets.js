@@ -14,6 +14,10 @@ export const prose = (text) => el("p.prose", { dir: "auto" }, text);
 export const code = (text) => el("code", text);
 export const empty = (title, ...next) => el("div.empty", el("strong", title), el("p", next));
 
+/** Text exactly as an agent gets it. A line that wraps is indented. */
+export const verbatim = (text) =>
+  el("pre.card.verbatim", text.split(/(?<=\n)/).map((line) => el("span", { dir: "auto" }, line)));
+
 /** A line of small details. */
 export const meta = (...parts) =>
   el("div.meta", parts.flat().filter(Boolean).map((part) => el("span", part)));

@@ -19,7 +19,7 @@ from hypnod_daemon.subjects.coding.recording import Recorder, Step
 from hypnod_daemon.subjects.coding.shell import commands_in
 from hypnod_daemon.subjects.facts import Facts
 from hypnod_daemon.subjects.lessons import Lessons
-from hypnod_daemon.subjects.memory import Memory, zone_named
+from hypnod_daemon.subjects.memory import Memory, is_assistant, zone_named
 from hypnod_daemon.subjects.sessions import session_messages
 
 # Enough that some are left when other sessions' messages have been taken out.
@@ -85,7 +85,7 @@ class CodingService(Service):
         elif request.query:
             lines = await self._for_a_prompt(call, request)
             last = store.peek(namespace, lambda view: session_messages.from_the_end(view, session))
-            prompt = last.id if last else ""
+            prompt = last.id if last and not is_assistant(last.author, last.metadata) else ""
         else:
             lines = await self._for_a_start(call, request)
         text, shown = advice.worded(lines)

@@ -122,6 +122,10 @@ _UNNAMED = re.compile(
     r"(?i)^(?:\S+ ){0,5}(?:it|this|that|these|those|them|they|their|there|he|she|him|his|her)\b"
     r"|\b(?:love|like|enjoy\w*|appreciate)(?: all)? the (?-i:[a-z])|\bsomething\b|:$"
 )
+# "On Thursdays, not Tuesdays" does not hold Tuesdays. Nor does it end all that was said of them.
+_DENIED = re.compile(
+    rf"(?i), not (?!only|just|yet|even|that\b|sure)(?:(?:on|at|in) )?{_PHRASE}\W*$"
+)
 _NEGATION = re.compile(r"(?i)\b(?:not|never|no longer|cannot)\b|n't\b|\bdont\b")
 _TASTE = re.compile(rf"(?i){SELF} (?:(?P<likes>{LIKES})|{DISLIKES})\b(?: (?P<what>{_PHRASE}))?")
 _UNTELLING = {*STOP_WORDS, "lately"}
@@ -208,7 +212,7 @@ def claim_of(text: str) -> Claim:
             if words := words_in(quoted[1]) if quoted else gist_of(text[start:end]):
                 endings.append(Ending(words, pattern in _DEPARTURES))
             rest = rest[:start] + " " * (end - start) + rest[end:]
-    rest = " ".join(rest.split())
+    rest = " ".join(_DENIED.sub("", rest).split())
     is_still_about_it = _TASTE.search(text) and _STANDS_FOR_IT.search(rest)
     stems = [_stems(word) for word in text.split()]
     resumed = _RETURN.search(text)

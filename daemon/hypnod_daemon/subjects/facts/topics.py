@@ -78,6 +78,7 @@ _RULES: list[tuple[Topic, re.Pattern[str]]] = [
         _words(rf"""
 \bmy name(?:'s| is)|\bcall me\b|\bi(?:'m| am)(?: now| no longer| not| still| also)? (?:an? (?!bit
 |little|lot|mix|(?:\w+ ){{0,2}}fan\b)|(?-i:[A-Z])|\d|from |based |allergic|\w+ intolerant|vegan
+|the (?!(?:one|same|only|kind|sort|type|\w+st)\b)(?:[\w-]+ ){{1,3}}(?:for|of|at|on)\b
 |vegetarian|pescatarian|diabetic|pregnant|married|single|divorced|retired|teetotal|dating
 |colou?r.?blind|left.handed|dyslexic|afraid of|scared of)|(?!i'll|we'll|i'd){SELF} (?:live|living in
 |work|working (?:at|for|as)|study|studying|teach|drive|own|speak|play|practi[sc]e|bank|commute

@@ -19,7 +19,7 @@ class Reason(StrEnum):
     NEAREST = "It is a weak match, and there was room."
     CHERISHED = "It is cherished, so it is in every context."
     IS_ANSWERED = "It is the turn that a match answers."
-    CHANGES = "It was said later, and changes a match."
+    CHANGES = "It was said later than a match, and may change it."
 
     OFF_TOPIC = "Nothing stored is on this topic."
     UNRELATED = "It has nothing to do with the prompt."
