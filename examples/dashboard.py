@@ -76,7 +76,8 @@ def live(daemon, h):
         h.consolidate()
     h.evolution.propose_draft("rule", "Give each test worker its own database", "# Test databases")
     session = h.sessions.start(title="Retry failed refunds", branch="refunds", model="small-2")
-    h.coding.advise(session.id, session.add_message("user", "Is it safe to retry a refund?").text)
+    session.add_message("user", "Is it safe to retry a refund?")
+    h.coding.advise(session.id, "Is it safe to retry a refund?")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from . import (
     knowledge,
     languages,
     learning,
+    page,
     plots,
     quality,
     scale,
@@ -44,7 +45,8 @@ PARTS = {
     "hooks": integrations.hooks,
     "mcp": integrations.mcp,
     "tool-calls": integrations.tool_calls,
-    "dashboard": integrations.dashboard,
+    "page": page.measure,
+    "dashboard": page.dashboard,
     "sharing": sharing.measure,
     "transfer": transfer.measure,
 }

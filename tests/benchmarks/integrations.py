@@ -1,9 +1,8 @@
-"""Hooks and the MCP server as whole processes, and the dashboard of a large namespace."""
+"""Hooks and the MCP server as whole processes."""
 
 import json
 import subprocess
 import sys
-import time
 from itertools import pairwise
 from statistics import median
 
@@ -14,7 +13,6 @@ from tests.support import BIN
 
 from . import stage
 from .knowledge import in_turns, output_of
-from .worker import timed
 
 
 def hooks(_options):
@@ -71,26 +69,6 @@ def mcp(_options):
         }
         took = in_turns(steps, count=15, at_once=1)
     return took | {"tools listed / import grpc": took["tools listed"] / took["import grpc"]}
-
-
-def dashboard(_options):
-    from playwright.sync_api import sync_playwright
-
-    from tests.integrations.test_dashboard import opened
-
-    with stage.scratch() as folder, stage.daemon_in(stage.filled("hypnod", 100_000)) as daemon:
-        file = folder / "page.html"
-        command = [BIN / "hypnoctl", "--home", daemon.home, "-n", "bench", "dashboard", file]
-        writing, _ = timed(subprocess.check_output, command)
-        with sync_playwright() as playwright:
-            page, _ = opened(playwright, file)
-            opening, _ = timed(page.reload)
-            started = time.perf_counter()
-            page.fill("#filter", "the file")
-            page.inner_text("#matches")
-            filtering = time.perf_counter() - started
-        size = file.stat().st_size / 1e6
-    return {"writing s": writing, "MB": size, "opening s": opening, "filtering s": filtering}
 
 
 def tool_calls(_options):

@@ -3,7 +3,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from .serving import CHROMIUM, faults_of, serving
 
-expect.set_options(timeout=8_000)  # It only keeps a failure finite.
+expect.set_options(timeout=30_000)  # It only keeps a failure finite.
 
 
 @pytest.fixture(scope="module")

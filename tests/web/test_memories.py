@@ -102,7 +102,7 @@ def test_forget_restore_and_erase_many(visit, page, h):
 def test_a_message_opens_in_its_conversation(visit, page, h):
     session = h.sessions.start()
     said = [session.add_message("user", f"Turn {n}") for n in range(12)]
-    visit("memories", id=said[5].id)
+    visit("memories", id=said[5])
     expect(page.locator(".turn")).to_contain_text([f"Turn {n}" for n in range(2, 9)])
     expect(page.locator(".turn[aria-current]")).to_contain_text("Turn 5")
 

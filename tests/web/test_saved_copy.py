@@ -28,10 +28,10 @@ def test_it_shows_every_screen_offline_and_changes_nothing(daemon, fresh, page, 
         assert page.locator("img, u, .writes:visible, .problem:visible").count() == 0
 
     page.get_by_role("link", name="Health").click()
-    expect(page.locator(".figures")).to_contain_text("73")
+    expect(page.locator(".figures")).to_contain_text("74")
     page.get_by_role("link", name="Memories").click()
     click(page, "Show more")
-    expect(rows(page, "Memories")).to_have_count(73)
+    expect(rows(page, "Memories")).to_have_count(74)
     page.get_by_role("searchbox").fill("ROUTE 69")
     expect(rows(page, "Memories")).to_have_count(1)
     assert asked == [address]

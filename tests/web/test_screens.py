@@ -56,7 +56,8 @@ def test_why_shows_the_context_its_reasons_and_what_missed(visit, page, h):
 def test_why_shows_what_hooks_injected(visit, page, h):
     h.remember("Never retry a refund without an idempotency key")
     session = h.sessions.start()
-    h.coding.advise(session.id, session.add_message("user", "May I retry a refund?").text)
+    session.add_message("user", "May I retry a refund?")
+    h.coding.advise(session.id, "May I retry a refund?")
     visit("why", view="hooks")
     expect(rows(page, "Injections")).to_contain_text(
         re.compile("May I retry a refund.*idempotency key.*has the words")
@@ -105,7 +106,7 @@ def test_the_last_approval_is_undone_by_keyboard(visit, page, h):
     expect(page.get_by_text("Nothing to review")).to_be_visible()
     page.keyboard.press("u")
     expect(page.get_by_text("Undone.")).to_be_visible()
-    assert h.proposals.get(proposal.id).status == "reverted"
+    assert h.proposals.get(proposal).status == "reverted"
 
 
 def test_a_wrong_fix_and_a_wrong_lesson_are_removed(visit, page, h):
@@ -177,7 +178,7 @@ def full_of_markup(h):
     h.evolution.propose_draft("rule", MARKUP, MARKUP, confidence=1)
     h.remember("I live in <u>Berlin</u> near <img src=x onerror=alert(1)>.", "fact")
     return {
-        "memories": {"id": message.id},
+        "memories": {"id": message},
         "beliefs": {},
         "why": {"q": "onerror alert"},
         "sleep": {"id": h.consolidate().id},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -38,6 +39,8 @@ class Site:
 
 def serve(site: Site, listener: socket.socket, on_ready: Callable[[], object]) -> None:
     """Serve until interrupted."""
+    # uvicorn raises the signal again once it has stopped, which must not skip the caller's cleanup.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         asyncio.run(_serve(site, listener, on_ready))
 

@@ -33,7 +33,7 @@ export function livePanel(load, render) {
  */
 export function liveList({ label, load, row, none, key = (item) => item.id, onShow }) {
   const list = el("ul.rows", { "aria-label": label });
-  const notes = el("div");
+  const notes = el("div", { tabindex: -1 });
   const news = el("button.primary", { hidden: true, onclick: showNews });
   const more = el("button.more", { hidden: true, onclick: showMore }, "Show more");
   let rows = new Map();
@@ -55,7 +55,7 @@ export function liveList({ label, load, row, none, key = (item) => item.id, onSh
       if (list.children[place] !== node) list.insertBefore(node, list.children[place] ?? null);
     });
     if (focused >= 0 && !list.contains(document.activeElement)) {
-      (list.children[focused] ?? list.lastChild)?.querySelector(FOCUSABLE)?.focus();
+      ((list.children[focused] ?? list.lastChild)?.querySelector(FOCUSABLE) ?? notes).focus();
     }
     news.hidden = true;
     more.hidden = !(next = page.next);

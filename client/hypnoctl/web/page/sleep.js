@@ -15,8 +15,9 @@ const ON_MEMORIES = ["faded", "merged", "strengthened", "expired"];
 
 export function sleep() {
   async function run(dryRun) {
-    const { report } = await write("Sleep/Consolidate", { dryRun, wait: false });
-    go(changed({ id: report.id }));
+    const from = location.hash;
+    const { report } = await write("Sleep/Consolidate", { dryRun });
+    if (location.hash === from) go(changed({ id: report.id }));
   }
   return split({
     noun: "Cycle",

@@ -3,7 +3,8 @@
 import { el, put } from "./dom.js";
 import { changed, go, here } from "./route.js";
 
-const TYPING_MS = 40;
+// A keystroke searches at once, unless the last search is more recent than this.
+const TYPING_MS = 120;
 
 /**
  * `list(params, onShow)` is made again when anything but `id` changes, and `detail(id)` when that does.
@@ -57,6 +58,7 @@ export function split({ top, list, detail, noun, style = "", onShow }) {
 /** A field whose value is the parameter `name` of the address. One search is one step back. */
 export function searchField(name, label, type = "search") {
   let timer;
+  let searchedAt = 0;
   const field = el("input", { type, name, "aria-label": label, placeholder: label, autocomplete: "off", oninput });
   function oninput() {
     const { screen } = here();
@@ -64,9 +66,10 @@ export function searchField(name, label, type = "search") {
     clearTimeout(timer);
     timer = setTimeout(() => {
       if (here().screen !== screen) return;
+      searchedAt = performance.now();
       go(changed({ [name]: field.value }), { replace: Boolean(here()[name] && field.value) });
       field.isTyping = false;
-    }, TYPING_MS);
+    }, searchedAt + TYPING_MS - performance.now());
   }
   return field;
 }
