@@ -2,6 +2,7 @@
 
 import subprocess
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from statistics import median
 
 from playwright.sync_api import sync_playwright
@@ -54,7 +55,7 @@ def measure(_options):
             first = [first_screen_ms(page, server.address("memories", "bench")) for _ in range(9)]
             pairs = [
                 (
-                    1e3 * timed(lambda q=query: h.recall(q, touch=False))[0],
+                    1e3 * timed(partial(h.recall, query, touch=False))[0],
                     page.evaluate(TYPE, query),
                 )
                 for query in stage.queries(40)

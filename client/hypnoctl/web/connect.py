@@ -52,7 +52,7 @@ def methods() -> Iterator[Method]:
     for module in pkgutil.iter_modules(hypnod.v1.__path__):
         file = importlib.import_module(f"hypnod.v1.{module.name}").DESCRIPTOR
         for method in (each for its in file.services_by_name.values() for each in its.methods):
-            request_type = message_factory.GetMessageClass(method.input_type)
+            request_type: Any = message_factory.GetMessageClass(method.input_type)
             path, reply_type, streams = route(request_type)
             yield Method(path, request_type, reply_type, streams)
 

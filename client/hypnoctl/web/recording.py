@@ -6,13 +6,14 @@ import json
 from collections.abc import Callable, Iterator
 from itertools import islice
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 import hypnod
 from hypnod._runtime.calls import Feed, send
+from hypnod._runtime.transport import BlockingTransport
 from hypnod.v1 import (
     admin_pb2,
     analytics_pb2,
@@ -42,15 +43,18 @@ _LISTINGS = {
 def record(h: hypnod.Client, on_progress: Callable[[float], None]) -> dict[str, Any]:
     """Return the client's namespace in the form that page/recorded.js reads."""
 
+    scope = h._scope
+    transport = cast(BlockingTransport, scope.transport)
+
     def get(request: Message) -> dict[str, Any]:
-        return MessageToDict(h._scope.transport.run(h._scope, send(request, Message)))
+        return MessageToDict(transport.run(scope, send(request, Message)))
 
     def listed(request: Any, field: str) -> Iterator[Any]:
         request.page_size = _PAGE
-        return h._scope.transport.page(h._scope, Feed(request, attrgetter(field)))
+        return transport.page(scope, Feed(request, attrgetter(field)))
 
     status = get(admin_pb2.GetStatusRequest())
-    total, parts = int(status.get("total", 0)), []
+    total, parts = int(status.get("total", 0)), list[str]()
     records: dict[str, Any] = {"status": status, "parts": parts, "memories": []}
     for each in islice(listed(memory_pb2.ListMemoriesRequest(touch=False), "memories"), _MEMORIES):
         records["memories"].append(_row(each))

@@ -13,10 +13,14 @@ import { chip, empty, figures, heading, meta, prose, section } from "./widgets.j
 const CHANGES = 25;
 const ON_MEMORIES = ["faded", "merged", "strengthened", "expired"];
 
+/** The daemon keeps no report of a dry run. */
+const dryRuns = new Map();
+
 export function sleep() {
   async function run(dryRun) {
     const from = location.hash;
     const { report } = await write("Sleep/Consolidate", { dryRun });
+    if (dryRun) dryRuns.set(report.id, report);
     if (location.hash === from) go(changed({ id: report.id }));
   }
   return split({
@@ -61,7 +65,7 @@ function about(report) {
 
 /** A report, and its first changes of each action with the text of what they changed. */
 async function load(id) {
-  const { report } = await read("Sleep/GetSleepReport", { id });
+  const report = dryRuns.get(id) ?? (await read("Sleep/GetSleepReport", { id })).report;
   async function withText(change) {
     const memory = ON_MEMORIES.includes(change.action) && (await getMemory(change.subject).catch(() => null));
     return memory ? { ...change, text: memory.text, href: to("memories", { id: memory.id }) } : change;
