@@ -87,9 +87,40 @@ def test_a_question_in_between_does_not_move_where_the_work_stopped(h):
     talk(h, "a", "Can you build refunds?", "Refunds work for cards.")
     talk(h, "b", "Where did we stop?", "At refunds.")
     talk(h, "c", "What animal is on the logo?", "A wombat.")
+    talk(h, "routine", "run the tests", "All pass.")
     assert "Its last report: Refunds work for cards." in briefing(h)
     talk(h, "d", "Pick up where we stopped", "Refunds work for vouchers too.")
     assert "earlier work.\n- Its last report: Refunds work for vouchers" in briefing(h, "later")
+
+
+@pytest.mark.parametrize("prompt", ["Continue where we left off", "Where did we leave off?"])
+def test_asking_to_go_on_brings_the_briefing(h, prompt):
+    talk(h, "a", "Build refunds", "Refunds work for cards.")
+    h.coding.record_step("next", "prompt", prompt, branch="main")
+    told = h.coding.advise("next", prompt)
+    assert "Its last report: Refunds work for cards." in told
+    assert prompt not in told
+
+
+def test_a_prompt_is_not_handed_back_as_the_change_to_an_old_memory(h):
+    talk(h, "a", "We use Redis for the job queue.", "Done.")
+    h.coding.record_step("next", "prompt", prompt := "Use Postgres for the job queue instead.")
+    h.admin.wait_indexed()
+    told = h.coding.advise("next", prompt)
+    assert "We use Redis" in told
+    assert prompt not in told
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_recalled"),
+    [("Add the voucher table.", False), ("That cost us the whole voucher table once.", True)],
+)
+def test_a_message_is_recalled_only_if_it_adds_to_the_briefing(h, rest, is_recalled):
+    talk(h, "a", f"We decided to keep the vouchers in Postgres. {rest}", "Done.")
+    talk(h, "b", "Fix the footer", "Done.")
+    assert "vouchers in Postgres" in briefing(h)
+    h.admin.wait_indexed()
+    assert (rest in h.coding.advise("next", "Is the voucher table in Postgres?")) == is_recalled
 
 
 def test_a_prompt_does_not_repeat_a_fact_of_the_briefing(h):

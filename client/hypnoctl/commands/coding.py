@@ -42,5 +42,6 @@ def why(session: str | None, limit: int) -> None:
         )
         for hit in each.hits:
             text = one_line(hit.text, _WIDTH) or "(gone)"
-            click.echo(safe(f"  {hit.score:5.2f}  {hit.record} {hit.id}  {text}"))
+            score = f"{hit.score:.2f}" if hit.score else ""  # A briefing is not ranked.
+            click.echo(safe(f"  {score:>5}  {hit.record} {hit.id}  {text}"))
     click.echo("\nTo drop a wrong one: `hypnoctl forget ID`, or `hypnoctl lessons delete ID`.")

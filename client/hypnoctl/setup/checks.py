@@ -53,4 +53,5 @@ def _prove(name: str, commands: list[list[str]]) -> None:
         text=True,
     )
     if done.returncode:
-        raise click.ClickException(f"A hook does not reach the daemon. {done.stderr.strip()}")
+        why = done.stderr.strip().removeprefix("Error: ")
+        raise click.ClickException(why or f"A hook exits with status {done.returncode}.")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hypnod._contract.kinds import Kind
 from hypnod.v1 import lessons_pb2
+from hypnod_daemon.engine.search.sentences import sentences_of
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects import facts
 from hypnod_daemon.subjects.coding import injections
@@ -78,7 +79,7 @@ def for_a_prompt(
 ) -> list[Line]:
     """The few memories that answer a prompt, and that the agent has not seen, in order of time."""
     seen, compacted_at = injections.in_context(view, session)
-    said, briefed = {plain_form(prompt)}, set(map(plain_form, injections.facts_in(view, session)))
+    said, briefed = {plain_form(prompt)}, set(map(plain_form, injections.texts_in(view, session)))
 
     def is_worth_saying(entry: Entry) -> bool:
         row = entry.hit.row
@@ -104,6 +105,15 @@ def for_a_prompt(
         )
         return not other or lifecycle.status_of(other, view.now) != ACTIVE
 
+    def is_in_this_talk(row: MemoryRow) -> bool:
+        return row.session == session and row.at >= compacted_at
+
+    def is_news(row: MemoryRow, text: str, hit: Found) -> bool:
+        # A change to an old memory may be this very prompt.
+        if row.id in seen or (row.kind == Kind.MESSAGE and is_in_this_talk(row)):
+            return False
+        return hit.is_outdated(text) or not _is_told(row, briefed)
+
     # The best are chosen first. Otherwise, asking again would bring ever worse ones.
     best = list(islice((e for e in entries if not e.hit.weak and is_worth_saying(e)), _HITS))
     quotes: dict[MemoryRow, tuple[str, Found]] = {}
@@ -120,8 +130,19 @@ def for_a_prompt(
             " (earlier, since changed)" if hit.is_outdated(text) else "",
         )
         for row, (text, hit) in sorted(quotes.items(), key=lambda each: (each[0].at, each[0].seq))
-        if row.id not in seen and (plain_form(row.text) not in briefed or hit.is_outdated(text))
+        if is_news(row, text, hit)
     ]
+
+
+def _is_told(row: MemoryRow, briefed: set[str]) -> bool:
+    """Whether the agent has it already, or all of it but a request for work that is past."""
+    if plain_form(row.text) in briefed:
+        return True
+    if row.kind != Kind.MESSAGE or is_assistant(row.author, row.metadata):
+        return False
+    sentences = sentences_of(row.text[: 4 * LINE_CHARACTERS])
+    rest = [each for each in sentences if plain_form(each.strip()) not in briefed]
+    return len(rest) < len(sentences) and only_sets_a_task("".join(rest))
 
 
 def _as_shown(hit: Found) -> Shown:

@@ -17,7 +17,7 @@ from hypnod_daemon.subjects.coding.advice import LINE_CHARACTERS, Line, item, me
 from hypnod_daemon.subjects.coding.injections import FACT, MEMORY, Shown
 from hypnod_daemon.subjects.coding.open_items import open_items
 from hypnod_daemon.subjects.coding.personal import rules_in
-from hypnod_daemon.subjects.coding.prompts import asks_to_resume, is_a_question
+from hypnod_daemon.subjects.coding.prompts import asks_to_resume, is_a_question, is_routine
 from hypnod_daemon.subjects.memory import MemoryRow, is_assistant, local_date, memories, one_line
 from hypnod_daemon.subjects.sessions import (
     Lifecycle,
@@ -68,6 +68,7 @@ def _where_it_stopped(view: View, session: Session, zone: tzinfo | None) -> Iter
     said = sorted((row for _, its in talks for row in its), key=lambda row: (row.at, row.seq))
     recent = (row for row in said if row.at > view.now - _OPEN_FOR)
     # A quick question in between does not move the place where the work stopped.
+    talks = [talk for talk in talks if not _only_resumed(talk[1])] or talks
     worked = [talk for talk in talks if talk[0].id == session.id or not _only_asked(view, *talk)]
     last, its = max(worked or talks, key=lambda talk: talk[1][0].at)
     if last.id != session.id:  # After a compaction, the agent has its own summary.
@@ -76,10 +77,15 @@ def _where_it_stopped(view: View, session: Session, zone: tzinfo | None) -> Iter
         yield Line(item("Still open: ", each.text, _ITEM_CHARACTERS), _shown(each.row))
 
 
+def _only_resumed(said: list[MemoryRow]) -> bool:
+    return all(asks_to_resume(row.text) for row in said)
+
+
 def _only_asked(view: View, session: Session, said: list[MemoryRow]) -> bool:
-    """Whether the person only put questions, and the agent changed no file."""
+    """Whether the person only put questions or asked for a routine, and no file was changed."""
     prompts = (row.text for row in said if not is_assistant(row.author, row.metadata))
-    return all(map(is_a_question, prompts)) and not session_work.of(view, "session", session.seq)
+    is_slight = all(is_a_question(each) or is_routine(each) for each in prompts)
+    return is_slight and not session_work.of(view, "session", session.seq)
 
 
 def _last_session(
@@ -90,12 +96,15 @@ def _last_session(
     where = f" on {session.branch}" if session.branch else ""
     label = one_line(f"Last session{where} ({session.agent}, {local_date(last.at, zone)}):")
     asked = (
-        row.text
+        row
         for row in islice(session_messages.in_order(view, session.id), _MESSAGES_READ)
         if not (is_assistant(row.author, row.metadata) or asks_to_resume(row.text))
     )
-    about = session.title or next(asked, "") or "It went on with earlier work."
-    yield Line(item(f"{label} ", about, _ITEM_CHARACTERS), _shown(last))
+    first = next(asked, None)
+    about = session.title or (first.text if first else "It went on with earlier work.")
+    # A request that is quoted whole here need not be recalled for a prompt.
+    quoted = first if first and first.text == about[:_ITEM_CHARACTERS] else last
+    yield Line(item(f"{label} ", about, _ITEM_CHARACTERS), _shown(quoted))
     replies = [row for row in latest_first if is_assistant(row.author, row.metadata)]
     telling = (row for row in replies[:3] if len(row.text) > _A_MERE_ACKNOWLEDGEMENT)
     if reply := next(telling, replies[0] if replies else None):

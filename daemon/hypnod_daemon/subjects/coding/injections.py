@@ -52,10 +52,10 @@ def in_context(view: View, session: str) -> tuple[set[str], int]:
     return {each.id for each in shown}, at
 
 
-def facts_in(view: View, session: str) -> list[str]:
-    """The texts of the facts that are in its context."""
+def texts_in(view: View, session: str) -> list[str]:
+    """The texts of the facts and memories that are in its context."""
     shown, _ = _since_emptied(view, session)
-    return [_quote(view, each) for each in shown if each.record == FACT]
+    return [_quote(view, each) for each in shown if each.record != LESSON]
 
 
 def _since_emptied(view: View, session: str) -> tuple[list[Shown], int]:

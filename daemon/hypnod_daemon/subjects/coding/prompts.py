@@ -14,8 +14,9 @@ _ROUTINE = words_in(
 )
 _RESUMES = re.compile(
     r"(?i)\b(?:where (?:did|were|are|had) (?:we|i|you)(?: (?:stop|get to|leave|left|at)\w*\b|\W*$)"
-    r"|(?:pick up|continue|carry on|resume) (?:from )?where|what(?:'s| is) (?:left|next|still open)"
-    r"\W*$|what (?:were|was) (?:we|i) (?:doing|working on))"
+    r"|(?:pick up|continue|carry on|resume) (?:from )?where(?: (?:we|i|you) (?:left off|stopped))?"
+    r"|what(?:'s| is) (?:left|next|still open)\W*$"
+    r"|what (?:were|was) (?:we|i) (?:doing|working on))"
 )
 _TASK = re.compile(
     r"(?i)\W*(?:(?:ok|okay|now|please|then|and|also)\W+)*(?:add|build|fix|make|write|create|rename"

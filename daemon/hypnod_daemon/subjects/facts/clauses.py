@@ -50,6 +50,7 @@ _ABOUT_THE_TALK = re.compile(
     r"|step (?:away|out)"
     r"|head (?:out|off)|get (?:going|back)|sign off|log off|wrap|call it)\b"
     r"(?! to the| to a| on| for (?!now)| a )|\bgoing to (?:go|head)\b|\bi'd (?:like|love) to\b"
+    r"|\bwhere (?:we|i) (?:left off|stopped)\b"
     r"|\bmy (?:day|morning|afternoon|evening|week|mind|attention|pleasure|end)\b"
 )
 
