@@ -1,5 +1,6 @@
 """Hooks and the MCP server as whole processes."""
 
+import compileall
 import json
 import subprocess
 import sys
@@ -9,43 +10,55 @@ from statistics import median
 from tests.hypnoctl.test_projects import repository
 from tests.integrations.mock_models import MockModel
 from tests.integrations.real_agents import ClaudeCode
-from tests.support import BIN
+from tests.support import BIN, ROOT
 
 from . import stage
 from .knowledge import in_turns, output_of
 
 
-def hooks(_options):
-    prompts = stage.queries(20)
+def compile_the_client():
+    """As pip does on install. Where Python may not write bytecode, each process would compile."""
+    compileall.compile_dir(ROOT / "client", quiet=1)
 
-    def hook(home, event, **fields):
-        given = json.dumps({"session_id": "s", "hook_event_name": event, "cwd": "/", **fields})
-        command = [BIN / "hypnoctl", "hook", "--home", home]
-        subprocess.run(command, input=given.encode(), capture_output=True, check=True)
+
+def hooks(_options):
+    """Each event's process in a repository, against one that only imports grpc."""
+    compile_the_client()
+    count = 60
+    texts = stage.queries(1000)
+
+    def hook(home, n, event, **fields):
+        given = {"session_id": f"s{n // 5}", "hook_event_name": event, "cwd": str(shop), **fields}
+        command = [BIN / "hypnoctl", "hook", "--home", home, "-n", "bench"]
+        done = subprocess.run(command, input=json.dumps(given).encode(), capture_output=True)
+        assert not done.stderr or home != daemon.home, done.stderr
 
     with stage.scratch() as folder, stage.daemon_in(folder / "home") as daemon:
-        h, home = daemon.client(), daemon.home
-        h.remember_many({"text": text} for text in stage.queries(1000))
+        h, home, shop = daemon.client("bench"), daemon.home, repository(folder / "shop")
+        h.remember_many({"text": text} for text in texts)
         h.admin.wait_indexed()
         bash = {"tool_name": "Bash", "tool_input": {"command": "make"}}
         steps = {
             "import grpc": lambda n: subprocess.run([sys.executable, "-c", "import grpc"]),
-            "SessionStart": lambda n: hook(home, "SessionStart"),
-            "UserPromptSubmit": lambda n: hook(home, "UserPromptSubmit", prompt=prompts[n]),
+            "import json": lambda n: subprocess.run([sys.executable, "-c", "import json"]),
+            "SessionStart": lambda n: hook(home, n, "SessionStart"),
+            "UserPromptSubmit": lambda n: hook(home, n, "UserPromptSubmit", prompt=texts[n]),
             "PostToolUseFailure": lambda n: hook(
-                home, "PostToolUseFailure", error=output_of(n), **bash
+                home, n, "PostToolUseFailure", error=output_of(n), **bash
             ),
-            "PostToolUse": lambda n: hook(home, "PostToolUse", **bash),
-            "SessionEnd": lambda n: hook(home, "SessionEnd"),
+            "PostToolUse": lambda n: hook(home, n, "PostToolUse", **bash),
+            "Stop": lambda n: hook(home, n, "Stop", last_assistant_message=texts[-n]),
             "with no daemon": lambda n: hook(
-                folder / "none", "UserPromptSubmit", prompt=prompts[n]
+                folder / "none", n, "UserPromptSubmit", prompt=texts[n]
             ),
         }
-        return in_turns(steps, count=20, at_once=1)
+        took = in_turns(steps, count, at_once=1)
+    return {"ms": took, "/ import grpc": {name: took[name] / took["import grpc"] for name in took}}
 
 
 def mcp(_options):
     """From the start of the server's process to its end, against one that only imports grpc."""
+    compile_the_client()
     opening = [
         {"id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18"}},
         {"method": "notifications/initialized"},
@@ -76,6 +89,7 @@ def tool_calls(_options):
     if not ClaudeCode.installed():
         print("Claude Code is not installed; scripts/agents.sh installs it.")
         return {}
+    compile_the_client()
     with (
         stage.scratch() as folder,
         stage.daemon_in(folder / "home") as daemon,

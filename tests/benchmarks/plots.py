@@ -6,7 +6,7 @@ from tests.support import ROOT
 
 FOLDER = ROOT / "docs" / "plots"
 OURS, OTHERS = "#4c56c0", "#a9adb8"
-PEERS = ("Chroma", "LangGraph", "SQLite", "empty RPC", "fsync", "import grpc")
+PEERS = ("Chroma", "LangGraph", "SQLite", "empty RPC", "fsync", "import ")
 
 
 def across(figures, name):
@@ -42,7 +42,7 @@ PANELS = {
     "cliff": lambda f: {"Episodes to the best path (less is better)": f},
     "planner": lambda f: {"Clients' p99, ms": f["p99 ms"]},
     "transfer": lambda f: {name: across(f, name) for name in ("records/s", "client MB")},
-    "hooks": lambda f: {"One process, median ms": f},
+    "hooks": lambda f: {"One process, median ms": f["ms"]},
     "sharing": lambda f: {"Memories/s": f["memories/s"], "A write, median ms": f["write ms"]},
     "agreement": lambda f: {"Top ten the same as scoring everything": f},
     "sizes": lambda f: {
