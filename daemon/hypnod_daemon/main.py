@@ -98,3 +98,13 @@ def restore(paths: Paths, file: Path, revive_erased: bool) -> None:
         click.echo(f"{erased:,} thing(s) in it had been erased since, and stay so.")
     if kept:
         click.echo(f"The file that it replaced is now {kept}.")
+
+
+@main.command(hidden=True)
+@click.pass_obj
+def prepare_records(paths: Paths) -> None:
+    """Work for a daemon that imports."""
+    from hypnod_daemon import app
+    from hypnod_daemon.engine.export import workers
+
+    workers.work(app.build(paths).records)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, pairwise
 
 import hypnod
 from hypnoctl.importers.target import Item
@@ -90,11 +91,11 @@ def load(
     on_progress: Callable[[int], None],
 ) -> None:
     done = 0
-    for batch in _batches(_until_unreadable(items, account)):
+    for batch, following in pairwise(chain(_batches(_until_unreadable(items, account)), [[]])):
         namespace = next((item.namespace for item in batch if item.namespace), h.namespace)
         if namespace not in account.namespaces[-1:]:
             account.namespaces.append(namespace)
-        _send(h.scoped(namespace), batch, account, dry_run=dry_run)
+        _send(h.scoped(namespace), batch, following, account, dry_run=dry_run)
         on_progress(done := done + sum(item.rows for item in batch))
 
 
@@ -125,15 +126,17 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield batch
 
 
-def _send(h: hypnod.Client, batch: list[Item], account: Account, *, dry_run: bool) -> None:
-    lines = [line for item in batch for line in item.lines]
+def _send(
+    h: hypnod.Client, batch: list[Item], following: list[Item], account: Account, *, dry_run: bool
+) -> None:
+    lines, later = ([line for item in each for line in item.lines] for each in (batch, following))
     present: set[int] = set()
     refused: dict[int, str] = {}
     adjusted: dict[int, str] = {}
     for first in range(0, len(lines), limits.BATCH_ITEMS):
-        reply = h.transfer.import_records(
-            lines[first : first + limits.BATCH_ITEMS], dry_run=dry_run
-        )
+        last = first + limits.BATCH_ITEMS
+        next_lines = (lines[last:] or later)[: limits.BATCH_ITEMS]
+        reply = h.transfer.import_records(lines[first:last], dry_run=dry_run, next_lines=next_lines)
         present |= {first + index for index in reply.present}
         refused |= {first + index: why for index, why in reply.refused.items()}
         adjusted |= {first + index: how for index, how in reply.adjusted.items()}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hypnod._contract import limits
 from hypnod._runtime.calls import Calls, Feed, Mode, Steps, call, listing, send
 from hypnod.v1 import transfer_pb2 as pb
 
@@ -43,11 +44,17 @@ class Transfer(Calls[Mode]):
         )
 
     @call
-    def import_records(self, lines: Sequence[bytes], *, dry_run: bool = False) -> Steps[Imported]:
-        """Import up to 1,000 records, each a line of JSON without its line ending."""
-        request = pb.ImportRecordsRequest(
-            lines=b"".join(line + b"\n" for line in lines), dry_run=dry_run
-        )
+    def import_records(
+        self, lines: Sequence[bytes], *, dry_run: bool = False, next_lines: Sequence[bytes] = ()
+    ) -> Steps[Imported]:
+        """Import up to 1,000 records, each a line of JSON without its line ending.
+
+        A long import is quicker if each call gives the `lines` of the next as `next_lines`.
+        """
+        now, then = b"\n".join([*lines, b""]), b"\n".join([*next_lines, b""])
+        request = pb.ImportRecordsRequest(lines=now, dry_run=dry_run)
+        if len(now) + len(then) <= limits.LINES_BYTES:
+            request.next_lines = then
         reply = yield from send(request, pb.ImportRecordsResponse)
         refused, adjusted = (
             {each.index: each.reason for each in its} for its in (reply.refused, reply.adjusted)

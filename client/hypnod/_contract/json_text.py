@@ -12,7 +12,7 @@ from hypnod._contract.errors import InvalidArgument
 
 def to_json(value: Any) -> str:
     """A value in the one spelling in which JSON is stored and compared."""
-    return json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+    return _ENCODER.encode(value)
 
 
 def parse_object(what: str, text: str) -> dict[str, Any]:
@@ -56,4 +56,5 @@ def _finite(spelling: str) -> float:
     return number
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from hypnod.v1 import options_pb2 as hypnod_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hypnod/v1/transfer.proto\x12\thypnod.v1\x1a\x17hypnod/v1/options.proto\"I\n\x14\x45xportRecordsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\npage_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\"{\n\x15\x45xportRecordsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x13\n\x05lines\x18\x03 \x01(\x0c\x42\x04\xc8\xf3\x18\r\x12\r\n\x05\x63ount\x18\x04 \x01(\x05\x12\r\n\x05total\x18\x05 \x01(\x03\"\x8b\x01\n\x14ImportRecordsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x1a\n\x05lines\x18\x04 \x01(\x0c\x42\x0b\xc8\xf3\x18\r\xd0\xf3\x18\x80\x80\x80\x0f\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\"4\n\rRecordOutcome\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x14\n\x06reason\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x06\"\x91\x01\n\x15ImportRecordsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07present\x18\x02 \x03(\x05\x12)\n\x07refused\x18\x03 \x03(\x0b\x32\x18.hypnod.v1.RecordOutcome\x12*\n\x08\x61\x64justed\x18\x04 \x03(\x0b\x32\x18.hypnod.v1.RecordOutcome2\xb9\x01\n\x0fTransferService\x12R\n\rExportRecords\x12\x1f.hypnod.v1.ExportRecordsRequest\x1a .hypnod.v1.ExportRecordsResponse\x12R\n\rImportRecords\x12\x1f.hypnod.v1.ImportRecordsRequest\x1a .hypnod.v1.ImportRecordsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hypnod/v1/transfer.proto\x12\thypnod.v1\x1a\x17hypnod/v1/options.proto\"I\n\x14\x45xportRecordsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\npage_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\"{\n\x15\x45xportRecordsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x1d\n\x0fnext_page_token\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x0e\x12\x13\n\x05lines\x18\x03 \x01(\x0c\x42\x04\xc8\xf3\x18\r\x12\r\n\x05\x63ount\x18\x04 \x01(\x05\x12\r\n\x05total\x18\x05 \x01(\x03\"\xac\x01\n\x14ImportRecordsRequest\x12\x17\n\tnamespace\x18\x01 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x13\n\x05\x61gent\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x18\n\nrequest_id\x18\x03 \x01(\tB\x04\xc8\xf3\x18\x02\x12\x1a\n\x05lines\x18\x04 \x01(\x0c\x42\x0b\xc8\xf3\x18\r\xd0\xf3\x18\x80\x80\x80\x0f\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12\x1f\n\nnext_lines\x18\x06 \x01(\x0c\x42\x0b\xc8\xf3\x18\r\xd0\xf3\x18\x80\x80\x80\x0f\"4\n\rRecordOutcome\x12\r\n\x05index\x18\x01 \x01(\x05\x12\x14\n\x06reason\x18\x02 \x01(\tB\x04\xc8\xf3\x18\x06\"\x91\x01\n\x15ImportRecordsResponse\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x0f\n\x07present\x18\x02 \x03(\x05\x12)\n\x07refused\x18\x03 \x03(\x0b\x32\x18.hypnod.v1.RecordOutcome\x12*\n\x08\x61\x64justed\x18\x04 \x03(\x0b\x32\x18.hypnod.v1.RecordOutcome2\xb9\x01\n\x0fTransferService\x12R\n\rExportRecords\x12\x1f.hypnod.v1.ExportRecordsRequest\x1a .hypnod.v1.ExportRecordsResponse\x12R\n\rImportRecords\x12\x1f.hypnod.v1.ImportRecordsRequest\x1a .hypnod.v1.ImportRecordsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,6 +38,8 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_IMPORTRECORDSREQUEST'].fields_by_name['request_id']._serialized_options = b'\310\363\030\002'
   _globals['_IMPORTRECORDSREQUEST'].fields_by_name['lines']._options = None
   _globals['_IMPORTRECORDSREQUEST'].fields_by_name['lines']._serialized_options = b'\310\363\030\r\320\363\030\200\200\200\017'
+  _globals['_IMPORTRECORDSREQUEST'].fields_by_name['next_lines']._options = None
+  _globals['_IMPORTRECORDSREQUEST'].fields_by_name['next_lines']._serialized_options = b'\310\363\030\r\320\363\030\200\200\200\017'
   _globals['_RECORDOUTCOME'].fields_by_name['reason']._options = None
   _globals['_RECORDOUTCOME'].fields_by_name['reason']._serialized_options = b'\310\363\030\006'
   _globals['_EXPORTRECORDSREQUEST']._serialized_start=64
@@ -45,11 +47,11 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_EXPORTRECORDSRESPONSE']._serialized_start=139
   _globals['_EXPORTRECORDSRESPONSE']._serialized_end=262
   _globals['_IMPORTRECORDSREQUEST']._serialized_start=265
-  _globals['_IMPORTRECORDSREQUEST']._serialized_end=404
-  _globals['_RECORDOUTCOME']._serialized_start=406
-  _globals['_RECORDOUTCOME']._serialized_end=458
-  _globals['_IMPORTRECORDSRESPONSE']._serialized_start=461
-  _globals['_IMPORTRECORDSRESPONSE']._serialized_end=606
-  _globals['_TRANSFERSERVICE']._serialized_start=609
-  _globals['_TRANSFERSERVICE']._serialized_end=794
+  _globals['_IMPORTRECORDSREQUEST']._serialized_end=437
+  _globals['_RECORDOUTCOME']._serialized_start=439
+  _globals['_RECORDOUTCOME']._serialized_end=491
+  _globals['_IMPORTRECORDSRESPONSE']._serialized_start=494
+  _globals['_IMPORTRECORDSRESPONSE']._serialized_end=639
+  _globals['_TRANSFERSERVICE']._serialized_start=642
+  _globals['_TRANSFERSERVICE']._serialized_end=827
 # @@protoc_insertion_point(module_scope)

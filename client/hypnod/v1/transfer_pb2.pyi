@@ -68,6 +68,7 @@ class ImportRecordsRequest(google.protobuf.message.Message):
     REQUEST_ID_FIELD_NUMBER: builtins.int
     LINES_FIELD_NUMBER: builtins.int
     DRY_RUN_FIELD_NUMBER: builtins.int
+    NEXT_LINES_FIELD_NUMBER: builtins.int
     namespace: builtins.str
     agent: builtins.str
     request_id: builtins.str
@@ -75,6 +76,10 @@ class ImportRecordsRequest(google.protobuf.message.Message):
     """JSON Lines: up to 1,000 records and 30 MiB."""
     dry_run: builtins.bool
     """Only check each record by itself, and see whether it is there."""
+    next_lines: builtins.bytes
+    """The `lines` of the call that will follow, which the daemon may prepare meanwhile. This call
+    adds none of them.
+    """
     def __init__(
         self,
         *,
@@ -83,8 +88,9 @@ class ImportRecordsRequest(google.protobuf.message.Message):
         request_id: builtins.str = ...,
         lines: builtins.bytes = ...,
         dry_run: builtins.bool = ...,
+        next_lines: builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["agent", b"agent", "dry_run", b"dry_run", "lines", b"lines", "namespace", b"namespace", "request_id", b"request_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["agent", b"agent", "dry_run", b"dry_run", "lines", b"lines", "namespace", b"namespace", "next_lines", b"next_lines", "request_id", b"request_id"]) -> None: ...
 
 global___ImportRecordsRequest = ImportRecordsRequest
 

@@ -15,6 +15,7 @@ from hypnod_daemon.engine.dispatch import Dispatcher, PrivacySettings
 from hypnod_daemon.engine.erasing import Erasing
 from hypnod_daemon.engine.export import records
 from hypnod_daemon.engine.export.catalogue import Catalogue
+from hypnod_daemon.engine.export.preparer import Preparer
 from hypnod_daemon.engine.health import Health
 from hypnod_daemon.engine.jobs import scheduler
 from hypnod_daemon.engine.jobs.hooks import HookBus
@@ -78,6 +79,7 @@ class Engine:
         self.upgrade = Upgrade(store, self.model, self.backlog, self.indexes, self.corpora)
 
         self.records = Catalogue(ByName(added.records), added.unexported)
+        self.preparer = Preparer(self.records, paths.home)
         self.erasing = Erasing(store, paths, ByName(added.erasers), added.after_erasing)
         postgres = config.section("postgres", PostgresSettings())
         self.sharing = Sharing(store, postgres, ByName(added.shared), self.erasing.remove_traces)

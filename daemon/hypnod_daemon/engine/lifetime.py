@@ -54,4 +54,5 @@ async def working(engine: Engine) -> AsyncIterator[None]:
             task.cancel()
         await asyncio.wait(tasks)
         await engine.backlog.stop()
+        await engine.preparer.stop()
         await engine.sharing.postgres.close()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
-
 from hypnod._contract import limits
 from hypnod.v1 import transfer_pb2 as pb
 from hypnod_daemon.engine.engine import Engine
@@ -56,11 +54,12 @@ class TransferService(Service):
     async def import_records(
         self, call: Call, request: pb.ImportRecordsRequest
     ) -> pb.ImportRecordsResponse:
-        catalogue, redactor = self._catalogue, call.redactor
-        content = request.lines.removesuffix(b"\n")
-        limits.require_within("lines", content.count(b"\n") + 1, limits.BATCH_ITEMS, "records")
-        batch = await asyncio.to_thread(
-            lambda: [catalogue.prepare(line, redactor) for line in content.split(b"\n") if content]
+        catalogue = self._catalogue
+        for field in ("lines", "next_lines"):
+            count = getattr(request, field).removesuffix(b"\n").count(b"\n") + 1
+            limits.require_within(field, count, limits.BATCH_ITEMS, "records")
+        batch = await self._engine.preparer.prepare(
+            request.lines, request.next_lines, call.redactor
         )
 
         def absent(view: View) -> list[Outcome]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -56,10 +56,14 @@ Outcome = bool | Adjusted | str
 class Prepared(NamedTuple):
     """A line of an import that has been checked and is ready to be added."""
 
-    records: Records
+    type: str
     row: Record
     # The fields that get their values when it is written.
     missing: dict[str, Missing]
+
+
+# For each line of an import, its record or why it is refused.
+Batch = list[Prepared | str]
 
 
 class Catalogue:
@@ -102,8 +106,12 @@ class Catalogue:
                         record[day] = today - stored
                 yield name, position, f"{_ENCODER.encode({'record': name} | record)}\n".encode()
 
-    def prepare(self, line: bytes, redactor: Redactor) -> Prepared | str:
-        """Parse and check a line of an import. Return the record, or why it is refused."""
+    def prepare_all(self, lines: bytes, redactor: Redactor) -> Batch:
+        """Parse, check, redact and analyse JSON Lines. It needs no database."""
+        lines = lines.removesuffix(b"\n")
+        return [self._prepare(line, redactor) for line in lines.split(b"\n")] if lines else []
+
+    def _prepare(self, line: bytes, redactor: Redactor) -> Prepared | str:
         try:
             record = json.loads(line)
         except (ValueError, RecursionError):
@@ -118,9 +126,9 @@ class Catalogue:
         except _UNUSABLE:
             return "Its fields do not fit together."
         missing = {field: value for field, value in row.items() if type(value) is Missing}
-        return Prepared(self.types[name], row, missing)
+        return Prepared(name, row, missing)
 
-    def add_all(self, tx: Transaction, batch: Sequence[Prepared | str]) -> list[Outcome]:
+    def add_all(self, tx: Transaction, batch: Batch) -> list[Outcome]:
         if not any(isinstance(each, Prepared) and not self.exists(tx, each) for each in batch):
             return [each if isinstance(each, str) else False for each in batch]
         # Versions are kept as they were, so the store's own must come after them all.
@@ -128,7 +136,7 @@ class Catalogue:
             each.row[name]
             for each in batch
             if isinstance(each, Prepared)
-            for name in self._revisions[each.records.name]
+            for name in self._revisions[each.type]
         )
         highest = max((value for value in given if isinstance(value, int)), default=0)
         revision = tx.emit(IMPORTED_EVENT, "", after=highest)
@@ -141,17 +149,17 @@ class Catalogue:
             outcomes = [
                 each if isinstance(each, str) else tried(tx, partial(add, each)) for each in batch
             ]
-        if any(isinstance(each, Prepared) and self._days[each.records.name] for each in batch):
+        if any(isinstance(each, Prepared) and self._days[each.type] for each in batch):
             active_days.ensure_started(tx)
         return outcomes
 
     def exists(self, view: View, prepared: Prepared) -> bool:
-        records, row, missing = prepared
+        type, row, missing = prepared
         # Left to default, a time is never the same twice.
-        return records.exists(view, row | dict.fromkeys(missing) if missing else row)
+        return self.types[type].exists(view, row | dict.fromkeys(missing) if missing else row)
 
     def _add(self, tx: Transaction, revision: int, prepared: Prepared) -> Outcome:
-        records, row, missing = prepared
+        records, row, missing = self.types[prepared.type], prepared.row, prepared.missing
         for name, default in missing.items():
             row[name] = tx.now if default is Missing.NOW else revision
         missing.clear()

@@ -59,10 +59,8 @@ class Reference(NamedTuple):
     column: str = "id"
 
     def seq_of(self, view: View, value: str) -> int | None:
-        sql = (
-            f"SELECT seq FROM {self.table} WHERE namespace = :namespace AND {self.column} = :value"
-        )
-        seq: int | None = view.value(sql, value=value)
+        sql = f"SELECT seq FROM {self.table} WHERE namespace = ? AND {self.column} = ? LIMIT 1"
+        seq: int | None = view.connection.execute(sql, (view.namespace, value)).get
         return seq
 
     def require(self, view: View, value: str) -> int:
@@ -101,6 +99,8 @@ class TableRecords(Records):
     def __post_init__(self) -> None:
         self.tables += (self.table, *(each.table for each in self.children.values()))
         self._columns = dict(self.fields)
+        same = "".join(f" AND {name} = ?" for name in self.key)
+        self._find = f"SELECT 1 FROM {self.table} WHERE namespace = ?{same} LIMIT 1"
         self.fields = self._columns | {
             name: f.children(each.fields) for name, each in self.children.items()
         }
@@ -137,16 +137,11 @@ class TableRecords(Records):
         return row | self.derive(row)
 
     def exists(self, view: View, row: Record) -> bool:
-        key = {
-            name: to.seq_of(view, row[name]) if (to := self.references.get(name)) else row[name]
+        key = [
+            to.seq_of(view, row[name]) if (to := self.references.get(name)) else row[name]
             for name in self.key
-        }
-        same = "".join(f" AND {name} = :{name}" for name in key)
-        return bool(
-            view.value(
-                f"SELECT 1 FROM {self.table} WHERE namespace = :namespace{same} LIMIT 1", **key
-            )
-        )
+        ]
+        return bool(view.connection.execute(self._find, (view.namespace, *key)).get)
 
     def add(self, tx: Transaction, row: Record) -> None:
         columns = {name: value for name, value in row.items() if name not in self.children}

@@ -14,7 +14,8 @@ from hypnod_daemon.subjects.memory import Draft, Writing
 
 def _version(tx: Transaction, row: Record) -> Record:
     """An imported datum's version: the one in its record, unless another datum has that."""
-    is_free = row["version"] and not tx.value("SELECT 1 FROM data WHERE version = :version", **row)
+    version = row["version"]
+    is_free = version and not tx.value("SELECT 1 FROM data WHERE version = :it", it=version)
     return {} if is_free else {"version": tx.emit("data.put", row["id"], parent=row["parent"])}
 
 
