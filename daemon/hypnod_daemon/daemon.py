@@ -20,6 +20,7 @@ from hypnod_daemon.engine.ownership import claim_socket, own_home
 from hypnod_daemon.engine.sharing import restoring
 from hypnod_daemon.engine.store import migrations
 from hypnod_daemon.engine.store.restore import Restored, restore
+from hypnod_daemon.frontends.direct import DirectServer
 from hypnod_daemon.frontends.grpc import Server
 from hypnod_daemon.frontends.hooks import HookServer
 
@@ -49,7 +50,9 @@ async def serve(engine: Engine) -> None:
         claim_socket(paths.socket)
         server = Server(engine.dispatcher)
         hooks = HookServer(engine.dispatcher, paths.hook_socket)
-        await hooks.start()  # First, so that whoever finds the other socket finds this one too.
+        direct = DirectServer(engine.dispatcher, paths.direct_socket)
+        await hooks.start()  # First, so that whoever finds the gRPC socket finds these too.
+        await direct.start()
         await server.start(paths)
         async with lifetime.working(engine):
             watchdog = asyncio.create_task(feed_watchdog(engine.store.is_alive))
@@ -58,7 +61,7 @@ async def serve(engine: Engine) -> None:
             notify("STOPPING=1")
             log.info("draining")
             hooks.stop()
-            await asyncio.gather(server.stop(), engine.sleeper.stop())
+            await asyncio.gather(server.stop(), direct.stop(), engine.sleeper.stop())
         watchdog.cancel()
     log.info("stopped")
 

@@ -24,8 +24,10 @@ def test_the_home_and_socket_are_private(start, tmp_path):
     daemon = start(home=tmp_path / "a b%20#é")
     assert daemon.client().remember("works")
     assert stat.S_IMODE(daemon.home.stat().st_mode) == 0o700
-    assert stat.S_IMODE(daemon.socket.stat().st_mode) == 0o600
-    assert list(daemon.socket.parent.iterdir()) == [daemon.socket]
+    modes = {
+        each.name: stat.S_IMODE(each.stat().st_mode) for each in daemon.socket.parent.iterdir()
+    }
+    assert modes == dict.fromkeys(("hypnod.sock", "hypnod.sock.direct", "hypnod.hook"), 0o600)
 
 
 def test_a_second_daemon_refuses_and_names_the_first(daemon, tmp_path):

@@ -71,3 +71,19 @@ class DeadlineExceeded(Error):
 
 
 BY_CODE: dict[str, type[Error]] = {error.code: error for error in Error.__subclasses__()}
+
+# gRPC's clients refuse trailers over 8 KiB, and a message travels in them twice, escaped.
+_MESSAGE_BYTES = 1200
+
+
+def message_of(error: Error) -> str:
+    """As much of an error's message as the daemon sends."""
+    return str(error).encode(errors="replace")[:_MESSAGE_BYTES].decode(errors="ignore")
+
+
+def received(code: str, message: str, reason: str, details: dict[str, str]) -> Error:
+    """The error that the daemon raised, from the parts that it sent."""
+    error = BY_CODE.get(code, Error)(message, reason)
+    error.may_have_applied = details.pop("may_have_applied", "") == "True"
+    error.details = details
+    return error

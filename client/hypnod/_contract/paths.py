@@ -44,6 +44,11 @@ class Paths:
         return self.socket.with_name(self.socket.name.removesuffix(".sock") + ".hook")
 
     @property
+    def direct_socket(self) -> Path:
+        """Where the daemon answers the Python client's single calls, without gRPC."""
+        return self.socket.with_name(self.socket.name + ".direct")
+
+    @property
     def config(self) -> Path:
         return self.home / "config.toml"
 

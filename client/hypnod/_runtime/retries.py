@@ -74,10 +74,14 @@ class Attempts:
             error = self._unanswered()
         else:
             error = _error_from_status(failure)
+        raise self.about_request(error) from None
+
+    def about_request(self, error: errors.Error) -> errors.Error:
+        """Add to an error what the caller needs to repeat the request."""
         error.request_id = getattr(self._request, "request_id", None)
         if error.may_have_applied:
             error.extend("The write may have been applied; repeat it with this error's request_id.")
-        raise error from None
+        return error
 
     def _unanswered(self) -> errors.Error:
         error: errors.Error
@@ -105,7 +109,4 @@ def _error_from_status(failure: Any) -> errors.Error:
     info = error_details_pb2.ErrorInfo()
     if status := rpc_status.from_call(failure):
         any(detail.Unpack(info) for detail in status.details)
-    error = errors.BY_CODE.get(failure.code().name, errors.Error)(failure.details(), info.reason)
-    error.details = dict(info.metadata)
-    error.may_have_applied = error.details.pop("may_have_applied", "") == "True"
-    return error
+    return errors.received(failure.code().name, failure.details(), info.reason, dict(info.metadata))

@@ -15,6 +15,7 @@ from hypnod._contract.paths import Paths
 from hypnod._contract.version import __version__
 from hypnod._contract.wire import route
 from hypnod._runtime.calls import Feed, Scope, Steps, new_request_id
+from hypnod._runtime.direct import DirectLine
 from hypnod._runtime.retries import PAUSE_SECONDS, Attempts, Endpoint
 
 if TYPE_CHECKING:
@@ -134,12 +135,21 @@ def ping() -> Any:
 class BlockingTransport(Transport):
     """Runs the calls of a `Client`, blocking the calling thread."""
 
+    def __init__(self, paths: Paths, endpoint: Endpoint) -> None:
+        super().__init__(paths, endpoint)
+        self._lines: dict[int, DirectLine] = {}
+
+    def _line(self) -> DirectLine:
+        pid = os.getpid()
+        return self._lines.get(pid) or self._lines.setdefault(pid, DirectLine(self._paths))
+
     def _open_channel(self) -> Any:
         return grpc.insecure_channel(self._address, CHANNEL_OPTIONS)
 
     def close(self) -> None:
         if channel := self._release():
             channel.close()
+        self._line().close()
 
     def run(self, scope: Scope, steps: Steps[T]) -> T:
         return _drive(steps, lambda request: self._exchange(scope, request))
@@ -182,6 +192,8 @@ class BlockingTransport(Transport):
 
     def _send(self, request: Any, started: float) -> Any:
         attempts = Attempts(self._endpoint, request, started)
+        if attempts.may_send() and (reply := self._line().send(request, attempts)) is not None:
+            return reply
         while True:
             if attempts.may_send():
                 try:

@@ -20,8 +20,6 @@ from hypnod._contract.version import __version__
 from hypnod_daemon.engine.dispatch import Dispatcher, Method
 
 _DRAIN_SECONDS = 10
-# Clients refuse trailers over 8 KiB, and a message travels in them twice, escaped.
-_MESSAGE_BYTES = 1200
 
 
 class Server:
@@ -118,7 +116,7 @@ async def _abort(context: Any, error: errors.Error) -> NoReturn:
             reason=error.reason, domain=errors.DOMAIN, metadata=error.details
         )
     )
-    message = str(error).encode(errors="replace")[:_MESSAGE_BYTES].decode(errors="ignore")
+    message = errors.message_of(error)
     code = grpc.StatusCode[error.code].value[0]
     status = rpc_status.to_status(status_pb2.Status(code=code, message=message, details=[detail]))
     await context.abort(status.code, status.details, status.trailing_metadata)
