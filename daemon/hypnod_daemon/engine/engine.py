@@ -29,6 +29,7 @@ from hypnod_daemon.engine.search.backlog import Backlog
 from hypnod_daemon.engine.search.cache import IndexCache, IndexSettings
 from hypnod_daemon.engine.search.model import Model
 from hypnod_daemon.engine.search.model_files import ModelSettings
+from hypnod_daemon.engine.search.snapshots import Snapshots
 from hypnod_daemon.engine.search.upgrade import Upgrade
 from hypnod_daemon.engine.sharing.sharing import PostgresSettings, Sharing
 from hypnod_daemon.engine.sleep import journal
@@ -75,7 +76,9 @@ class Engine:
         self.model = Model(store, self.health, config.section("model", ModelSettings()), paths.home)
         self.corpora = ByName(added.corpora)
         self.backlog = Backlog(store, self.model, self.corpora)
-        self.indexes = IndexCache(store, self.model, config.section("index", IndexSettings()))
+        self.snapshots = Snapshots(store, paths.home / "indexes")
+        index = config.section("index", IndexSettings())
+        self.indexes = IndexCache(store, self.model, self.snapshots, index)
         self.upgrade = Upgrade(store, self.model, self.backlog, self.indexes, self.corpora)
 
         self.records = Catalogue(ByName(added.records), added.unexported)
@@ -110,7 +113,7 @@ class Engine:
             pruners=[receipts.prune, self.spool.prune],
             jobs=[Job("prune", int(jobs.prune_hours * HOUR), self.housekeeping.run)],
             before_sleep=[self.backlog.drain],
-            after_erasing=[self.spool.scrub],
+            after_erasing=[self.spool.scrub, self.snapshots.remove_traces],
             erasers=[namespaces.ERASER, refusals.ERASER],
         )
         if self.sleep_schedule.is_on:

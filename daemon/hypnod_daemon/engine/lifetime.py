@@ -6,8 +6,14 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import structlog
+
+from hypnod._contract.errors import Error
 from hypnod_daemon.engine.engine import Engine
+from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.ownership import own_home
+
+log = structlog.get_logger()
 
 
 @asynccontextmanager
@@ -19,6 +25,7 @@ async def opened(engine: Engine) -> AsyncIterator[None]:
             engine.model.choose()
             await engine.store.checkpoint()  # A crash may have come between an erase and its scrub.
             engine.reports.remove_litter()
+            engine.snapshots.tidy()
             await engine.sleeper.start()
             await engine.hooks.start()
             engine.store.keep_reserve()
@@ -35,6 +42,7 @@ async def working(engine: Engine) -> AsyncIterator[None]:
         *engine.upgrade.background,
         *engine.hooks.background,
         ("erasing from the backups", engine.erasing.keep_finishing),
+        ("saving the indexes", engine.indexes.keep_saving),
         ("the spool", engine.spool.keep_draining),
     ]
     if engine.sharing.is_on:
@@ -54,5 +62,9 @@ async def working(engine: Engine) -> AsyncIterator[None]:
             task.cancel()
         await asyncio.wait(tasks)
         await engine.backlog.stop()
+        try:
+            await engine.indexes.save()
+        except (Error, OSError) as error:  # The next start is only slower.
+            log.warning("an index's snapshot was not saved", cause=describe(error))
         await engine.preparer.stop()
         await engine.sharing.postgres.close()

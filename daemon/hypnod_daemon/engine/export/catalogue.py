@@ -27,7 +27,10 @@ _ENGINES_OWN = {
     **dict.fromkeys(
         ("meta", "migrations", "models", "jobs", "hooks", "erasures"), "about this file"
     ),
-    **dict.fromkeys(("namespaces", "documents", "backlog", "tallies"), "derived from the rest"),
+    **dict.fromkeys(
+        ("namespaces", "documents", "backlog", "tallies", "snapshots", "snapshot_changes"),
+        "derived from the rest",
+    ),
     **dict.fromkeys(
         ("receipts", "receipt_ids", "spool_cursors", "refused_writes"), "about calls to this daemon"
     ),

@@ -32,14 +32,19 @@ def positions_of(wanted: ArrayLike, ascending: Ints) -> Ints:
     return found
 
 
-def best(scores: NDArray[Any], count: int) -> Ints:
+def best(scores: NDArray[Any], count: int, among: Mask | None = None) -> Ints:
     """The positions of the `count` highest scores, in no order."""
-    if count >= len(scores):
-        return np.arange(len(scores))
-    if len(scores) > 4 * _STRIDE * count:
+    sample = scores[::_STRIDE] if among is None else scores[::_STRIDE][among[::_STRIDE]]
+    if len(sample) > 4 * count + 8:
         # A sample gives a bar that about twice as many clear, which spares ordering the rest.
         rank = 2 * count // _STRIDE + 8
-        above = np.flatnonzero(scores > np.partition(scores[::_STRIDE], -rank)[-rank])
+        above = np.flatnonzero(scores > np.partition(sample, -rank)[-rank])
+        above = above if among is None else above[among[above]]
         if len(above) >= count:
             return above[np.argpartition(scores[above], -count)[-count:]]
+    if among is not None:
+        slots = np.flatnonzero(among)
+        return slots[best(scores.take(slots), count)]
+    if count >= len(scores):
+        return np.arange(len(scores))
     return np.argpartition(scores, -count)[-count:]

@@ -10,11 +10,14 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self, TypeVar
+from functools import partial
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 from hypnod._contract import limits
+from hypnod_daemon.engine.search.array_file import Mapped
 from hypnod_daemon.engine.search.documents import Space
 from hypnod_daemon.engine.search.model import Model
+from hypnod_daemon.engine.search.snapshots import Frozen, Snapshots
 from hypnod_daemon.engine.store.store import Store
 from hypnod_daemon.engine.store.transaction import Changes, View
 
@@ -22,6 +25,8 @@ T = TypeVar("T")
 
 # For the Python objects and array headers of even the smallest index.
 _OVERHEAD_BYTES = 18 * limits.KIB
+# Each deletion ends a snapshot, and the next is as large again.
+_SECONDS_BETWEEN_SNAPSHOTS, _SECONDS_BETWEEN_CHECKS = 600, 10
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class IndexSettings:
     """The settings under [index]."""
 
     max_mib: int = 1024
+    # An index of this many documents is kept on disk too. A smaller one loads quickly enough.
+    snapshot_from: int = 20_000
 
 
 class Index(Protocol):
@@ -49,6 +56,19 @@ class Index(Protocol):
         """Whether so much of it is deleted that loading it anew pays."""
 
 
+class LargeIndex(Index, Protocol):
+    """An index that is worth a snapshot. A namespace has one such."""
+
+    corpus: ClassVar[str]
+    size: int
+
+    def freeze(self) -> Frozen: ...
+
+    @classmethod
+    def thaw(cls, saved: Mapped, space: Space | None, earlier: Self | None) -> Self:
+        """The index that was frozen. `earlier` is that same index, if it is still in RAM."""
+
+
 AnIndex = TypeVar("AnIndex", bound=Index)
 
 
@@ -60,12 +80,22 @@ class _Entry:
     stale: set[int] = field(default_factory=set)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     users: int = 0
+    # How many documents it has, if it is of a type that has snapshots.
+    size: int = 0
+    # A snapshot has just been made of it, whose pages can take the place of its own.
+    is_saved: bool = False
 
 
 class IndexCache:
     """Loads each namespace's indexes on demand, and evicts some when RAM is short."""
 
-    def __init__(self, store: Store, model: Model, settings: IndexSettings) -> None:
+    def __init__(
+        self, store: Store, model: Model, snapshots: Snapshots, settings: IndexSettings
+    ) -> None:
+        self._snapshots = snapshots
+        self._snapshot_from = settings.snapshot_from
+        self._used_a_large_one = asyncio.Event()
+        self._saving = asyncio.Lock()
         self._store = store
         self._model = model
         self._cap = settings.max_mib * limits.MIB
@@ -93,18 +123,19 @@ class IndexCache:
         def refresh_and_work(view: View) -> T:
             # Taken out meanwhile, so that one which fails half way is never used again.
             index, entry.index = entry.index, None
-            if index is None or index.space != space or index.needs_rebuilding:
-                del index
-                index = index_type.load(view, space)
-                self.loads += 1
+            if index is not None and (index.space != space or index.needs_rebuilding):
+                index = None
+            is_saved, entry.is_saved = entry.is_saved, False
+            if index is None or is_saved:
+                index = self._load(view, index_type, space, index)
             else:
-                # The snapshot may have later commits too. Taking in only part of one could show a
+                # The view may have later commits too. Taking in only part of one could show a
                 # memory's old version ended and its new one not begun. They stay marked, as the
-                # snapshot may just as well lack them.
+                # view may just as well lack them.
                 view.pin()
                 if changed := stale | self._store.unannounced(namespace) | entry.stale:
                     index.refresh(view, changed)
-            entry.index = index
+            entry.index, entry.size = index, index.size if hasattr(index, "thaw") else 0
             return work(view, index)
 
         entry.users += 1
@@ -115,6 +146,52 @@ class IndexCache:
         finally:
             entry.users -= 1
             self._account(namespace)
+            if entry.size >= self._snapshot_from:
+                self._used_a_large_one.set()
+
+    def _load(self, view: View, index_type: Any, space: Space | None, earlier: Any) -> Any:
+        self.loads += earlier is None
+        if hasattr(index_type, "thaw") and (snapshot := self._snapshots.read(view, space)):
+            saved, behind = snapshot
+            index = index_type.thaw(saved, space, earlier)
+            index.refresh(view, set(behind))
+            if not index.needs_rebuilding:
+                return index
+        return index_type.load(view, space)
+
+    async def keep_saving(self) -> None:
+        """Wait until a large index is used, and make the snapshots that are due."""
+        await self._used_a_large_one.wait()
+        self._used_a_large_one.clear()
+        # Shielded, so that a stop finishes the snapshot that is under way.
+        made = await asyncio.shield(self.save())
+        await asyncio.sleep(_SECONDS_BETWEEN_SNAPSHOTS if made else _SECONDS_BETWEEN_CHECKS)
+
+    async def save(self) -> int:
+        """Make the snapshots that are due, and return how many."""
+        async with self._saving:
+            # One without vectors must not replace a whole one while the model is away.
+            if self._model.state not in ("ready", "off"):
+                return 0
+            due = [
+                (namespace, entry, index_type)
+                for namespace, entries in self._namespaces.items()
+                for index_type, entry in entries.items()
+                if entry.size >= self._snapshot_from
+                and self._store.peek(namespace, partial(self._is_due, entry.size))
+            ]
+            for namespace, entry, index_type in due:
+                await self._save(namespace, entry, index_type)
+            return len(due)
+
+    def _is_due(self, size: int, view: View) -> bool:
+        return self._snapshots.is_due(view, self._model.space, size)
+
+    async def _save(self, namespace: str, entry: _Entry, index_type: type[LargeIndex]) -> None:
+        freeze = partial(self.search, namespace, index_type, lambda view, index: index.freeze())
+        if await self._snapshots.save(namespace, index_type.corpus, freeze):
+            entry.is_saved = True
+            await self.search(namespace, index_type, lambda view, index: None)
 
     def clear(self) -> None:
         """Drop every index. Each is loaded anew when it is next used."""

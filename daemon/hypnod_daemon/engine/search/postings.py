@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from itertools import islice
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hypnod_daemon.engine.search.arrays import Ints
+from hypnod_daemon.engine.search.array_file import Arrays, Mapped
+from hypnod_daemon.engine.search.arrays import Ints, Mask
 
 # A posting is one uint64: the keyword's hash, then the slot, then how often it occurs there. So a
 # segment is one sorted array, a look-up is a binary search, and a merge is a sort.
@@ -64,13 +66,31 @@ class Postings:
             for part, start, end in zip(parts, starts, ends, strict=True):
                 if start < end:
                     part.append(segment[start:end])
-        postings = ((np.concatenate(part) & _LOW_HALF).view(np.int64) for part in parts)
-        return [(found >> _COUNT_BITS, found & _MOST_COUNTED) for found in postings]
+        low_halves = (np.concatenate(part, dtype=np.uint32, casting="unsafe") for part in parts)
+        return [
+            ((found >> _COUNT_BITS).astype(np.intp), found.astype(np.uint8) & _MOST_COUNTED)
+            for found in low_halves
+        ]
 
     def find_any(self, forms: Sequence[Collection[int]]) -> list[tuple[Ints, Ints]]:
         """Like `find`, where each keyword has several hashes and a slot may hold any of them."""
         found = iter(self.find([hash for each in forms for hash in each]))
         return [_merged(list(islice(found, len(each)))) for each in forms]
+
+    def freeze(self, is_deleted: Mask) -> Arrays:
+        """Its segments as they are now, without the deleted slots."""
+        if is_deleted.any():
+            self._segments = [
+                segment[~is_deleted.take(segment.astype(np.uint32) >> _COUNT_BITS)]
+                for segment in self._segments
+            ]
+        return {str(number): segment for number, segment in enumerate(self._segments)}
+
+    @classmethod
+    def thaw(cls, saved: Mapped) -> Self:
+        postings = cls()
+        postings._segments = [saved[name] for name in saved]
+        return postings
 
 
 def _merged(found: list[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
@@ -78,6 +98,6 @@ def _merged(found: list[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
     if len(held) == 1:
         return held[0]
     slots, counts = map(np.concatenate, zip(*held, strict=True))
-    order = np.argsort(-counts, kind="stable")
+    order = np.argsort(_MOST_COUNTED - counts, kind="stable")
     distinct, first = np.unique(slots[order], return_index=True)
     return distinct, counts[order][first]

@@ -99,6 +99,7 @@ class Upgrade:
         def move(tx: Transaction) -> None:
             if below is None:
                 tx.execute("DELETE FROM meta WHERE key = :mark", mark=mark)
+                tx.execute("DELETE FROM snapshots")  # They may have the earlier keywords.
             else:
                 tx.set_meta(mark, below)
 

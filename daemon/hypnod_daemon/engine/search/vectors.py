@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from hypnod_daemon.engine.search.array_file import Arrays, Mapped
 from hypnod_daemon.engine.search.arrays import Floats, Ints, Mask, with_room
+from hypnod_daemon.engine.search.signs import Signs
 
 # Rows are widened to float32 this many at a time, which stays in the processor's cache.
 _BLOCK = 512
 # The mean of a few vectors says more about them than about the namespace, so it is pulled towards
 # zero as if there were this many more.
 _PRIOR_VECTORS = 50
-# The share of a query's dimensions, largest first, whose signs are compared. The signs of the
-# smallest are mostly noise.
-_TELLING_SHARE = 0.5
 
 
 def quantize(vectors: Floats) -> bytes:
@@ -61,7 +60,7 @@ class Vectors:
         self._row_count = np.zeros(capacity, np.int32)
         self._later_rows = np.zeros(0, np.int64)
         self._sum = np.zeros(dimension)
-        self._signs = _Signs(self.centre, 0)
+        self._signs = Signs(self.centre, 0)
 
     @property
     def count(self) -> int:
@@ -144,18 +143,59 @@ class Vectors:
         result[known] = self._unit(self._first_row[slots[known]])
         return result
 
-    def estimates(self, query: Floats, slots: int) -> Floats:
-        """For every slot, a number that rises with its centred cosine, from sign bits alone."""
+    def estimates(self, query: Floats, slots: int) -> Ints:
+        """For every slot with vectors, a number that rises with its centred cosine."""
+        agreement = self._current_signs().agreement(query - self.centre)
+        by_slot = agreement.take(self._first_row[:slots], mode="wrap")  # It checks no bounds.
+        if len(self._later_rows):
+            np.maximum.at(by_slot, self._owners[self._later_rows], agreement[self._later_rows])
+        return by_slot
+
+    def single_rows(self, slots: Ints) -> tuple[Ints, Callable[[slice], Floats]]:
+        """Those of some slots that have exactly one row, and what gives their unit vectors.
+
+        That may be called later and from any thread, since rows never move.
+        """
+        slots = slots[self._row_count[slots] == 1]
+        rows, norms, chosen = self._rows, self._inverse_norms, self._first_row[slots]
+        return slots, lambda part: rows.take(chosen[part], axis=0) * norms[chosen[part], None]
+
+    def freeze(self, slots: int, deleted: Ints) -> Arrays:
+        """Its arrays as they are now, with nothing left of the deleted slots."""
+        signs, blank = self._current_signs(), self._rows_of(deleted)
+        self._rows[blank] = 0
+        signs.blank(blank)
+        return {
+            "rows": self._rows[: self._count],
+            "inverse_norms": self._inverse_norms[: self._count],
+            "owners": self._owners[: self._count],
+            "first_row": self._first_row[:slots].copy(),
+            "row_count": self._row_count[:slots].copy(),
+            "later_rows": self._later_rows,
+            "sum": self._sum.copy(),
+            "signs": signs.freeze(),
+        }
+
+    @classmethod
+    def thaw(cls, saved: Mapped) -> Self:
+        vectors = cls(len(saved["sum"]), 0)
+        vectors._count = len(saved["rows"])
+        vectors._rows = saved.with_room("rows")
+        vectors._inverse_norms = saved.with_room("inverse_norms")
+        vectors._owners = saved.with_room("owners")
+        vectors._first_row = saved.with_room("first_row")
+        vectors._row_count = saved.with_room("row_count")
+        vectors._later_rows, vectors._sum = saved["later_rows"], saved["sum"]
+        vectors._signs = Signs.thaw(saved.part("signs"))
+        return vectors
+
+    def _current_signs(self) -> Signs:
         if self._count > 2 * self._signs.fitted_to:
-            self._signs = _Signs(self.centre, self._count)
+            self._signs = Signs(self.centre, self._count)
         for low in range(self._signs.count, self._count, _BLOCK):
             high = min(low + _BLOCK, self._count)
             self._signs.append(self._rows[low:high] * self._inverse_norms[low:high, None])
-        agreement = self._signs.agreement(query - self.centre)
-        by_slot = agreement.take(self._first_row[:slots])
-        if len(self._later_rows):
-            np.maximum.at(by_slot, self._owners[self._later_rows], agreement[self._later_rows])
-        return by_slot.astype(np.float32)
+        return self._signs
 
     def _rows_of(self, slots: Ints) -> Ints:
         counts = self._row_count[slots]
@@ -174,46 +214,3 @@ class Vectors:
             np.matmul(block, columns, out=dots[low : low + _BLOCK])
         dots *= self._inverse_norms[rows, None]
         return dots
-
-
-class _Signs:
-    """One bit for each dimension of each row: which side of the centre it lies on."""
-
-    # Rows are compared this many at a time, which stays in the processor's cache.
-    _STRIDE = 1 << 15
-
-    def __init__(self, centre: Floats, fitted_to: int) -> None:
-        self._centre = centre
-        self.fitted_to = fitted_to
-        self.count = 0
-        # One array for each 64 dimensions, so that numpy runs along the rows.
-        self._words = [np.zeros(fitted_to, np.uint64) for _ in range(0, len(centre), 64)]
-
-    @property
-    def nbytes(self) -> int:
-        return self.count * 8 * len(self._words)
-
-    def append(self, unit_rows: Floats) -> None:
-        end = self.count + len(unit_rows)
-        for position, column in enumerate(self._pack(unit_rows > self._centre).T):
-            self._words[position] = with_room(self._words[position], end)
-            self._words[position][self.count : end] = column
-        self.count = end
-
-    def agreement(self, direction: Floats) -> Ints:
-        size = np.abs(direction)
-        telling = size >= np.sort(size)[int(len(size) * (1 - _TELLING_SHARE))]
-        opposites, masks = self._pack(np.stack([direction <= 0, telling]))
-        total = np.zeros(self.count, np.min_scalar_type(np.count_nonzero(telling)))
-        for low in range(0, self.count, self._STRIDE):
-            high = min(low + self._STRIDE, self.count)
-            for words, opposite, mask in zip(self._words, opposites, masks, strict=True):
-                same = words[low:high] ^ opposite
-                same &= mask
-                total[low:high] += np.bitwise_count(same)
-        return total
-
-    def _pack(self, bits: Mask) -> Ints:
-        packed = np.zeros((len(bits), 8 * len(self._words)), np.uint8)
-        packed[:, : (bits.shape[1] + 7) // 8] = np.packbits(bits, axis=1)
-        return packed.view(np.uint64)

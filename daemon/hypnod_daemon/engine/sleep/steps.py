@@ -37,13 +37,13 @@ class Cycle:
 
     def __init__(self, workspace: Workspace, namespace: str, seq: int, step: str) -> None:
         self._workspace = workspace
-        self._namespace = namespace
+        self.namespace = namespace
         self._seq = seq
         self._step = step
 
     async def read(self, work: Callable[[View], T]) -> T:
         """Compute on a snapshot. `wake` does not wait for it, but keep it to about a second."""
-        return await self._workspace.read(self._namespace, work)
+        return await self._workspace.read(self.namespace, work)
 
     async def apply(
         self, items: Iterable[T], change: Callable[[Transaction, T], Iterable[Change]]
@@ -55,7 +55,7 @@ class Cycle:
             for made in change(tx, item):
                 journal.record(tx, self._seq, self._step, made)
 
-        await in_slices(self._workspace, self._namespace, items, record)
+        await in_slices(self._workspace, self.namespace, items, record)
 
     async def mark(self) -> int:
         """How far this step got in the last cycle that it finished; at first zero."""
@@ -74,4 +74,4 @@ class Cycle:
             journal.require_cycle(tx, self._seq)
             write(tx)
 
-        await self._workspace.write(self._namespace, save)
+        await self._workspace.write(self.namespace, save)

@@ -49,6 +49,7 @@ class Store:
         self._paths = paths
         self._health = health
         self._settings = settings
+        self._concluders: list[Callable[[Transaction], None]] = []
         self._listeners: list[Callable[[Changes], None]] = []
         self._readers = ThreadPoolExecutor(min(os.cpu_count() or 1, 8) + 2, "reader")
         self._connections: dict[int, apsw.Connection] = {}
@@ -80,6 +81,10 @@ class Store:
         """Be told of each commit, on the event loop, before its caller is."""
         self._listeners.append(listener)
 
+    def conclude_with(self, step: Callable[[Transaction], None]) -> None:
+        """Have a step run at the end of each write, in its transaction."""
+        self._concluders.append(step)
+
     def unannounced(self, namespace: str) -> set[int]:
         """Documents that a snapshot may show changed, though no listener has heard of it yet."""
         changes = list(self._writer.unannounced.values())
@@ -109,6 +114,8 @@ class Store:
         if tx.changes.altered_ids:
             for follow in self._followers:
                 follow(tx)
+        for conclude in self._concluders:
+            conclude(tx)
         return result
 
     def maintain(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:

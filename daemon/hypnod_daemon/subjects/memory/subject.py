@@ -60,7 +60,7 @@ class Memory:
             status=[self._report],
             sleep_steps=[
                 *upkeep.steps(),
-                ClosePairs(engine.model, decay, proposals.queue, settings).step(),
+                ClosePairs(engine, decay, proposals.queue, settings).step(),
                 Pruning(decay, settings).step(),
             ],
             flushes=[recaller.touches.settle],

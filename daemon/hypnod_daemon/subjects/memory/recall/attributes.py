@@ -5,11 +5,14 @@ A version never changes, so such a column only ever needs extending.
 
 from __future__ import annotations
 
+import json
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
+from hypnod_daemon.engine.search.array_file import Arrays, Mapped
 from hypnod_daemon.engine.search.arrays import Ints, Mask, with_room
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.memory.filters import Attribute, OneOf, Test
@@ -34,20 +37,32 @@ class Codes:
         codes = self.of
         return [codes.setdefault(value, len(codes)) for value in values]
 
+    def freeze(self, used: Ints) -> Arrays:
+        """The values in order. One that no slot uses any more is saved as its number."""
+        is_used = np.bincount(used, minlength=len(self.of)) > 0
+        values = [value if is_used[code] else code for value, code in self.of.items()]
+        return {"json": np.frombuffer(json.dumps(values[1:]).encode(), np.uint8)}
+
+    @classmethod
+    def thaw(cls, saved: Mapped) -> Self:
+        codes = cls()
+        codes.encode(json.loads(saved["json"].tobytes()))
+        return codes
+
 
 class _Column:
     """One attribute's value for each slot of the index."""
 
     def __init__(self, attribute: Attribute) -> None:
         self._attribute = attribute
-        self._size = 0
+        self.size = 0
         self.slots = np.zeros(0, np.int32)
         self.codes = Codes(attribute.extract(""))
 
     def extend(self, view: View, documents: Ints) -> None:
         self.slots = with_room(self.slots, len(documents))
         extract = lru_cache(maxsize=_ROWS_AT_ONCE)(self._attribute.extract)
-        for start in range(self._size, len(documents), _ROWS_AT_ONCE):
+        for start in range(self.size, len(documents), _ROWS_AT_ONCE):
             batch = documents[start : start + _ROWS_AT_ONCE].tolist()
             stored = view.column(
                 f"SELECT coalesce(v.{self._attribute.column}, '') FROM json_each(:ids) "
@@ -55,7 +70,7 @@ class _Column:
                 ids=str(batch),
             )
             self.slots[start : start + len(batch)] = self.codes.encode(map(extract, stored))
-        self._size = len(documents)
+        self.size = len(documents)
 
 
 class Attributes:
@@ -69,6 +84,12 @@ class Attributes:
     def nbytes(self) -> int:
         return sum(each.slots.nbytes + each.codes.nbytes for each in self._columns.values())
 
+    def cut_to(self, size: int) -> Self:
+        """Forget the slots from `size` on."""
+        for column in self._columns.values():
+            column.size = min(column.size, size)
+        return self
+
     def passing(self, view: View, documents: Ints, attribute: Attribute, test: Test) -> Mask:
         """Which of the index's documents pass. Each distinct value is tested once."""
         column = self._columns.pop(attribute, None) or _Column(attribute)
@@ -76,10 +97,13 @@ class Attributes:
         if len(self._columns) > _COLUMNS_KEPT:
             del self._columns[next(iter(self._columns))]
         column.extend(view, documents)
-        codes = column.codes.of
+        codes, slots = column.codes.of, column.slots[: len(documents)]
         if isinstance(test, OneOf):
+            wanted = [codes[value] for value in test.values if value in codes]
+            if len(wanted) == 1:
+                return np.equal(slots, wanted[0])
             passes = np.zeros(len(codes), bool)
-            passes[[codes[value] for value in test.values if value in codes]] = True
+            passes[wanted] = True
         else:
             passes = np.fromiter(map(test, codes), bool, len(codes))
-        return passes.take(column.slots[: len(documents)])
+        return passes.take(slots)

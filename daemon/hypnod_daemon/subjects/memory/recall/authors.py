@@ -22,7 +22,7 @@ class Authors(Codes):
         known = len(self.of)
         codes = super().encode(values)
         for name, code in islice(reversed(self.of.items()), len(self.of) - known):
-            if words := _WORDS.findall(str(name).casefold()):
+            if isinstance(name, str) and (words := _WORDS.findall(name.casefold())):
                 self._by_first_word.setdefault(words[0], []).append((" ".join(words), code))
         return codes
 

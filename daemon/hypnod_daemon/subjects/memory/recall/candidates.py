@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ class Search:
         """Some visible slots that have vectors, and their centred cosines."""
         vectors, size = self.vectors, self.index.size
         assert vectors
-        if self.visible.count > size // 2:
+        if self.visible.memories > size // 2:
             slots = _spread_over(size)
             slots = slots[self.visible.mask[slots]]
         else:
@@ -144,9 +144,13 @@ class Slots:
     def is_understood(self) -> Mask:
         """Whether a slot has a vector, from a model that can read both it and the query."""
         read = self.index.space.languages if self.index.space else frozenset()
-        by_language = np.array([language in read for language in LANGUAGES])
-        understood: Mask = self.has_vector & by_language.take(self["language"])
-        return understood & (self.search.query.language in read)
+        if self.search.query.language not in read:
+            return np.zeros_like(self.has_vector)
+        codes = [code for code, language in enumerate(LANGUAGES) if language in read]
+        if len(codes) == len(LANGUAGES):
+            return self.has_vector
+        understood: Mask = reduce(np.logical_or, (self["language"] == code for code in codes))
+        return understood & self.has_vector
 
 
 class Candidates(Slots):

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from hypnod._contract.kinds import Kind
 from hypnod_daemon.engine.clock import FOREVER
+from hypnod_daemon.engine.search.array_file import Mapped
 from hypnod_daemon.engine.search.arrays import Ints, Mask, positions_of, with_room
 from hypnod_daemon.engine.search.documents import Space
 from hypnod_daemon.engine.search.postings import Postings
+from hypnod_daemon.engine.search.snapshots import Frozen
 from hypnod_daemon.engine.search.vectors import Vectors
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.memory.cues import BY_ASSISTANT
@@ -73,24 +74,28 @@ _COLUMNS = {
     "anchor_day": np.int32,
     # 1 if it holds a fact that stands, and -1 if only facts that were replaced.
     "standing": np.int8,
+    "is_deleted": np.bool_,
 }
+# Those that say something of a memory, and so are cleared before a deleted one reaches the disk.
+_TELLING = ("at", "said_at", "length", "author", "session", "cues", "language", "template")
 
 
-@dataclass(frozen=True)
-class Visible:
+class Visible(NamedTuple):
     """The slots that a recall may see, with the totals that keyword scoring needs."""
 
     mask: Mask
-    count: int
+    memories: int
     # How many keywords they have in all.
-    keywords: float
+    keywords: int
     # How many of them an assistant said, and the keywords of those.
     by_assistant: int
-    assistants_keywords: float
+    assistants_keywords: int
 
 
 class MemoryIndex:
     """The keywords, vectors and attributes of a namespace's memory versions, in RAM."""
+
+    corpus: ClassVar[str] = CORPUS
 
     def __init__(self, space: Space | None, capacity: int) -> None:
         self.space = space
@@ -145,26 +150,78 @@ class MemoryIndex:
             )
             moved = self._apply(batch, rows)
             regrouped.update(self["session"][moved].tolist())
-            if len(moved):
-                self._visible = None
+            self._update_visible(moved, view.now)
         if sessions := list(regrouped - {0}):
             self._link(np.flatnonzero(np.isin(self["session"], sessions)))
+
+    def freeze(self) -> Frozen:
+        """The index as it is now, with nothing left of what was deleted."""
+        is_deleted = self["is_deleted"]
+        deleted = np.flatnonzero(is_deleted)
+        for name in _TELLING:
+            self[name][deleted] = 0
+        arrays = {
+            "columns": {name: self[name].copy() for name in _COLUMNS},
+            "postings": self.postings.freeze(is_deleted),
+            "authors": self.authors.freeze(self["author"]),
+            "sessions": self.sessions.freeze(self["session"]),
+        }
+        for name, vectors in (("vectors", self.vectors), ("sentences", self.sentences)):
+            if vectors:
+                arrays[name] = vectors.freeze(self.size, deleted)
+        return Frozen(arrays, int(self["document"].max(initial=0)), self.space)
+
+    @classmethod
+    def thaw(cls, saved: Mapped, space: Space | None, earlier: Self | None) -> Self:
+        index, columns = cls(space, 0), saved.part("columns")
+        index.size = len(columns["document"])
+        index._columns = {name: columns.with_room(name) for name in _COLUMNS}
+        index._deleted = int(np.count_nonzero(index["is_deleted"]))
+        index.postings = Postings.thaw(saved.part("postings"))
+        index.authors = Authors.thaw(saved.part("authors"))
+        index.sessions = Codes.thaw(saved.part("sessions"))
+        if space:
+            index.vectors = Vectors.thaw(saved.part("vectors"))
+            index.sentences = Vectors.thaw(saved.part("sentences"))
+        if earlier and np.array_equal(earlier["document"][: index.size], index["document"]):
+            # Reading the filters' columns again would take seconds.
+            index._attributes = earlier._attributes.cut_to(index.size)
+        return index
 
     def visible(self, now: int, as_of: int | None = None) -> Visible:
         """The slots that a recall can see: current versions, or those that held at `as_of`."""
         ends = self["visible_until"]
         if as_of is not None:
             held_until = np.minimum(self["until"], self["held_until"])
-            return self._survey((self["at"] <= as_of) & (as_of < held_until))
+            mask = (self["at"] <= as_of) & (as_of < held_until)
+            return Visible(mask, *self._totals(slice(None), mask))
         if self._visible is None or now not in self._visible[1]:
             mask = (self["until"] == FOREVER) & (ends > now)
-            self._visible = self._survey(mask), range(now, ends.min(where=mask, initial=FOREVER))
+            visible = Visible(mask, *self._totals(slice(None), mask))
+            self._visible = visible, range(now, ends.min(where=mask, initial=FOREVER))
         return self._visible[0]
 
-    def _survey(self, mask: Mask) -> Visible:
-        lengths, theirs = self["length"], mask & (self["cues"] & BY_ASSISTANT > 0)
+    def _update_visible(self, slots: Ints, now: int) -> None:
+        """Take in a change to a few slots, without looking at the others again."""
+        if self._visible is None or now not in self._visible[1]:
+            self._visible = None
+        elif len(slots):
+            (old, period), ends = self._visible, self["visible_until"][slots]
+            mask = np.pad(old.mask, (0, self.size - len(old.mask)))
+            was, has_become = mask[slots], (self["until"][slots] == FOREVER) & (ends > now)
+            mask[slots] = has_become
+            totals = zip(
+                old[1:], self._totals(slots, was), self._totals(slots, has_become), strict=True
+            )
+            visible = Visible(mask, *(total - lost + gained for total, lost, gained in totals))
+            self._visible = visible, range(now, ends.min(where=has_become, initial=period.stop))
+
+    def _totals(self, slots: Ints | slice, mask: Mask) -> tuple[int, int, int, int]:
+        """The totals of `Visible`, over those of some slots that a mask picks."""
+        lengths, theirs = self["length"][slots], mask & (self["cues"][slots] & BY_ASSISTANT > 0)
         count, by_assistant = int(np.count_nonzero(mask)), int(np.count_nonzero(theirs))
-        return Visible(mask, count, float(lengths @ mask), by_assistant, float(lengths @ theirs))
+        keywords, of_theirs = (int((lengths * it).sum(dtype=np.float64)) for it in (mask, theirs))
+        return count, keywords, by_assistant, of_theirs
 
     def passing(self, view: View, wanted: Filter, visible: Mask) -> Mask:
         mask = visible
@@ -187,6 +244,7 @@ class MemoryIndex:
         self["visible_until"][slots] = self["held_until"][slots] = -FOREVER
         changed = [row for row in rows if row[0] <= newest]
         self._deleted += len(slots) - len(changed)
+        self["is_deleted"][slots] = True
         if changed:
             columns = list(zip(*changed, strict=True))
             self._update(known.searchsorted(columns[0]), columns)
@@ -218,6 +276,7 @@ class MemoryIndex:
     def _update(self, slots: Ints, columns: Sequence[Any]) -> None:
         """Set what can change in a slot's life."""
         passages, sentences, kinds, *plain = columns[_FIXED:]
+        self["is_deleted"][slots] = False
         self["kind"][slots] = [KIND_CODES[kind] for kind in kinds]
         names = ("until", "visible_until", "relevance", "anchor_day", "said_at", "held_until")
         for name, values in zip((*names, "standing"), plain, strict=True):

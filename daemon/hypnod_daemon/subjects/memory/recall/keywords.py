@@ -24,6 +24,8 @@ _MOST_TERMS = 64
 # Of text that was pasted around a question, the rarest among the first so many, and their worth.
 _MOST_PASTED, _PASTE_READ, _PASTED_WORD = 8, 200, 0.08
 _FUNCTION_WORD = 0.15
+# A word with more holders than this weighs so little that a rough score counts each the same.
+_COMMON = 10_000
 
 
 def rarity_of(holders: Ints, memories: int) -> Floats:
@@ -39,7 +41,7 @@ class Keywords:
 
     def __init__(self, index: MemoryIndex, query: Query, visible: Visible) -> None:
         self._index = index
-        memories = visible.count
+        memories = visible.memories
         asked = _rarest(index, visible, query.terms, query.forms)[:_MOST_TERMS]
         pasted = _rarest(index, visible, query.pasted_terms[:_PASTE_READ], {})[:_MOST_PASTED]
         self.terms = [term for term, _ in asked + pasted]
@@ -74,12 +76,11 @@ class Keywords:
     def counts(self, slots: Ints) -> Floats:
         """How often each term (rows) occurs in each slot (columns). Slot -1 has none."""
         counts = np.zeros((len(self._found), *slots.shape), np.float32)
-        everywhere = np.zeros(self._index.size + 1, np.uint8)
         for row, (holders, occurrences) in enumerate(self._found):
             if len(holders):
-                everywhere[holders] = occurrences
-                counts[row] = everywhere.take(slots)
-                everywhere[holders] = 0
+                places = holders.searchsorted(slots)
+                is_held = holders.take(places, mode="clip") == slots
+                counts[row] = occurrences.take(places, mode="clip") * is_held
         return counts
 
     def score(self, counts: Floats, relative_lengths: Floats) -> Floats:
@@ -89,8 +90,10 @@ class Keywords:
     def add_to_all(self, scores: Floats, scales: Floats, bonuses: Sequence[float]) -> None:
         """Add BM25 without neighbours to every slot's score, and a bonus for each term held."""
         for (slots, counts), weight, bonus in zip(self._found, self._weights, bonuses, strict=True):
-            saturated = _saturated(counts.astype(np.float32), self.relative_lengths(slots))
-            scores[slots] += saturated * scales.take(slots) * weight + np.float32(bonus)
+            gains = scales.take(slots) * weight
+            if len(slots) <= _COMMON:
+                gains *= _saturated(counts.astype(np.float32), self.relative_lengths(slots))
+            np.add.at(scores, slots, gains + np.float32(bonus))
 
 
 def _rarest(
@@ -98,7 +101,7 @@ def _rarest(
 ) -> list[tuple[Term, tuple[Ints, Ints]]]:
     """Each term with the visible slots that hold it, and how often they do."""
     found = index.postings.find_any([{term.hash, *forms.get(term.hash, ())} for term in terms])
-    if visible.count < index.size:
+    if visible.memories < index.size:
         found = [
             (slots[keep], counts[keep]) for slots, counts in found for keep in [visible.mask[slots]]
         ]
@@ -106,7 +109,7 @@ def _rarest(
     return sorted(zip(terms, found, strict=True), key=lambda each: len(each[1][0]) or math.inf)
 
 
-def _usual(keywords: float, memories: int) -> np.float32:
+def _usual(keywords: int, memories: int) -> np.float32:
     return np.float32(max(keywords / max(memories, 1), 1))
 
 

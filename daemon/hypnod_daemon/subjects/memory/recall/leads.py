@@ -52,7 +52,7 @@ def follow(leads: Iterable[Lead], index: MemoryIndex, visible: Visible) -> Float
         slots = lead.slots(index)
         if holders := np.count_nonzero(visible.mask[slots]):
             linked = np.zeros(index.size, np.float32) if linked is None else linked
-            worth = lead.strength * rarity_of(np.array(holders), visible.count) ** 2
+            worth = lead.strength * rarity_of(np.array(holders), visible.memories) ** 2
             if lead.instead_of:
                 worth *= _FEW_MENTIONS / max(len(lead.instead_of.slots(index)), _FEW_MENTIONS)
             linked[slots] = np.maximum(linked[slots], worth)

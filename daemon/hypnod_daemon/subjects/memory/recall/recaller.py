@@ -202,7 +202,7 @@ class Recaller:
             leads = [lead for guide in self._guides for lead in guide(view, query)]
             search = Search(view, index, query, self._decay, leads)
             pending = self._engine.backlog.pending(view)
-            if not search.visible.count:
+            if not search.visible.memories:
                 return [], pending
             return choose(Ranking(view, search, count, self._settings), count), pending
 

@@ -50,11 +50,9 @@ FACT = 0.1
 def meaning(c: Candidates) -> Floats:
     """How far the cosine with the query stands out from the namespace's others."""
     standout = SENTENCE_SHARE * c.sharpest + (1 - SENTENCE_SHARE) * c.standout
-    return meaning_weight(c) * standout
-
-
-def meaning_weight(c: Slots) -> Floats:
-    return _where(c.is_understood, MEANING * (1 - UNREAD_SHARE)) + MEANING * UNREAD_SHARE
+    weights = _where(c.is_understood, MEANING * (1 - UNREAD_SHARE)) + MEANING * UNREAD_SHARE
+    weighted: Floats = weights * standout
+    return weighted
 
 
 def keywords(c: Candidates) -> Floats:

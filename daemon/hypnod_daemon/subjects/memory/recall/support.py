@@ -72,7 +72,7 @@ class Support:
         if search.index.space is None:
             return np.full(len(coverage), -np.inf)
         closeness = search.index.space.closeness(similarity) + _KEYWORDS_AS_CLOSENESS * coverage
-        bar = least_closeness + _CHANCE * math.log(max(search.visible.count, 5))
+        bar = least_closeness + _CHANCE * math.log(max(search.visible.memories, 5))
         return np.where(
             self._hits.is_understood, closeness - bar * search.index.space.noise, -np.inf
         )
