@@ -36,6 +36,7 @@ PARTS = {
     "sizes": scale.sizes,
     "namespaces": scale.namespaces,
     "cycle": sleep.cycle,
+    "cycle-of-messages": sleep.messages,
     "dry-run": sleep.dry_run,
     "year": sleep.year,
     "graph": knowledge.graph,

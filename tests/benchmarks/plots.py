@@ -46,7 +46,7 @@ PANELS = {
     "sharing": lambda f: {"Memories/s": f["memories/s"], "A write, median ms": f["write ms"]},
     "agreement": lambda f: {"Top ten the same as scoring everything": f},
     "sizes": lambda f: {
-        name: across(f, name) for name in ("recall ms", "resident MB", "first recall after s")
+        name: across(f, name) for name in ("recall ms", "private MB", "first recall after s")
     },
     "namespaces": lambda f: {
         f"Recall, {name}": across(f, name) for name in ("median ms", "p99 ms")

@@ -1,6 +1,7 @@
 """hypnod alone, with a million memories and with ten thousand namespaces."""
 
 import random
+import shutil
 import time
 from statistics import mean, median, quantiles
 
@@ -21,7 +22,21 @@ def p99(seconds):
 
 def sizes(_options):
     folders = {count: stage.filled("hypnod", count) for count in (100_000, 1_000_000)}
-    return {f"{count:,}": at_size(folder) for count, folder in folders.items()}
+    with stage.scratch() as home:
+        first_recall_s(home)
+        figures = {"empty": {"first recall after s": first_recall_s(home)}}
+    for count, folder in folders.items():
+        shutil.rmtree(folder / "indexes", ignore_errors=True)
+        rebuilding = {"first recall with no snapshot s": first_recall_s(folder)}
+        figures[f"{count:,}"] = rebuilding | at_size(folder)
+    return figures
+
+
+def first_recall_s(folder):
+    started = time.perf_counter()
+    with Daemon({"model": {}}, home=folder) as daemon:
+        daemon.client("bench", timeout=600).recall("warm")
+        return time.perf_counter() - started
 
 
 def at_size(folder):
@@ -34,11 +49,12 @@ def at_size(folder):
         h.recall("warm")
         first_recall = time.perf_counter() - started
         seconds = [timed(h.recall, query, 10)[0] for query in asked]
-        after_write = []
-        for query in asked[:20]:
-            written = h.remember(query)
+        after_write, written = [], []
+        for text, query in zip(asked[-100:], asked, strict=False):
+            written.append(h.remember(text).id)
             after_write.append(timed(h.recall, query, 10)[0])
-            h.memories.erase(written.id)
+        for id in written:
+            h.memories.erase(id)
         status = h.status()
         before = stage.cpu_seconds(daemon.pid)
         time.sleep(10)
@@ -48,6 +64,7 @@ def at_size(folder):
             "recall ms": median(seconds) * 1e3,
             "recall after a write ms": median(after_write) * 1e3,
             "index loads": status.index_loads,
+            "private MB": stage.resident_mb(daemon.pid, "RssAnon"),
             "resident MB": stage.resident_mb(daemon.pid),
             "peak MB": stage.resident_mb(daemon.pid, "VmHWM"),
             "idle CPU %": (stage.cpu_seconds(daemon.pid) - before) * 10,

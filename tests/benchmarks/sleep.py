@@ -16,6 +16,8 @@ from . import corpus, locomo, stage
 from .scale import p99
 from .worker import timed
 
+# One message in five opens with something that is worth keeping.
+OPENINGS = ("We decided that", "Thanks.", "What does this mean?", "Look at this:", "Hmm.")
 DAILY_KINDS = ("note", "context", "tool_outcome")
 
 
@@ -25,7 +27,20 @@ def cycle(_options):
     }
 
 
-def one_cycle(filled):
+def messages(_options):
+    """The new memories are a person's messages, from which the cycle draws facts."""
+    said = [
+        {
+            "text": f"{OPENINGS[n % len(OPENINGS)]} {text}",
+            "kind": "message",
+            "session": str(n // 20),
+        }
+        for n, text in enumerate(corpus.load()[2])
+    ]
+    return one_cycle(stage.filled("hypnod", 100_000), said)
+
+
+def one_cycle(filled, new=None):
     """A store that has slept before gets 1,000 new memories, and sleeps while a client works."""
     with stage.scratch() as home:
         shutil.copy(filled / "hypnod.db", home)
@@ -33,9 +48,9 @@ def one_cycle(filled):
             daemon.client("bench").consolidate()
         with stage.daemon_in(home) as daemon, ThreadPoolExecutor(1) as pool:
             h = daemon.client("bench", timeout=600)
-            h.remember_many({"text": text} for text in corpus.load()[2])
-            h.admin.wait_indexed()
             h.recall("warm")
+            h.remember_many(new or ({"text": text} for text in corpus.load()[2]))
+            embedding, _ = timed(h.admin.wait_indexed)
             ends = time.monotonic() + 8
             normal = work_until(h, lambda: time.monotonic() > ends)
             sleeping = pool.submit(timed, h.consolidate)
@@ -43,6 +58,7 @@ def one_cycle(filled):
             seconds, report = sleeping.result()
     return {
         "cycle s": seconds,
+        "embedding them s": embedding,
         "changes": report.counts,
         "p99 ms, normal": normal,
         "p99 ms, asleep": meanwhile,
