@@ -14,6 +14,7 @@ import pytest
 from mcp.client.streamable_http import streamable_http_client
 
 from hypnoctl.web.connect import methods
+from hypnod.v1 import options_pb2
 from tests.integrations.test_mcp import bridge
 from tests.support import ROOT, eventually, files_holding, run, texts
 from tests.test_docs import examples, shell
@@ -85,6 +86,23 @@ def test_another_site_gets_nothing_even_with_the_token(server, header):
         reply = server.request("POST", path, json={}, headers=server.bearer | header)
         assert reply.status_code == 403
         assert "access-control-allow-origin" not in reply.headers
+
+
+def holds_a_path(message, seen=()):
+    """Whether the protocol marks a field of a message, at any depth, as a place on a disk."""
+    return message not in seen and any(
+        holds_a_path(field.message_type, (*seen, message))
+        if field.message_type
+        else field.GetOptions().Extensions[options_pb2.holds] == options_pb2.LOCATION
+        and field.name != "page_token"
+        for field in message.fields
+    )
+
+
+def test_no_request_has_a_path_under_a_name_that_the_server_overlooks():
+    marked = [each for each in methods() if holds_a_path(each.request_type.DESCRIPTOR)]
+    assert marked
+    assert [each.path for each in marked if not each.names_a_file] == []
 
 
 def test_rpcs_that_name_a_file_are_not_served(server, tmp_path):

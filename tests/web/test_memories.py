@@ -59,6 +59,7 @@ def test_add_edit_cherish_forget_and_erase_one(visit, page, h, daemon):
     expect(detail(page).locator(".timeline li")).to_contain_text(["wombat", "quokka"])
     click(page, "Cherish")
     expect(rows(page, "Memories")).to_contain_text("cherished")
+    expect(page.get_by_role("button", name="Forget")).to_have_count(0)
     click(page, "Stop cherishing")
 
     click(page, "Forget")
@@ -151,6 +152,18 @@ def test_an_edit_that_lost_a_race_keeps_the_text(visit, page, h):
     expect(typed).to_have_value("We deploy on Fridays")
     click(page, "Save mine instead")
     eventually(lambda: texts(h.memories.list()) == ["We deploy on Fridays"])
+
+
+def test_a_token_of_ones_own_signs_in(start, page):
+    daemon = start()
+    file = daemon.home / "serve.token"
+    file.touch(0o600)
+    file.write_text("made+by/openssl+rand+base64=")
+    with serving(daemon.home) as server:
+        page.goto(server.address("health", "served"))
+        page.get_by_label("Token").fill(server.token)
+        click(page, "Sign in")
+        expect(page.get_by_role("heading", name="Health")).to_be_visible()
 
 
 def test_it_says_when_the_daemon_or_the_server_is_away(start, page):

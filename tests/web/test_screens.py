@@ -86,7 +86,8 @@ def test_proposals_are_decided_by_keyboard(visit, page, h):
     visit("review")
     waiting = rows(page, "Proposals")
     expect(waiting).to_have_count(2)
-    expect(page.locator(".sides")).to_contain_text(re.compile("Berlin.*Lisbon"))
+    expect(page.locator(".sides")).to_contain_text(re.compile("First.*Berlin.*Second.*Lisbon"))
+    expect(waiting).to_contain_text(["This page writes no file", "Keep the first as history"])
     first, second = (each.id for each in h.proposals.list())
 
     for key, left in [("j", 2), ("a", 1), ("r", 0)]:
@@ -105,8 +106,10 @@ def test_the_last_approval_is_undone_by_keyboard(visit, page, h):
     page.keyboard.type("ja")
     expect(page.get_by_text("Nothing to review")).to_be_visible()
     page.keyboard.press("u")
-    expect(page.get_by_text("Undone.")).to_be_visible()
+    expect(page.get_by_text("Undone. It will not be proposed again.")).to_be_visible()
     assert h.proposals.get(proposal).status == "reverted"
+    page.get_by_role("link", name="Reverted").click()
+    expect(rows(page, "Proposals")).to_contain_text("Use tabs")
 
 
 def test_a_wrong_fix_and_a_wrong_lesson_are_removed(visit, page, h):
@@ -150,6 +153,17 @@ def test_the_graph_is_walked_and_mended(visit, page, h):
     click(page, "Remove this entity")
     agree(page, "Remove")
     eventually(lambda: h.graph.get("billing") is None)
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_drawing_fits_and_says_what_it_leaves_out(visit, page, h, width):
+    h.graph.relate("checkout", "calls", "billing")
+    for n in range(12):
+        h.graph.relate("billing", "notifies", f"service {n}")
+    page.set_viewport_size({"width": width, "height": 1000})
+    visit("graph", id=h.graph.get("billing").id)
+    expect(page.get_by_role("group", name="around billing")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("2 more are in the list below.")).to_be_visible()
 
 
 def test_health_says_what_is_degraded_and_runs_the_checks(start, page, tmp_path):

@@ -30,16 +30,19 @@ export async function perform(work) {
   await refreshAll({ own: true });
 }
 
-/** Say what happened. One that has an undo, or tells of a failure, stays until it is closed. */
-export function toast(text, { undo, failed } = {}) {
+/**
+ * Say what happened. One that has an undo, or tells of a failure, stays until it is closed.
+ * `undone` is what to say after the undo.
+ */
+export function toast(text, { undo, undone = "Undone.", failed } = {}) {
   const close = () => put(toasts);
-  const undone = async () => {
+  async function takeBack() {
     await undo();
-    toast("Undone.");
-  };
+    toast(undone);
+  }
   put(toasts, el("div.toast", { class: failed && "failed", role: failed && "alert" },
     el("span", text),
-    undo && action("Undo", undone, { "data-key": "u" }),
+    undo && action("Undo", takeBack, { "aria-keyshortcuts": "u" }),
     el("button", { onclick: close, "aria-label": "Close" }, "×")));
   clearTimeout(timer);
   if (!undo && !failed) timer = setTimeout(close, TOAST_MS);
@@ -56,6 +59,8 @@ export function confirmed(question, consequence, verb) {
       el("button.primary.danger", { onclick: answer("yes") }, verb)));
   document.body.append(dialog);
   dialog.showModal();
+  // After the back button, the answer could apply to another namespace.
+  addEventListener("hashchange", answer(""), { once: true });
   return new Promise((resolve) => dialog.addEventListener("close", () => {
     dialog.remove();
     resolve(dialog.returnValue === "yes");

@@ -27,7 +27,7 @@ export function graph() {
       label: "Entities",
       load: q?.trim() ? search(q) : listing("Graph/ListEntities", "entities"),
       row: (entity) => el("div.row", el("div",
-        el("a.opens.prose", { href: "#" }, entity.name), about(entity, clip(entity.description, 80)))),
+        el("a.opens.prose", { href: "#", dir: "auto" }, entity.name), about(entity, clip(entity.description, 80)))),
       none: q ? empty("Nothing matches", "Try another name.")
         : empty("No entities yet", "Sleep finds them in memories, and agents state them with ", code("h.graph.relate"), "."),
       onShow,
@@ -55,7 +55,7 @@ async function load(id) {
 function detail({ entity, incoming, outgoing, memories, isPart }) {
   if (!entity) return empty("This entity is gone", "Pick another from the list.");
   async function remove() {
-    const consequence = "Its relations go with it. The memories that mention it stay.";
+    const consequence = "Its relations go with it. The memories that mention it stay. There is no undo.";
     if (await confirmed(`Remove ${clip(entity.name, 60)}?`, consequence, "Remove")) {
       await write("Graph/DeleteEntity", { entity: entity.id });
       go(changed({ id: "" }), { replace: true });
@@ -65,7 +65,7 @@ function detail({ entity, incoming, outgoing, memories, isPart }) {
     [[each.sourceId, each.type, each.targetId].join(" "), each])).values()];
   return [
     about(entity, entity.aliases?.length && `also ${entity.aliases.join(", ")}`),
-    el("h2.large.prose", entity.name),
+    el("h2.large.prose", { dir: "auto" }, entity.name),
     entity.description && prose(entity.description),
     relations.length ? [
       drawing(entity, incoming, outgoing, (id) => changed({ id })),
@@ -78,10 +78,10 @@ function detail({ entity, incoming, outgoing, memories, isPart }) {
 }
 
 function relation({ source, sourceId, type, target, targetId, derived }) {
-  const end = (name, id) => (id === here().id ? el("strong", name) : el("a", { href: changed({ id }) }, name));
+  const end = (name, id) => el("bdi", id === here().id ? el("strong", name) : el("a", { href: changed({ id }) }, name));
   const sentence = clip(`${source} ${words(type)} ${target}`, 120);
   async function remove() {
-    if (await confirmed("Remove this relation?", sentence, "Remove")) {
+    if (await confirmed("Remove this relation?", `${sentence}. There is no undo.`, "Remove")) {
       await write("Graph/Unrelate", { source: sourceId, type, target: targetId });
     }
   }

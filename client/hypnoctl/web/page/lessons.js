@@ -19,11 +19,11 @@ export function lessons() {
 }
 
 function row({ id, error, errorType, frequency, lastSeen, fixes = [] }) {
-  const remove = (what, request, label) => action("Remove", async () => {
+  const remove = (name, what, request, text) => action(name, async () => {
     if (await confirmed(`Remove ${what}?`, "Agents will no longer be told of it. There is no undo.", "Remove")) {
       await write("Lesson/DeleteLesson", { id, ...request });
     }
-  }, { "aria-label": label });
+  }, { "aria-label": `${name}: ${clip(text, 60)}` });
   return el("div.row",
     el("div",
       el("pre.error", clip(error, 800)),
@@ -33,6 +33,6 @@ function row({ id, error, errorType, frequency, lastSeen, fixes = [] }) {
         el("div", prose(fix.text), meta(
           chip(Number(fix.successes) && `worked ${count(fix.successes, "time")}`, "good"),
           chip(Number(fix.failures) && `failed ${count(fix.failures, "time")}`, "bad"))),
-        el("div.buttons.small", remove("this fix", { fix: fix.text }, `Remove the fix: ${clip(fix.text, 60)}`))))))),
-    el("div.buttons.small", remove("this lesson and its fixes", {}, `Remove the lesson: ${clip(error, 60)}`)));
+        el("div.buttons.small", remove("Remove the fix", "this fix", { fix: fix.text }, fix.text))))))),
+    el("div.buttons.small", remove("Remove the lesson", "this lesson and its fixes", {}, error)));
 }

@@ -5,7 +5,7 @@ import { number } from "./format.js";
 
 const PAGE = 50;
 const LARGEST_PAGE = 1000;
-const FOCUSABLE = "a[href], button, input, summary, [tabindex]";
+const FOCUSABLE = "a[href], button, input, select, summary, [tabindex]";
 const AWAY = ["unavailable", "unreachable", "unauthenticated"];
 
 /** What each node looked like when it was made, before anyone opened or ticked anything in it. */
@@ -16,14 +16,21 @@ export function refreshAll({ own = false } = {}) {
   return Promise.all([...document.querySelectorAll("[data-live]")].map((part) => part.refresh(own)));
 }
 
-/** Show `render(await load())`, and again whenever that would look different. */
-export function livePanel(load, render) {
+/**
+ * Show `render(await load())`, and again whenever that would look different.
+ * A panel that `waits` offers the change on a button while the reader is at work in it.
+ */
+export function livePanel(load, render, { waits = false } = {}) {
+  const news = el("button.primary", { hidden: true, onclick: () => part.refresh(true) }, "Show what changed");
   let shown;
-  const part = livePart(load, (data) => {
+  const part = livePart(load, (data, own) => {
     const fresh = el("div.stack", render(data));
+    news.hidden = !waits || own || !shown || !isInUse(shown) || madeAs.get(shown) === fresh.outerHTML;
+    if (!news.hidden) return;
     shown = swap(shown, fresh);
     if (!shown.parentNode) part.append(shown);
   });
+  if (waits) part.append(el("div.news", { role: "status" }, news));
   return part;
 }
 
@@ -41,6 +48,15 @@ export function liveList({ label, load, row, none, key = (item) => item.id, onSh
 
   const made = (item) => swap(rows.get(key(item)), el("li", { "data-id": key(item) }, row(item)));
 
+  async function reload(own) {
+    // New rows may have pushed those that the reader is acting on far down the listing.
+    const keepsPlace = own && !news.hidden && list.getBoundingClientRect().top < 0;
+    // A list that was read to its end may have grown there.
+    const size = keepsPlace ? LARGEST_PAGE : Math.max(PAGE, rows.size + (next ? 0 : PAGE));
+    return { ...(await load({ pageSize: Math.min(size, LARGEST_PAGE) })), keepsPlace };
+  }
+
+  /** Let rows come and go. */
   function show(page) {
     const focused = [...list.children].findIndex((each) => each.contains(document.activeElement));
     const fresh = new Map(page.items.map((item) => [key(item), made(item)]));
@@ -62,6 +78,18 @@ export function liveList({ label, load, row, none, key = (item) => item.id, onSh
     put(notes, page.note, !rows.size && none);
   }
 
+  /** Let rows come and go among those that are shown, while newer ones go on waiting. */
+  function showStretch(page) {
+    const isShown = (item) => rows.has(key(item));
+    const start = page.items.findIndex(isShown);
+    const end = next ? page.items.findLastIndex(isShown) + 1 : page.items.length;
+    if (start >= 0) {
+      show({ ...page, items: page.items.slice(start, end), next: end < page.items.length ? next : page.next });
+    }
+    showInPlace(page);
+  }
+
+  /** Move no row: update those that are shown, dim those that have gone, and count the new. */
   function showInPlace(page) {
     const present = new Set(page.items.map(key));
     const ids = [...rows.keys()];
@@ -77,9 +105,11 @@ export function liveList({ label, load, row, none, key = (item) => item.id, onSh
   }
 
   async function showNews() {
+    const before = new Set(rows.keys());
+    news.hidden = true;
     await part.refresh(true);
-    part.scrollIntoView({ block: "nearest" });
-    list.querySelector(FOCUSABLE)?.focus();
+    const firstNew = rows.get([...rows.keys()].find((id) => !before.has(id)));
+    (firstNew ?? list).querySelector(FOCUSABLE)?.focus();
   }
 
   async function showMore() {
@@ -95,18 +125,12 @@ export function liveList({ label, load, row, none, key = (item) => item.id, onSh
     }
   }
 
-  const isInUse = () =>
-    scrollY > 0 || list.matches(":hover, :focus-within, :has(:checked, .editor, [open])") ||
-    (!getSelection().isCollapsed && list.contains(getSelection().anchorNode));
-
-  const part = livePart(
-    () => load({ pageSize: Math.min(Math.max(PAGE, rows.size), LARGEST_PAGE) }),
-    (page, own) => {
-      if (own || !rows.size || !isInUse()) show(page);
-      else showInPlace(page);
-      onShow?.();
-    },
-  );
+  const part = livePart(reload, (page, own) => {
+    if (page.keepsPlace) showStretch(page);
+    else if (own || !rows.size || !isInUse(list)) show(page);
+    else showInPlace(page);
+    onShow?.();
+  });
   part.append(el("div.news", { role: "status" }, news), notes, list, more);
   return part;
 }
@@ -121,7 +145,7 @@ function livePart(load, show) {
     const turn = ++latest;
     isOwn ||= own;
     try {
-      const data = await load();
+      const data = await load(isOwn);
       if (turn !== latest) return;
       show(data, isOwn);
       problem.textContent = "";
@@ -136,6 +160,10 @@ function livePart(load, show) {
   part.loaded = part.refresh(true);
   return part;
 }
+
+const isInUse = (node) =>
+  scrollY > 0 || node.matches(":hover, :focus-within, :has(:checked, .editor, [open])") ||
+  (!getSelection().isCollapsed && node.contains(getSelection().anchorNode));
 
 const isEdited = (node) => node.querySelector(".editor");
 

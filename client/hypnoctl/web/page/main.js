@@ -31,6 +31,12 @@ const SCREENS = {
 };
 if (savedAt) delete SCREENS.why;
 
+// A screen adds its own as `keys`, and hears of a new address through `update(params)`.
+const KEYS = {
+  "/": () => main.querySelector("[type=search]")?.focus(),
+  u: () => toasts.querySelector("[aria-keyshortcuts=u]")?.click(),
+};
+
 const links = el("nav", { "aria-label": "Screens" });
 const picker = el("div.namespace");
 const main = el("main", { tabindex: -1 });
@@ -48,8 +54,7 @@ function route() {
   const { screen, ns, view } = params;
   const isFirst = !shown.ns;
   if (ns !== shown.ns) {
-    const fresh = namespaces();
-    if (picker.querySelector("select")?.value !== ns) put(picker, fresh);
+    if (picker.querySelector("select")?.value !== ns) put(picker, namespaces());
     put(toasts);
     if (!savedAt) follow();
   }
@@ -61,7 +66,7 @@ function route() {
     put(main, make(params));
     scrollTo(0, 0);
     links.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
-    if (!picker.contains(document.activeElement) && (!isFirst || screen === "review")) main.querySelector("h1")?.focus();
+    if (!picker.contains(document.activeElement) && !isFirst) main.querySelector("h1")?.focus();
   }
   shown = params;
   main.firstChild.update?.(params);
@@ -72,10 +77,12 @@ function notFound() {
 }
 
 addEventListener("keydown", (event) => {
-  const field = main.querySelector("[type=search]");
-  if (event.key !== "/" || !field || event.target.matches("input, textarea, select")) return;
+  const { key, target, ctrlKey, metaKey, altKey } = event;
+  if (ctrlKey || metaKey || altKey || target.closest("input:not([type=checkbox]), select, .editor, dialog")) return;
+  const press = { ...KEYS, ...main.firstChild.keys }[key];
+  if (!press) return;
   event.preventDefault();
-  field.focus();
+  press(event);
 });
 addEventListener("hashchange", route);
 

@@ -12,8 +12,8 @@ import { changed, go, here, to } from "./route.js";
 import { searchField, split } from "./split.js";
 import { chip, code, empty, heading, labelled, select } from "./widgets.js";
 
-const KINDS = ["note", "fact", "decision", "preference", "convention", "belief", "mistake", "insight",
-  "pattern", "context", "message", "seed", "tool_outcome", "workflow_outcome"];
+const KINDS = Object.fromEntries(["note", "fact", "decision", "preference", "convention", "belief", "mistake", "insight",
+  "pattern", "context", "message", "seed", "tool_outcome", "workflow_outcome"].map((kind) => [kind, words(kind)]));
 const FILTERS = ["kind", "author", "session", "tag", "since", "until", "hidden"];
 const HITS = 30;
 
@@ -62,7 +62,7 @@ export function memories(params) {
 
 function composer() {
   const place = el("div.place");
-  const kind = select(Object.fromEntries(KINDS.map((each) => [each, words(each)])), "note");
+  const kind = select(KINDS, "note");
   async function save(text) {
     const { memory } = await write("Memory/Remember", { text, kind: kind.value });
     toast(memory.redactions ? "Remembered, with secrets masked." : "Remembered.");
@@ -74,13 +74,15 @@ function composer() {
 }
 
 function filters(params) {
-  const onchange = ({ target }) => go(changed({ [target.name]: target.value }));
-  const kinds = { "": "Any", ...Object.fromEntries(KINDS.map((each) => [each, words(each)])) };
+  function onchange({ target: { name, type, value } }) {
+    // A year passes through 0002, 0020 and 0202 as it is typed.
+    if (type !== "date" || !value.startsWith("0")) go(changed({ [name]: value }));
+  }
   const field = (name, type = "text") => el("input", { name, type, onchange });
   return el("details",
     el("summary", "Filters"),
     el("div.fields",
-      labelled("Kind", select(kinds, params.kind, { name: "kind", onchange })),
+      labelled("Kind", select({ "": "Any", ...KINDS }, params.kind, { name: "kind", onchange })),
       labelled("Speaker", field("author")),
       labelled("Session", field("session")),
       labelled("Tag", field("tag")),

@@ -11,10 +11,10 @@ export const restore = (ids) => apply(ids, "Restored", ["Memory/Restore"]);
 export const forget = (ids) => apply(ids, "Forgot", ["Memory/Forget"], "Memory/Restore");
 
 export async function erase(ids) {
-  const namespace = here().ns;
   const question = `Erase ${memories(ids)} for good?`;
-  const consequence = "The text, its history and the facts drawn only from it leave the disk. There is no undo.";
-  if (!(await confirmed(question, consequence, "Erase")) || here().ns !== namespace) return false;
+  const consequence =
+    "The text leaves the disk, with its history, its merged repeats and the facts drawn only from it. There is no undo.";
+  if (!(await confirmed(question, consequence, "Erase"))) return false;
   if (ids.includes(here().id)) go(changed({ id: "" }), { replace: true });
   return apply(ids, "Erased", ["Memory/EraseMemory"]);
 }
@@ -25,10 +25,12 @@ const memories = (ids) => count(ids.length, "memory", "memories");
 async function apply(ids, verb, [rpc, request], inverse) {
   const namespace = here().ns;
   const done = [];
-  let refusal, backups;
+  const backups = new Set();
+  let refusal;
   for (const id of ids) {
     try {
-      ({ backups } = await write(rpc, { ...request, namespace, id }));
+      const reply = await write(rpc, { ...request, namespace, id });
+      reply.backups?.forEach((name) => backups.add(name));
       done.push(id);
     } catch (error) {
       refusal = error;
@@ -41,7 +43,7 @@ async function apply(ids, verb, [rpc, request], inverse) {
   const said = [
     `${verb} ${memories(done)}.`,
     refusal && `${ids.length - done.length} failed: ${refusal.message}`,
-    backups?.length && `${count(backups.length, "backup")} made earlier may still hold the text.`,
+    backups.size && `${count(backups.size, "backup")} made earlier may still hold the text.`,
   ];
   toast(said.filter(Boolean).join(" "), { undo: inverse && undo, failed: Boolean(refusal) });
   return true;

@@ -11,6 +11,8 @@ import { changed, here, to } from "./route.js";
 import { chip, code, empty, meta, properties, prose, section } from "./widgets.js";
 
 const TURNS = 7;
+const LONG_CHARACTERS = 400;
+const LONG_LINES = 8;
 
 export const getMemory = async (id) => (await look("Memory/GetMemory", { id })).memory;
 
@@ -75,7 +77,11 @@ async function surroundings(id) {
 
 function summary(memory) {
   const ids = [memory.id];
-  const text = el("p.prose.large", { dir: "auto", "data-version": memory.version }, memory.text);
+  // A long text scrolls by itself, so that its buttons and its conversation stay within reach.
+  const isLong = memory.text.length > LONG_CHARACTERS || memory.text.split("\n").length > LONG_LINES;
+  const style = isLong ? { class: "long", tabindex: 0 } : { class: "large" };
+  // The version makes the panel differ after any change, so that an edit starts from the latest.
+  const text = el("p.prose", { ...style, dir: "auto", "data-version": memory.version }, memory.text);
   const edit = editButton("Edit", {
     label: "Text of the memory",
     over: text,
@@ -90,8 +96,10 @@ function summary(memory) {
     el("div.buttons",
       memory.hidden ? action("Restore", () => restore(ids), { class: "primary" }) : [
         edit,
-        memory.cherished ? action("Stop cherishing", () => release(ids)) : action("Cherish", () => cherish(ids)),
-        action("Forget", () => forget(ids)),
+        // The daemon refuses to forget what is cherished.
+        memory.cherished
+          ? action("Stop cherishing", () => release(ids))
+          : [action("Cherish", () => cherish(ids)), action("Forget", () => forget(ids))],
       ],
       action("Erase", () => erase(ids), { class: "danger" })),
   ];

@@ -47,13 +47,17 @@ const ANSWERS = {
   ListMessages({ session, near, ...request }) {
     const all = memories.filter((each) => each.kind === "message" && each.session === session).reverse();
     const start = near ? Math.max(0, all.findIndex((each) => each.id === near) - 3) : 0;
-    return page("messages", all.slice(start), request, dated);
+    return page("messages", all.slice(start), request, (each) => ({ ...dated(each), role: each.author }));
   },
   ListFacts: ({ source, ...request }) => page("facts", records.facts.filter((each) =>
     (source ? each.sources?.includes(source) : !each.replacedBy)), request),
   GetFact: ({ id }) => ({ fact: byId(records.facts, id) }),
   ListSleepReports: (request) => page("reports", records.reports, request),
-  GetSleepReport: ({ id }) => ({ report: byId(records.reports, id) }),
+  GetSleepReport({ id }) {
+    const report = byId(records.reports, id);
+    if (!report) throw new Error("This copy does not have that cycle.");
+    return { report };
+  },
   ListProposals: (request) => page("proposals", records.proposals, request),
   ListLessons: (request) => page("lessons", records.lessons, request),
   ListSessions: (request) => page("sessions", records.sessions, request),
@@ -70,5 +74,5 @@ export function answer(rpc, request) {
   return ANSWERS[rpc.split("/")[1]](request);
 }
 
-/** What the file has only a part of, as in "the latest 5,000 facts". */
+/** What the file has only a part of, as in "5,000 of the facts". */
 export const parts = records.parts;

@@ -1,12 +1,12 @@
 // The proposals that sleep leaves for a person to decide.
 
-import { action, toast, toasts } from "./actions.js";
+import { action, toast } from "./actions.js";
 import { listing, savedAt, write } from "./api.js";
 import { el } from "./dom.js";
 import { capital, clip, day, percent, words } from "./format.js";
 import { liveList } from "./live.js";
 import { here, to } from "./route.js";
-import { chip, empty, heading, meta, prose, tabs } from "./widgets.js";
+import { chip, code, empty, heading, meta, prose, tabs } from "./widgets.js";
 
 const KEYS = { "j k": "next, previous", a: "approve", r: "reject", u: "undo an approval" };
 
@@ -19,22 +19,24 @@ export function review({ view = "" }) {
       : empty("Nothing to review", "When ", el("a", { href: to("sleep") }, "sleep"), " is unsure, it asks here first."),
   });
 
-  function onkeydown({ key, ctrlKey, metaKey, altKey, repeat }) {
-    if (ctrlKey || metaKey || altKey) return;
+  const current = () => document.activeElement.closest("article");
+
+  function move(step) {
     const cards = [...list.querySelectorAll("article")];
-    const place = cards.findIndex((card) => card.contains(document.activeElement));
-    if (key === "j" || key === "k") cards[Math.max(0, place + (key === "j" ? 1 : -1))]?.focus();
-    else if (/^[aru]$/.test(key) && !repeat && !savedAt) {
-      (key === "u" ? toasts : cards[place])?.querySelector(`[data-key=${key}]`)?.click();
-    }
+    cards[Math.max(0, cards.indexOf(current()) + step)]?.focus();
   }
 
-  const screen = el("div.stack", { onkeydown },
+  function press({ key, repeat }) {
+    if (!repeat && !savedAt) current()?.querySelector(`[aria-keyshortcuts=${key}]`)?.click();
+  }
+
+  const screen = el("div.stack",
     heading("Review", "Sleep changes nothing here until you approve it."),
-    !savedAt && tabs("view", { "": "Waiting", approved: "Approved", rejected: "Rejected" }),
+    !savedAt && tabs("view", { "": "Waiting", approved: "Approved", rejected: "Rejected", reverted: "Reverted" }),
     el("p.keys.writes", Object.entries(KEYS).map(([keys, does]) =>
       el("span", keys.split(" ").map((key) => el("kbd", key)), ` ${does}`))),
     list);
+  screen.keys = { j: () => move(1), k: () => move(-1), a: press, r: press };
   return screen;
 }
 
@@ -44,7 +46,7 @@ function row(proposal) {
   const decide = (verdict) => write("Proposal/DecideProposal", { namespace, id, verdict: `VERDICT_${verdict}` });
   async function approve() {
     await decide("APPROVE");
-    toast("Approved.", { undo: () => decide("REVERT") });
+    toast("Approved.", { undo: () => decide("REVERT"), undone: "Undone. It will not be proposed again." });
   }
   async function reject() {
     await decide("REJECT");
@@ -53,15 +55,24 @@ function row(proposal) {
   return el("article.row", { tabindex: 0, "aria-label": proposal.summary }, el("div.stack",
     meta(chip(words(proposal.kind), "kind"), `${percent(proposal.confidence)} sure`, day(proposal.createdAt)),
     el("strong", prose(proposal.summary)),
-    evidence.length && el("div.sides", evidence.map((each) =>
-      el("blockquote", prose(clip(each.text, 1200) || "This is gone since.")))),
+    evidence.length && el("div.sides", evidence.map((each, place) =>
+      el("blockquote", evidence.length === 2 && meta(["First", "Second"][place]),
+        prose(clip(each.text, 1200) || "This is gone since.")))),
     draft && [el("pre.card", draft.text), download(draft)],
+    status === "pending" && consequence(proposal),
     el("div.buttons",
       status === "pending" && [
-        action("Approve", approve, { class: "primary", "data-key": "a" }),
-        action("Reject", reject, { "data-key": "r" }),
+        action("Approve", approve, { class: "primary", "aria-keyshortcuts": "a" }),
+        action("Reject", reject, { "aria-keyshortcuts": "r" }),
       ],
       status === "approved" && action("Revert", () => decide("REVERT")))));
+}
+
+/** What approving does. A draft's own action is to write its file, which only a client in the project can. */
+function consequence({ id, kind, action: effect, draft }) {
+  return el("p.quiet.prose", el("strong", "If approved: "), kind !== "draft" && `${effect} `, draft && [
+    "This page writes no file. Download it, or approve with ", code(`hypnoctl proposals approve ${id}`), " in the project.",
+  ]);
 }
 
 /** The page writes no file, so a draft is offered for saving. */

@@ -2,8 +2,11 @@
 
 const HOME = document.querySelector("meta[name=namespace]").content;
 
-export function here() {
-  const [, screen, query] = location.hash.match(/^#\/(\w*)\??(.*)$/) ?? [];
+export const here = () => parsed(location.hash);
+
+/** The screen and the parameters of an address. */
+export function parsed(address) {
+  const [, screen, query] = address.match(/^#\/(\w*)\??(.*)$/) ?? [];
   const params = Object.fromEntries(new URLSearchParams(query));
   return { ...params, ns: params.ns || HOME, screen: screen || "memories" };
 }

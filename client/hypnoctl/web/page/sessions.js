@@ -20,13 +20,15 @@ export function sessions() {
     list: (params, onShow) => liveList({
       label: "Sessions",
       load: listing("Session/ListSessions", "sessions"),
-      row: (session) => el("div.row", el("div", el("a.opens.prose", { href: "#" }, title(session)), about(session))),
+      row: (session) => el("div.row", el("div",
+        el("a.opens.prose", { href: "#", dir: "auto" }, title(session)), about(session))),
       none: empty("No sessions yet", "Run ", code("hypnoctl setup"), " to record new ones, or ",
         code("hypnoctl import --agents"), " to bring in past ones."),
       onShow,
     }),
     detail: (id) => el("div.stack",
-      livePanel(() => read("Session/GetSession", { id }), ({ session }) => session && detail(session)),
+      livePanel(() => read("Session/GetSession", { id }), ({ session }) =>
+        (session ? detail(session) : empty("This session is gone", "It was erased, or is in another namespace."))),
       section("Messages", liveList({
         label: "Messages",
         load: listing("SessionMemory/ListMessages", "messages", { session: id }),
@@ -54,14 +56,15 @@ function detail(session) {
   const list = (name, items, show) =>
     items?.length && section(name, el("ul.bullets", items.map((item) => el("li", show(item)))));
   async function remove() {
-    if (await confirmed("Erase this session for good?", "Its messages go with it. There is no undo.", "Erase")) {
+    const consequence = "Its messages and observations go too, with the facts drawn only from them. There is no undo.";
+    if (await confirmed("Erase this session for good?", consequence, "Erase")) {
       await write("Session/DeleteSession", { id: session.id });
       go(changed({ id: "" }), { replace: true });
     }
   }
   return [
     about(session),
-    el("h2.large.prose", title(session)),
+    el("h2.large.prose", { dir: "auto" }, title(session)),
     el("div.buttons", action("Erase", remove, { class: "danger" }),
       session.parent && el("a", { href: changed({ id: session.parent }) }, "The session before")),
     list("Left to do", session.pending, prose),

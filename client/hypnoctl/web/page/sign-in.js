@@ -6,7 +6,8 @@ const problem = el("p.problem", { role: "alert" });
 const field = el("input", { id: "token", type: "password", autocomplete: "off", required: true });
 
 async function signIn(token) {
-  const headers = { Authorization: `Bearer ${encodeURIComponent(token.trim())}` };
+  // A header cannot hold every character that may be pasted. Those of a token pass unchanged.
+  const headers = { Authorization: `Bearer ${encodeURI(token.trim())}` };
   const response = await fetch("/sign-in", { method: "POST", headers }).catch(() => null);
   if (!response?.ok) {
     problem.textContent = response ? "That is not the token." : "The server does not answer.";

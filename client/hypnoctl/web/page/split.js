@@ -1,7 +1,7 @@
 // A screen with a list, and beside it the entry that the address names.
 
 import { el, put } from "./dom.js";
-import { changed, go, here } from "./route.js";
+import { changed, go, here, parsed } from "./route.js";
 
 // A keystroke searches at once, unless the last search is more recent than this.
 const TYPING_MS = 120;
@@ -12,44 +12,56 @@ const TYPING_MS = 120;
  */
 export function split({ top, list, detail, noun, style = "", onShow }) {
   const rows = el("div");
-  const pane = el("aside.detail", { "aria-label": noun, tabindex: -1, onkeydown });
+  const pane = el("aside.detail", { "aria-label": noun, tabindex: -1 });
   const screen = el("div.split", { class: style }, el("div.master.stack", top, rows), pane);
+  const close = () => go(changed({ id: "" }));
   let listed, opened, latest;
 
-  function onkeydown(event) {
-    if (event.key === "Escape" && !event.target.closest(".editor")) go(changed({ id: "" }));
-  }
+  screen.keys = { Escape: () => opened && close() };
 
-  /** Point each row's link at the current address, and mark the open one. */
+  /** Make each link to an entry keep the current search, and mark the open one's row. */
   function mark() {
     for (const link of rows.querySelectorAll("a.opens")) {
       const { id } = link.closest("li").dataset;
       link.href = changed({ id });
       link.ariaCurrent = id === here().id ? "true" : null;
     }
+    for (const link of pane.querySelectorAll("a[href]")) {
+      const { screen: name, id } = parsed(link.getAttribute("href"));
+      if (id && name === here().screen) link.setAttribute("href", changed({ id }));
+    }
     onShow?.();
+  }
+
+  async function showList(params) {
+    for (const field of screen.querySelectorAll(".master [name]")) {
+      const value = params[field.name] ?? "";
+      // Even setting the same value would wipe a date that is half typed.
+      if (field.value !== value && !field.isTyping) field.value = value;
+    }
+    const fresh = (latest = list(params, mark));
+    // The old rows stay until the new ones are there, so that typing does not flicker.
+    await fresh.loaded;
+    if (fresh !== latest) return;
+    put(rows, fresh);
+    mark();
+  }
+
+  function showEntry(id) {
+    screen.classList.toggle("open", Boolean(id));
+    put(pane, id && [el("button.close", { onclick: close }, "Close"), detail(id)]);
+    if (!id) return rows.querySelector("[aria-current]")?.focus();
+    pane.scrollTop = 0;
+    pane.focus({ preventScroll: true });
+    // On a narrow screen the entry takes the list's place, however far down that was.
+    if (!rows.offsetParent) scrollTo(0, 0);
   }
 
   screen.update = ({ id, ...params }) => {
     const query = JSON.stringify(Object.entries(params).sort());
-    if (query !== listed) {
-      listed = query;
-      const fresh = (latest = list(params, mark));
-      // The old rows stay until the new ones are there, so that typing does not flicker.
-      fresh.loaded.then(() => fresh === latest && mark(put(rows, fresh)));
-      for (const field of screen.querySelectorAll(".master [name]")) {
-        if (field !== document.activeElement || !field.isTyping) field.value = params[field.name] ?? "";
-      }
-    }
-    if (id !== opened) {
-      const row = rows.querySelector("[aria-current]");
-      opened = id;
-      screen.classList.toggle("open", Boolean(id));
-      const close = el("button.close", { onclick: () => go(changed({ id: "" })) }, "Close");
-      put(pane, id && [close, detail(id)]);
-      pane.scrollTop = 0;
-      (id ? pane : row)?.focus({ preventScroll: Boolean(id) });
-    }
+    if (query !== listed) showList(params);
+    if (id !== opened) showEntry(id);
+    [listed, opened] = [query, id];
     mark();
   };
   return screen;

@@ -59,7 +59,7 @@ function trial(top) {
       return;
     }
     const request = { query: q, budget: Number(tokens) || 800, explain: true, timeZone };
-    const fresh = (latest = livePanel(() => look("Memory/BuildContext", request), context));
+    const fresh = (latest = livePanel(() => look("Memory/BuildContext", request), context, { waits: true }));
     fresh.loaded.then(() => fresh === latest && put(result, fresh));
   };
   return screen;

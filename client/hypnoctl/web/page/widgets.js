@@ -5,8 +5,7 @@ import { changed, here } from "./route.js";
 
 export const heading = (title, about, ...tools) =>
   el("header.heading",
-    el("div", el("h1", { tabindex: -1 }, title), el("p.quiet", about)),
-    el("div.buttons", tools));
+    el("h1", { tabindex: -1 }, title), el("div.buttons", tools), el("p.quiet", about));
 
 export const section = (title, ...content) => el("section", el("h2", title), content);
 export const chip = (text, tone = "") => text && el("span.chip", { class: tone }, text);
