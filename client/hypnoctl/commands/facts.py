@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import reduce
+from typing import Any, TypeVar
 
 import click
 
@@ -10,6 +13,8 @@ from hypnoctl import arguments, ids, output
 from hypnoctl.cli import Command, Group, client, option
 from hypnoctl.terminal import one_line
 from hypnod import Client, Fact
+
+F = TypeVar("F", bound=Callable[..., None])
 
 # Of a fact's sources, the latest are quoted.
 _MOST_QUOTED = 10
@@ -35,18 +40,31 @@ def _state(fact: Fact) -> str:
     return f"replaced: {fact.reason}" if fact.replaced_by else "stands"
 
 
+def _filters(command: F) -> F:
+    options = [
+        click.option("--history", is_flag=True, help="Also those that were replaced."),
+        click.option("--rejected", is_flag=True, help="Only those that were rejected."),
+        click.option("--source", type=ids.MEMORY, help="Only those drawn from this memory."),
+        arguments.as_of,
+        arguments.limit,
+    ]
+    return reduce(lambda decorated, add: add(decorated), reversed(options), command)
+
+
 @click.group(cls=Group, invoke_without_command=True)
-@click.option("--history", is_flag=True, help="Also those that were replaced.")
-@click.option("--rejected", is_flag=True, help="Only those that were rejected.")
-@click.option("--source", type=ids.MEMORY, help="Only those drawn from this memory.")
-@arguments.as_of
-@arguments.limit
-def facts(
+@_filters
+def facts(**filters: Any) -> None:
+    """List what sleep has learned from the memories, latest first, or set it right."""
+    if not (context := click.get_current_context()).invoked_subcommand:
+        context.invoke(list_facts, **filters)
+
+
+@facts.command("list")
+@_filters
+def list_facts(
     history: bool, rejected: bool, source: str | None, as_of: datetime | None, limit: int
 ) -> None:
-    """List what sleep has learned from the memories, latest first, or set it right."""
-    if click.get_current_context().invoked_subcommand:
-        return
+    """List them, as `facts` alone does."""
     found = client().facts.list(history, as_of=as_of, source=source, rejected=rejected)
     columns: list[output.Column[Fact]] = ["id", ("when", "at"), "topic", ("fact", _said)]
     is_narrowed = rejected or source or as_of

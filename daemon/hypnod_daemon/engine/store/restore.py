@@ -61,6 +61,7 @@ def restore(
                 _continue_after(tx, now // 1000 if head is None else head)
                 _carry_spool_cursors(live, connection)
                 erased = _erase_again(tx, live, paths.home, erasers)
+                tx.execute("DELETE FROM snapshots")  # Their files are of the live database.
                 reconcile(tx, live)
             kept = _keep(paths, now, is_sound=head is not None)
         finally:
