@@ -23,6 +23,7 @@ from . import (
 
 PARTS = {
     "quality": quality.measure,
+    "locomo": chats.conversations,
     "lives": chats.lives,
     "beam": chats.beam,
     "memora": chats.memora,
@@ -30,6 +31,7 @@ PARTS = {
     "identifiers": quality.identifiers,
     "search": speed.search,
     "context": speed.context,
+    "memory-peers": speed.memory_peers,
     "writes": speed.writes,
     "calls": speed.calls,
     "agreement": scale.agreement,
@@ -69,6 +71,7 @@ def main():
     for name in ("lives", "beam", "memora"):
         parser.add_argument(f"--{name}", type=Path, help="a folder of chats for that part")
     parser.add_argument("--model", type=json.loads, help="for recall: the [model] table, as JSON")
+    parser.add_argument("--no-peers", action="store_true", help="ask the chats of hypnod alone")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {' '.join(unknown)}")

@@ -1,7 +1,6 @@
-"""Whether `context` holds the answer after months of chat with an assistant.
+"""Whether a context holds the answer after months of chat, in hypnod and in its peers.
 
-None of the three data sets is shipped here. Each option names a folder of JSON files, whose fields
-docs/performance.md lists.
+None of the four data sets is shipped here. docs/performance.md lists the fields of their files.
 """
 
 import json
@@ -9,64 +8,63 @@ import re
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import mean
 
 from hypnod.testing import Daemon
 
-from .quality import NOTES, sleep_it_off
+from . import locomo, readers
+from .quality import NOTES
 
-BATCH = 500
 # How a context says that a line no longer holds.
 MARK = "(earlier)"
 
 
+def conversations(options):
+    return measure(
+        options, map(Conversation, locomo.read(options.locomo) if options.locomo else [])
+    )
+
+
 def lives(options):
-    return measure(options, options.lives, Life)
+    return measure(options, map(Life, files_in(options.lives)))
 
 
 def beam(options):
-    return measure(options, options.beam, Beam)
+    return measure(options, map(Beam, files_in(options.beam)))
 
 
 def memora(options):
-    return measure(options, options.memora, Memora)
+    return measure(options, map(Memora, files_in(options.memora)))
 
 
-def measure(options, folder, chat_type):
-    """Each measure's mean over all the questions of a folder's chats, before and after sleep."""
-    marks = {"without sleep": defaultdict(list), "with sleep": defaultdict(list)}
+def files_in(folder):
+    return (
+        [json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))] if folder else []
+    )
+
+
+def measure(options, chats):
+    """Each measure's mean over all the questions of some chats, for each way to read them."""
+    marks = defaultdict(lambda: defaultdict(list))
     with Daemon({"model": options.model or {}}) as daemon:
-        for path in sorted(folder.glob("*.json")) if folder else []:
-            h = daemon.client(path.stem, timeout=600)
-            chat = chat_type(json.loads(path.read_bytes()))
-            ids = store(h, chat.turns())
-            for when, found in marks.items():
-                if when == "with sleep":
-                    sleep_it_off(h)
-                for name, mark in chat.ask(h, ids):
-                    found[name].append(mark)
-                found["off-topic, no context"] += [not context(h, q) for q in NOTES["off_topic"]]
+        for number, chat in enumerate(chats):
+            turns, h = list(chat.turns()), daemon.client(f"chat-{number}", timeout=600)
+            # The peers have only the default model.
+            peers = () if options.no_peers or options.model else readers.of_peers(turns)
+            for system, reader in chain(readers.of_hypnod(h, turns), peers):
+                for name, mark in chat.ask(reader):
+                    marks[system][name].append(mark)
+                # Some peers are slow in a long chat, so they get a sixth of these.
+                is_peer = isinstance(reader, readers.PeerReader)
+                off_topic = NOTES["off_topic"][:: 6 if is_peer else 1]
+                marks[system]["off-topic, no context"] += [
+                    not reader.context(query, 1000) for query in off_topic
+                ]
     return {
-        when: {name: mean(each) for name, each in sorted(found.items())}
-        for when, found in marks.items()
+        system: {name: mean(each) for name, each in sorted(found.items())}
+        for system, found in marks.items()
     }
-
-
-def store(h, turns):
-    """Store (speaker, text, session, time) as messages, and return their ids."""
-    items = [
-        {"kind": "message", "author": author, "text": text, "session": str(session), "at": at}
-        for author, text, session, at in turns
-    ]
-    batches = (items[start : start + BATCH] for start in range(0, len(items), BATCH))
-    ids = [memory.id for batch in batches for memory in h.remember_many(batch)]
-    h.admin.wait_indexed()
-    return ids
-
-
-def context(h, question, budget=1000):
-    return h.context(question, budget, touch=False, time_zone="UTC").text
 
 
 def day_of(text):
@@ -85,13 +83,13 @@ class Life:
             for minute, (author, text) in enumerate(session["turns"]):
                 yield author, text, number, first + timedelta(days=session["day"], minutes=minute)
 
-    def ask(self, h, _ids):
+    def ask(self, reader):
         for question in self.questions:
-            is_weak = all(hit.weak for hit in h.recall(question["ask"], touch=False))
+            is_weak = all(hit.weak for hit in reader.hits(question["ask"], 5))
             if (kind := question["kind"]) == "none":
                 yield "never said, all weak", is_weak
                 continue
-            lines = context(h, question["ask"], 400).splitlines()
+            lines = reader.context(question["ask"], 400).splitlines()
             answers = partial(has_all, question["want"])
             current = [line for line in lines if MARK not in line]
             yield "answered, not weak", not is_weak
@@ -129,6 +127,27 @@ class Quotations:
         return {number for number, own in enumerate(self.own) if not own.isdisjoint(shown)}
 
 
+class Conversation:
+    """One of LoCoMo's, between two friends. Questions name the turns that hold their evidence."""
+
+    def __init__(self, conversation):
+        self.said, self.questions = conversation.turns, conversation.questions
+        self.labels = [each["metadata"]["label"] for each in self.said]
+        self.quotations = Quotations([each["text"] for each in self.said], words=6)
+
+    def turns(self):
+        return ((each["author"], each["text"], each["session"], each["at"]) for each in self.said)
+
+    def ask(self, reader):
+        for question, evidence in self.questions:
+            found = {self.labels[hit.turn] for hit in reader.hits(question, 10)}
+            shown = {
+                self.labels[n] for n in self.quotations.in_context(reader.context(question, 1000))
+            }
+            yield "recall@10", mean(each in found for each in evidence)
+            yield "in context", mean(each in shown for each in evidence)
+
+
 class Beam:
     """Questions name the messages that hold their evidence."""
 
@@ -140,15 +159,15 @@ class Beam:
         for n, m in enumerate(self.messages):
             yield m["role"], m["text"], m["session"], day_of(m["date"]) + timedelta(seconds=n)
 
-    def ask(self, h, ids):
+    def ask(self, reader):
         for question in self.questions:
-            hits = h.recall(question["ask"], 10, touch=False)
+            hits = reader.hits(question["ask"], 10)
             is_weak, evidence = all(hit.weak for hit in hits), question["evidence"]
             if not evidence:
                 yield "never said, all weak", is_weak
                 continue
-            found = {self.messages[ids.index(hit.memory.id)]["id"] for hit in hits}
-            quoted = self.quotations.in_context(context(h, question["ask"], 1500))
+            found = {self.messages[hit.turn]["id"] for hit in hits}
+            quoted = self.quotations.in_context(reader.context(question["ask"], 1500))
             shown = {self.messages[n]["id"] for n in quoted}
             yield "answered, not weak", not is_weak
             yield "recall@10", mean(each in found for each in evidence)
@@ -176,13 +195,14 @@ class Memora:
         for n, (session, role, text, _) in enumerate(self.said):
             yield role, text, session["id"], day_of(session["date"]) + timedelta(seconds=n)
 
-    def ask(self, h, ids):
+    def ask(self, reader):
         for question in self.month["questions"]:
-            shown = self.quotations.in_context(context(h, question["ask"], 800))
+            shown = self.quotations.in_context(reader.context(question["ask"], 800))
             told = {self.telling.get(n) for n in shown}
             yield "in context", mean(each in told for each in question["evidence"])
-        if facts := list(h.facts.list(history=True)):
-            yield from self.judge(facts, {ids[n]: session for n, session in self.telling.items()})
+        is_ours = isinstance(reader, readers.HypnodReader)
+        if is_ours and (facts := list(reader.h.facts.list(history=True))):
+            yield from self.judge(facts, {reader.ids[n]: each for n, each in self.telling.items()})
 
     def judge(self, facts, session_of):
         drawn = defaultdict(list)

@@ -2,8 +2,10 @@
 
 import os
 import time
+from collections import defaultdict
 from contextlib import ExitStack
 from functools import partial
+from itertools import islice
 from statistics import median
 
 import hypnod
@@ -50,6 +52,33 @@ def context(_options):
             for name, call in calls.items():
                 times[name].append(timed(partial(call, query))[0])
     return {name: median(each) * 1e3 for name, each in times.items()}
+
+
+def memory_peers(_options):
+    """Milliseconds for one client's writes and recalls, as a store grows to 5,000."""
+    systems, block = ("hypnod", "mem0", "mcp-memory-service"), 100
+    texts, asked = corpus.load()[0], iter(stage.queries(1000))
+    times = defaultdict(lambda: defaultdict(list))
+    with ExitStack() as stack:
+        folders = {s: stack.enter_context(stage.scratch()) for s in systems}
+        places = {s: stack.enter_context(stage.serving(s, folders[s])) for s in systems}
+        clients = {s: stack.enter_context(stage.workers(s, places[s], 1))[0] for s in systems}
+        h = stack.enter_context(hypnod.Client(home=places["hypnod"]))
+        for first in range(0, 5000, block):
+            for system, client in clients.items():
+                began = time.perf_counter()
+                times["write"][system] += client.do("write", first, texts[first : first + block])
+                if system == "hypnod":
+                    h.admin.wait_indexed()
+                times["write, with its vector"][system].append(
+                    (time.perf_counter() - began) / block
+                )
+            for _ in range(20 if first + block in (500, 5000) else 0):
+                share = list(islice(asked, 10))
+                for system, client in clients.items():
+                    took = [t for t, _ in client.do("search", share)]
+                    times[f"recall among {first + block:,}"][system] += took
+    return {name: {s: median(t) * 1e3 for s, t in by.items()} for name, by in times.items()}
 
 
 def first_result(system, place, query):

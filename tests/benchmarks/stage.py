@@ -15,25 +15,35 @@ from hypnod.testing import Daemon
 from tests.support import ROOT, eventually
 
 from . import corpus
+from .systems import MEMORY_PEERS
 
-PEERS = ROOT / ".cache" / "peers"
-QUIET = {"ANONYMIZED_TELEMETRY": "False", "LANGSMITH_TRACING": "false", "OPENBLAS_NUM_THREADS": "1"}
+QUIET = {
+    "ANONYMIZED_TELEMETRY": "False",
+    "LANGSMITH_TRACING": "false",
+    "MEM0_TELEMETRY": "False",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
-def peer_program(name):
-    if not (PEERS / "ready").exists():
-        print("Installing the peers, once", flush=True)
-        subprocess.run([sys.executable, "-m", "venv", PEERS], check=True)
+def peer_program(name, environment="peers"):
+    """A program of an environment under .cache, which is made from the pins of the same name."""
+    folder = ROOT / ".cache" / environment
+    if not (folder / "ready").exists():
+        print(f"Installing the {environment}, once", flush=True)
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         same = [f"{each}=={version(each)}" for each in ("onnxruntime", "tokenizers")]
-        pins = Path(__file__).with_name("peers.txt")
-        subprocess.run([PEERS / "bin/pip", "install", "-q", "-r", pins, *same], check=True)
-        (PEERS / "ready").touch()
-    return PEERS / "bin" / name
+        pins = Path(__file__).with_name(f"{environment}.txt")
+        subprocess.run([folder / "bin/pip", "install", "-q", "-r", pins, *same], check=True)
+        (folder / "ready").touch()
+    return folder / "bin" / name
 
 
 class Worker(subprocess.Popen):
     def __init__(self, system, place):
-        python = sys.executable if system == "hypnod" else peer_program("python")
+        environment = "memory-peers" if system in MEMORY_PEERS else "peers"
+        python = sys.executable if system == "hypnod" else peer_program("python", environment)
         super().__init__(
             [python, "-m", "tests.benchmarks.worker", system, str(place)],
             cwd=ROOT,
@@ -63,6 +73,8 @@ def serving(system, folder):
     elif system == "Chroma":
         with chroma_in(folder) as port:
             yield port
+    elif system in MEMORY_PEERS:
+        yield folder
     else:
         yield folder / "store.db"
 

@@ -5,6 +5,8 @@ Each imports its library only when it is made, as the peers live in another envi
 
 import functools
 
+from .memory_systems import McpMemory, Mem0
+
 
 @functools.cache
 def model():
@@ -136,10 +138,16 @@ class SQLiteWithoutModel(SQLite):
         self.fill(number, [text], [b""])
 
 
+# A name with a comma is another way to search the store of the name before the comma.
+MEMORY_PEERS = {
+    "mem0": Mem0,
+    "mcp-memory-service": McpMemory,
+    "mcp-memory-service, semantic": functools.partial(McpMemory, mode="semantic"),
+}
 SYSTEMS = {
     "hypnod": Hypnod,
     "Chroma": Chroma,
     "LangGraph": LangGraph,
     "SQLite": SQLite,
     "SQLite, no model": SQLiteWithoutModel,
-}
+} | MEMORY_PEERS

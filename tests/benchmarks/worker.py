@@ -40,6 +40,15 @@ def search(system, queries, where=None):
     return [timed(system.search, query, where) for query in queries]
 
 
+def tell(system, turns):
+    for number, turn in enumerate(turns):
+        system.tell(number, *turn)
+
+
+def ask(system, query, count):
+    return system.ask(query, count)
+
+
 def flood(system, seconds, batch):
     """Write as fast as the daemon takes it, and return how many were written."""
     from . import corpus
@@ -55,7 +64,7 @@ def flood(system, seconds, batch):
 
 if __name__ == "__main__":
     system = SYSTEMS[sys.argv[1]](sys.argv[2])
-    tasks = {task.__name__: task for task in (warm_up, fill, write, search, flood)}
+    tasks = {task.__name__: task for task in (warm_up, fill, write, search, tell, ask, flood)}
     for line in sys.stdin:
         name, *arguments = json.loads(line)
         print(json.dumps(tasks[name](system, *arguments)), flush=True)
