@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from .parts import click, detail, rows
+from .serving import serving
 
 PHONE = {"width": 360, "height": 700}
 
@@ -75,6 +76,24 @@ def test_an_entry_opens_at_its_top_on_a_phone_and_closes_to_its_row(visit, page,
         expect(page.get_by_role("button", name=name)).to_be_in_viewport()
     page.go_back()
     expect(story).to_be_in_viewport()
+
+
+def test_notices_cover_no_control_on_a_phone(start, page):
+    daemon = start()
+    routes(daemon.client("served"), 30)
+    page.set_viewport_size(PHONE)
+    with serving(daemon.home) as server:
+        server.sign_in(page)
+        page.get_by_label("Select: Route 29").check()
+        click(page, "Forget")
+        expect(link(page, "Route 29")).to_have_count(0)
+        page.get_by_label("Select: Route 28").check()
+        daemon.kill()
+        expect(page.get_by_text("The daemon is away.")).to_be_visible()
+        top, bottom = (page.locator(each).bounding_box() for each in (".side", ".selection"))
+        for notice in (".toast", ".banner"):
+            box = page.locator(notice).bounding_box()
+            assert top["y"] + top["height"] <= box["y"] <= bottom["y"] - box["height"]
 
 
 def test_a_link_in_an_open_entry_keeps_a_later_search(visit, page, h):

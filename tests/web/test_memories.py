@@ -84,6 +84,7 @@ def test_forget_restore_and_erase_many(visit, page, h):
     page.get_by_label("Select: Route 1").check()
     click(bar, "Forget")
     expect(rows(page, "Memories")).to_have_count(1)
+    expect(page.get_by_label("Select: Route 2")).to_be_focused()
 
     visit("memories", hidden="yes")
     page.get_by_label("Select: Route 0").check()

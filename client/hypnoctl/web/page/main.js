@@ -92,6 +92,6 @@ document.body.append(
   el("header.side", el("div.brand", icon(MOON), "hypnod"), picker, links,
     savedAt && el("p.copy", "A read-only copy from ", minute(savedAt),
       savedParts.length && `, with ${savedParts.join(", ")}`, ". ", el("code", "hypnoctl ui"), " has it all, live.")),
-  main, banner, toasts,
+  main, el("div.floating", toasts, banner),
 );
 route();

@@ -32,6 +32,8 @@ export function memories(params) {
   bar.hidden = true;
 
   function tick(checked) {
+    // The bar goes with the last tick, and would take the keyboard's place with it.
+    if (!checked) boxes().find((box) => box.checked)?.focus({ preventScroll: true });
     boxes().forEach((box) => (box.checked = checked));
     showSelection();
   }
