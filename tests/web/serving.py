@@ -41,8 +41,8 @@ class Server:
 
 
 @contextmanager
-def serving(home, command="serve", port=0, **options):
-    words = [BIN / "hypnoctl", "--home", home, "-n", "served", command, "--port", str(port)]
+def serving(home, command="serve", *more, port=0, **options):
+    words = [BIN / "hypnoctl", "--home", home, "-n", "served", command, *more, "--port", str(port)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(words, **pipes, **options) as process:
         try:

@@ -191,3 +191,14 @@ def test_the_typescript_example(server, tmp_path):
         text=True,
     )
     assert result.stdout.endswith("Refunds go back to the card\n"), result.stdout + result.stderr
+
+
+def test_mcp_writes_no_draft_into_the_servers_folder(daemon, h, tmp_path):
+    id = h.evolution.propose_draft("rule", "Use tabs", "# Tabs", confidence=1)
+    params = {"name": "decide_proposal", "arguments": {"id": id, "verdict": "approve"}}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    with serving(daemon.home, "serve", "--tools", "review", cwd=tmp_path) as server:
+        path = f"/mcp?namespace={h.namespace}"
+        result = server.request("POST", path, json=call, headers=server.bearer).json()["result"]
+    assert result["isError"] and "hypnoctl proposals approve" in result["content"][0]["text"]
+    assert (h.proposals.get(id).status, list(tmp_path.iterdir())) == ("pending", [])

@@ -197,3 +197,16 @@ def test_it_says_when_the_daemon_or_the_server_is_away(start, page):
         other.get_by_label("Token").fill(again.token)
         click(other, "Sign in")
         expect(page.get_by_text("The server has restarted.")).to_be_hidden()
+
+
+def test_saving_again_after_a_lost_reply_adds_it_once(visit, page, h):
+    visit("memories")
+    page.route("**/Remember", lambda route: (route.fetch(), route.abort()), times=1)
+    click(page, "Add a memory")
+    page.get_by_label("New memory").fill("Said once")
+    page.locator(".editor select").select_option("message")
+    click(page, "Save")
+    expect(page.get_by_text("Not saved.")).to_be_visible()
+    click(page, "Save")
+    expect(page.get_by_text("Remembered.")).to_be_visible()
+    assert texts(h.memories.list()) == ["Said once"]

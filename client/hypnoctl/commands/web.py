@@ -98,7 +98,8 @@ def _serve(listener: socket.socket, sets: list[str], then: Callable[[str, str], 
             output.warn(f"No daemon answers yet: {cause}. Start one with `hypnod`.")
         then(url, token)
 
-    server.serve(server.Site(option("home"), namespace, Toolbox(sets), token), listener, on_ready)
+    toolbox = Toolbox(sets, writes_files=False)
+    server.serve(server.Site(option("home"), namespace, toolbox, token), listener, on_ready)
 
 
 def _browse(file: Path) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import Literal
 
-from hypnoctl.mcp.declaration import adds, alters, reads
+from hypnoctl.mcp.declaration import Refusal, adds, alters, reads
 from hypnoctl.mcp.tools import Tools, listing
 
 _LISTED = 20
@@ -88,6 +88,13 @@ class _Review(Tools):
     @alters
     def decide_proposal(self, id: str, verdict: Literal["approve", "reject"]) -> str:
         """Apply or turn down a proposal. A person can revert an approval."""
+        if verdict == "approve" and not self._writes_files:
+            proposal = self._h.proposals.get(id)
+            if proposal and proposal.draft:
+                raise Refusal(
+                    "Approving this writes a file, which is not done over HTTP. In the project, "
+                    f"run: hypnoctl proposals approve {proposal.id}"
+                )
         decide = self._h.proposals.approve if verdict == "approve" else self._h.proposals.reject
         return f"It is {decide(id).status}."
 

@@ -42,8 +42,14 @@ class Toolbox:
         self,
         further: Iterable[str] = (),
         unlisted: Mapping[str, Callable[[Mapping[str, Any]], str]] | None = None,
+        *,
+        writes_files: bool = True,
     ) -> None:
-        """`unlisted` tools are for the agent's own program, and not for its model."""
+        """`unlisted` tools are for the agent's own program, and not for its model.
+
+        `writes_files` is off where the current folder need not be the caller's project.
+        """
+        self._writes_files = writes_files
         self._unlisted = unlisted or {}
         groups: list[type[Tools]] = [Everyday, *(SETS[name] for name in further)]
         self._tools = {
@@ -79,7 +85,8 @@ class Toolbox:
                 raise Refusal(f"There is no tool {name!r}. There are {', '.join(self._tools)}.")
             group, tool = self._tools[name]
             checked = tool.checked(arguments)
-            text, failed = getattr(group(client()), name)(**checked), False
+            tools = group(client(), writes_files=self._writes_files)
+            text, failed = getattr(tools, name)(**checked), False
         except (Refusal, Error, OSError) as error:
             text, failed = str(error), True
         return _result(text, failed=failed)

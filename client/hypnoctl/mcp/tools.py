@@ -50,8 +50,9 @@ def _relation(relation: hypnod.Relation) -> str:
 
 
 class Tools:
-    def __init__(self, h: hypnod.Client) -> None:
+    def __init__(self, h: hypnod.Client, *, writes_files: bool) -> None:
         self._h = h
+        self._writes_files = writes_files
 
     def _own(self) -> list[hypnod.Client]:
         """The namespaces that a model may change: the project's, and the personal one if any."""

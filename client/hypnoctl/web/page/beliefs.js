@@ -15,7 +15,8 @@ const QUOTED = 5;
 export function beliefs({ view = "" }) {
   const place = el("div.place");
   const add = editButton("Add a fact", {
-    label: "New fact", over: place, style: "primary", save: (text) => write("Fact/AddFact", { text }),
+    label: "New fact", over: place, style: "primary",
+    save: (text, base, requestId) => write("Fact/AddFact", { text, requestId }),
   });
   const request = { history: view === "history", rejected: view === "rejected" };
   return el("div.stack",

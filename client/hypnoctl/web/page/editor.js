@@ -12,8 +12,8 @@ addEventListener("beforeunload", (event) => drafts.size && event.preventDefault(
 
 /**
  * A button that opens an editor in the place of `over`, an element.
- * `save(text, base)` stores the text if the record still is `base`. If someone else changed it first,
- * `reload()` gives their version, which is shown and becomes the base of a second try.
+ * `save(text, base, requestId)` stores the text if the record still is `base`. If someone else changed it
+ * first, `reload()` gives their version, which is shown and becomes the base of a second try.
  */
 export function editButton(name, { label, over, base = {}, save, reload, fields, style = "" }) {
   const key = `${here().ns} ${base.id ?? label}`;
@@ -22,10 +22,13 @@ export function editButton(name, { label, over, base = {}, save, reload, fields,
   function open() {
     if (button.hidden) return;
     let from = drafts.get(key)?.from ?? base;
+    // Saving the same again after a lost reply must not add it twice.
+    let requestId = crypto.randomUUID();
+    const renew = () => (requestId = crypto.randomUUID());
     const problem = el("div.problem", { role: "alert" });
     const submit = el("button.primary", "Save");
     const area = el("textarea", { "aria-label": label, placeholder: label, dir: "auto", required: true, oninput: keep });
-    const form = el("form.editor", { onsubmit, onkeydown }, area, problem,
+    const form = el("form.editor", { onsubmit, onkeydown, oninput: renew }, area, problem,
       el("div.buttons", submit, el("button", { type: "button", onclick: close }, "Cancel"), fields));
     area.value = drafts.get(key)?.text ?? base.text ?? "";
     over.after(form);
@@ -54,7 +57,7 @@ export function editButton(name, { label, over, base = {}, save, reload, fields,
       if (submit.ariaBusy) return;
       submit.ariaBusy = "true";
       try {
-        await save(area.value, from);
+        await save(area.value, from, requestId);
         close();
       } catch (error) {
         const theirs = error.code === "aborted" && (await reload?.().catch(() => null));

@@ -83,7 +83,7 @@ function refused({ writes = [] }) {
 }
 
 function hooks({ hooks: all = [] }) {
-  return all.length && section("Event handlers", table(["Handler", "State", "Last error"], all.map(({ name, enabled, error }) =>
+  return all.length && section("The daemon's hooks", table(["Hook", "State", "Last error"], all.map(({ name, enabled, error }) =>
     [name, enabled ? chip("on", "good") : action("Turn on", () => call("Job/EnableHook", { name })), error])));
 }
 

@@ -65,8 +65,8 @@ export function memories(params) {
 function composer() {
   const place = el("div.place");
   const kind = select(KINDS, "note");
-  async function save(text) {
-    const { memory } = await write("Memory/Remember", { text, kind: kind.value });
+  async function save(text, base, requestId) {
+    const { memory } = await write("Memory/Remember", { text, kind: kind.value, requestId });
     toast(memory.redactions ? "Remembered, with secrets masked." : "Remembered.");
   }
   const add = editButton("Add a memory", {
