@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -24,8 +24,9 @@ _MOST_TERMS = 64
 # Of text that was pasted around a question, the rarest among the first so many, and their worth.
 _MOST_PASTED, _PASTE_READ, _PASTED_WORD = 8, 200, 0.08
 _FUNCTION_WORD = 0.15
-# A word with more holders than this weighs so little that a rough score counts each the same.
-_COMMON = 10_000
+# A word with more holders than this weighs so little that a rough score counts each the same:
+# the mean of a sample of them.
+_COMMON, _SAMPLED = 5000, 100
 
 
 def rarity_of(holders: Ints, memories: int) -> Floats:
@@ -87,13 +88,23 @@ class Keywords:
         score: Floats = self._weights @ _saturated(counts, relative_lengths)
         return score
 
-    def add_to_all(self, scores: Floats, scales: Floats, bonuses: Sequence[float]) -> None:
+    def add_to_all(
+        self, scores: Floats, scales_of: Callable[[Ints], Floats], bonuses: Sequence[float]
+    ) -> None:
         """Add BM25 without neighbours to every slot's score, and a bonus for each term held."""
-        for (slots, counts), weight, bonus in zip(self._found, self._weights, bonuses, strict=True):
-            gains = scales.take(slots) * weight
-            if len(slots) <= _COMMON:
-                gains *= _saturated(counts.astype(np.float32), self.relative_lengths(slots))
-            np.add.at(scores, slots, gains + np.float32(bonus))
+        found = list(zip(self._found, self._weights, bonuses, strict=True))
+        for (slots, _), weight, bonus in found:
+            if len(slots) > _COMMON:
+                scale = scales_of(slots[:: len(slots) // _SAMPLED]).mean()
+                np.add.at(scores, slots, np.float32(scale * weight + bonus))
+        if rare := [(*held, *rest) for held, *rest in found if 0 < len(held[0]) <= _COMMON]:
+            holders, counts, weights, extras = zip(*rare, strict=True)
+            slots, sizes = np.concatenate(holders), list(map(len, holders))
+            gains = _saturated(
+                np.concatenate(counts, dtype=np.float32), self.relative_lengths(slots)
+            )
+            gains *= scales_of(slots) * np.repeat(weights, sizes)
+            np.add.at(scores, slots, gains + np.repeat(np.float32(extras), sizes))
 
 
 def _rarest(

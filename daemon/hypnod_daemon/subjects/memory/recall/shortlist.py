@@ -65,7 +65,9 @@ def _rough_scores(search: Search) -> Floats:
     rough: Floats = np.zeros(size, np.float32)
     gain = 1 + signals.STANDALONE + (session_weight := signals.session_weight(search))
     bonuses = signals.IDENTIFIER / gain * search.exactness
-    search.keywords.add_to_all(rough, signals.keyword_weight(everything), bonuses.tolist())
+    search.keywords.add_to_all(
+        rough, lambda slots: signals.keyword_weight(Slots(search, slots)), bonuses.tolist()
+    )
     # All that needs no vector comes first, while the model is at work on the query.
     boosts = [
         boost for prior in signals.PRIORS if (boost := prior(everything)) is not signals.NOTHING
