@@ -5,9 +5,12 @@ import random
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from statistics import mean, median
+
+import apsw
 
 from hypnod.testing import Daemon
 from tests.support import DEFAULT_MODEL
@@ -44,13 +47,21 @@ def one_cycle(filled, new=None):
     """A store that has slept before gets 1,000 new memories, and sleeps while a client works."""
     with stage.scratch() as home:
         shutil.copy(filled / "hypnod.db", home)
-        with stage.daemon_in(home, {"consolidation": {"max_compared": 1}}) as daemon:
-            daemon.client("bench").consolidate()
+        config = {"consolidation": {"max_compared": 1}, "facts": {"max_read": 1}}
+        with stage.daemon_in(home, config) as daemon:
+            daemon.client("bench", timeout=600).consolidate()
+        # Working off all that is there would take hundreds of cycles, so the bookmarks are moved.
+        with closing(apsw.Connection(str(home / "hypnod.db"))) as file:
+            file.execute(
+                "UPDATE sleep_marks SET value = (SELECT max(id) FROM documents) "
+                "WHERE step IN ('compare', 'learn facts')"
+            )
         with stage.daemon_in(home) as daemon, ThreadPoolExecutor(1) as pool:
             h = daemon.client("bench", timeout=600)
             h.recall("warm")
             h.remember_many(new or ({"text": text} for text in corpus.load()[2]))
             embedding, _ = timed(h.admin.wait_indexed)
+            h.recall("warm")
             ends = time.monotonic() + 8
             normal = work_until(h, lambda: time.monotonic() > ends)
             sleeping = pool.submit(timed, h.consolidate)

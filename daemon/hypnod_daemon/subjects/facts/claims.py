@@ -147,6 +147,7 @@ def _stems(text: str) -> list[str]:
     return [term.text for term in terms_of(" ".join(words))]
 
 
+_stems_of_a_word = lru_cache(8192)(_stems)
 _LIGHT_WORDS = frozenset(_stems(_LIGHT))
 
 
@@ -214,7 +215,7 @@ def claim_of(text: str) -> Claim:
             rest = rest[:start] + " " * (end - start) + rest[end:]
     rest = " ".join(_DENIED.sub("", rest).split())
     is_still_about_it = _TASTE.search(text) and _STANDS_FOR_IT.search(rest)
-    stems = [_stems(word) for word in text.split()]
+    stems = [_stems_of_a_word(word) for word in text.split()]
     resumed = _RETURN.search(text)
     return Claim(
         subject=_subject_of(text),
@@ -291,6 +292,7 @@ def _attributes_in(text: str) -> Iterator[tuple[str, str]]:
         (name, form.replace("{role}", role).replace("{name}", _NAME))
         for name, role in _ROLES.items()
         for form in _ROLE_FORMS
+        if "my " in text.lower()
     ]
     for attribute, pattern in (*_ATTRIBUTES, *roles):
         if found := re.search(pattern, text, re.IGNORECASE):

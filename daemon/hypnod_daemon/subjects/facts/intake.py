@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -12,7 +13,6 @@ import numpy as np
 
 from hypnod._contract.json_text import to_json
 from hypnod_daemon.engine.search.documents import Space
-from hypnod_daemon.engine.search.vectors import normalized
 from hypnod_daemon.engine.sleep.journal import Change
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.facts import keys, proposal, rows
@@ -73,9 +73,9 @@ class Told:
         """From 0 for unrelated to 1 for the same, or None if either has no vector."""
         if not (self.space and self.vector and fact.vector and fact.model == self.space.id):
             return None
-        pair = np.frombuffer(self.vector + fact.vector, np.int8).reshape(2, -1)
-        one, other = normalized(pair.astype(np.float32))
-        return self.space.closeness(float(one @ other))
+        pair = np.frombuffer(self.vector + fact.vector, np.int8).reshape(2, -1).astype(np.int32)
+        (ours, shared), (_, theirs) = np.inner(pair, pair).tolist()
+        return self.space.closeness(float(shared / math.sqrt(ours * theirs)))
 
 
 class Intake:
@@ -219,12 +219,12 @@ def _verdict(old: FactRow, new: FactRow, closeness: float | None) -> Verdict | N
 
 
 def _is_repeated(fact: FactRow, told: Told) -> bool:
-    is_same_day = last_date_in(fact.text) == last_date_in(told.statement.text)
     is_same_side = bool(fact.by_assistant) == told.by_assistant
     said = told.said
     if rows.signature_of(fact.speaker, fact.text) == rows.signature_of(said.speaker, said.text):
         return is_same_side  # A corrected fact's words are in none of its sources.
-    return is_same_day and is_same_side and repeats(fact.said, said, told.closeness(fact))
+    is_a_repeat = is_same_side and repeats(fact.said, said, told.closeness(fact))
+    return is_a_repeat and last_date_in(fact.text) == last_date_in(said.text)
 
 
 def _takes_a_mention(view: View, fact: FactRow, at: int) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator
 
 from hypnod.v1 import facts_pb2 as pb
@@ -12,7 +12,7 @@ from hypnod_daemon.engine import markdown
 from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.subjects.facts import rows
-from hypnod_daemon.subjects.facts.claims import SPEAKER, claim_of, name_in, words_in
+from hypnod_daemon.subjects.facts.claims import SPEAKER, Words, claim_of, name_in, words_in
 from hypnod_daemon.subjects.facts.replacement import gives_another_figure
 from hypnod_daemon.subjects.facts.rows import FACTS, FactRow
 from hypnod_daemon.subjects.facts.topics import Topic
@@ -74,14 +74,19 @@ def _choose(
     named = len({each.speaker for each in ranked}) > 1
     room, omitted = budget - estimate_tokens(framed("\n")), 0
     chosen: list[FactRow] = []
+    # The words of those, by their speaker and figures.
+    said: defaultdict[object, list[Words]] = defaultdict(list)
     for fact in ranked:
         cost = estimate_tokens(f"- {one_line(_text(fact, named=named))}\n")
         if all(each.topic != fact.topic for each in chosen):
             cost += estimate_tokens(f"{_GROUPS[Topic(fact.topic)][0]}:\n")
         if cost > room:
             omitted += 1
-        elif not any(_repeats(fact, each) for each in chosen):
+            continue
+        words, alike = words_in(fact.text), said[fact.speaker, claim_of(fact.text).figures]
+        if not any(0 < _REPEATED * len(words) <= len(words & each) for each in alike):
             chosen.append(fact)
+            alike.append(words)
             room -= cost
     order = list(_GROUPS)
     chosen.sort(key=lambda fact: (order.index(Topic(fact.topic)), fact.speaker, fact.at))
@@ -154,13 +159,6 @@ def _is_over(fact: FactRow, now: int) -> bool:
     if due := last_date_in(fact.text):
         return due < local_date(now, None).isoformat()[: len(due)]
     return fact.said_at < now - _PLAN_LASTS
-
-
-def _repeats(fact: FactRow, other: FactRow) -> bool:
-    words = words_in(fact.text)
-    shared = len(words & words_in(other.text))
-    is_alike = claim_of(fact.text).figures == claim_of(other.text).figures
-    return fact.speaker == other.speaker and is_alike and 0 < _REPEATED * len(words) <= shared
 
 
 def _text(fact: FactRow, *, named: bool) -> str:
