@@ -54,7 +54,7 @@ def one_cycle(filled, new=None):
         with closing(apsw.Connection(str(home / "hypnod.db"))) as file:
             file.execute(
                 "UPDATE sleep_marks SET value = (SELECT max(id) FROM documents) "
-                "WHERE step IN ('compare', 'learn facts')"
+                "WHERE name IN ('compare', 'learn facts')"
             )
         with stage.daemon_in(home) as daemon, ThreadPoolExecutor(1) as pool:
             h = daemon.client("bench", timeout=600)
