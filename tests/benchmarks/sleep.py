@@ -5,7 +5,7 @@ import random
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import timedelta
 from functools import partial
 from statistics import mean, median
@@ -77,25 +77,29 @@ def one_cycle(filled, new=None):
 
 
 def dry_run(_options):
-    """A namespace of 1,000 memories, alone in its file and beside one of 100,000."""
-    figures = {}
-    for label in ("alone", "beside 100,000"):
-        with stage.scratch() as home:
-            if label != "alone":
-                shutil.copy(stage.filled("hypnod", 100_000) / "hypnod.db", home)
-            with stage.daemon_in(home) as daemon:
-                h = daemon.client("small", timeout=600)
-                h.remember_many({"text": text} for text in corpus.load()[2])
-                h.consolidate()
-                before = stage.written_mb(daemon.pid)
-                seconds = [timed(partial(h.consolidate, dry_run=True))[0] for _ in range(5)]
-                written = (stage.written_mb(daemon.pid) - before) / len(seconds)
-            figures[label] = {
-                "ms": median(seconds) * 1e3,
-                "MB written": written,
-                "file MB": (home / "hypnod.db").stat().st_size / 1e6,
-            }
-    return figures
+    """A namespace of 1,000 memories, alone in its file and beside one of 100,000, in turns."""
+    with ExitStack() as stack:
+        homes = {name: stack.enter_context(stage.scratch()) for name in ("alone", "beside 100,000")}
+        shutil.copy(stage.filled("hypnod", 100_000) / "hypnod.db", homes["beside 100,000"])
+        daemons = {name: stack.enter_context(stage.daemon_in(its)) for name, its in homes.items()}
+        for daemon in daemons.values():
+            h = daemon.client("small", timeout=600)
+            h.remember_many({"text": text} for text in corpus.load()[2])
+            h.consolidate()
+        rounds = [{name: one_dry_run(its) for name, its in daemons.items()} for _ in range(21)]
+    return {
+        name: {figure: median(each[name][figure] for each in rounds) for figure in figures}
+        for name, figures in rounds[0].items()
+    }
+
+
+def one_dry_run(daemon):
+    h, before = daemon.client("small"), stage.written_mb(daemon.pid)
+    return {
+        "ms": timed(partial(h.consolidate, dry_run=True))[0] * 1e3,
+        "MB written": stage.written_mb(daemon.pid) - before,
+        "file MB": (daemon.home / "hypnod.db").stat().st_size / 1e6,
+    }
 
 
 def work_until(h, done):
