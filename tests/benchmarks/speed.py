@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
 from statistics import median
@@ -88,35 +88,45 @@ def first_result(system, place, query):
         return time.perf_counter() - started
 
 
-def write_together(system, writers, each):
-    """Seconds for each write, until the last was acknowledged, and until all had vectors."""
-    texts = corpus.load()[0]
+@contextmanager
+def writers(system, count):
+    """Gives `write_together` for a new store and its client processes."""
     with (
         stage.scratch() as folder,
         stage.serving(system, folder) as place,
-        stage.workers(system, place, writers) as started,
+        stage.workers(system, place, count) as started,
     ):
-        began = time.perf_counter()
-        for first, worker in zip(range(0, writers * each, each), started, strict=True):
-            worker.begin("write", first, texts[first : first + each])
-        seconds = [one for worker in started for one in worker.result()]
-        acknowledged = time.perf_counter() - began
-        if system == "hypnod":
-            with hypnod.Client(home=place) as h:
-                h.admin.wait_indexed()
-        return seconds, acknowledged, time.perf_counter() - began
+        yield partial(write_together, started, place if system == "hypnod" else None)
+
+
+def write_together(workers, home, each, turn=0):
+    """Seconds for each write, until the last was acknowledged, and until all had vectors."""
+    texts = corpus.load()[0]
+    began = time.perf_counter()
+    for number, worker in enumerate(workers, turn * len(workers)):
+        worker.begin("write", number * each, texts[number * each : (number + 1) * each])
+    seconds = [one for worker in workers for one in worker.result()]
+    acknowledged = time.perf_counter() - began
+    if home:
+        with hypnod.Client(home=home) as h:
+            h.admin.wait_indexed()
+    return seconds, acknowledged, time.perf_counter() - began
 
 
 def writes(_options):
     results = {"acknowledged/s": {}, "indexed/s": {}, "worst ms": {}, "median ms": {}, "failed": {}}
-    for system in ("hypnod", "Chroma", "LangGraph", "SQLite"):
-        seconds, acknowledged, indexed = write_together(system, 8, 300)
-        written = len(seconds) - seconds.count(None)
-        results["acknowledged/s"][system] = written / acknowledged
-        results["indexed/s"][system] = written / indexed
-        results["failed"][f"{system}, 8 writers"] = seconds.count(None)
+    with ExitStack() as stack:
+        systems = {s: stack.enter_context(writers(s, 8)) for s in (*SEARCHERS, "SQLite")}
+        turns = [{s: write(60, turn) for s, write in systems.items()} for turn in range(ROUNDS)]
+    for system in systems:
+        its = [each[system] for each in turns]
+        rates = [[(len(s) - s.count(None)) / time_ for time_ in times] for s, *times in its]
+        acknowledged, indexed = map(median, zip(*rates, strict=True))
+        results["acknowledged/s"][system], results["indexed/s"][system] = acknowledged, indexed
+        results["failed"][f"{system}, 8 writers"] = sum(s.count(None) for s, *_ in its)
     for system in ("hypnod", "SQLite, no model"):
-        seconds, _, _ = write_together(system, 32, 200)
+        with writers(system, 32) as write:
+            seconds, _, _ = write(200)
         results["worst ms"][system] = max(filter(None, seconds)) * 1e3
         results["median ms"][system] = median(filter(None, seconds)) * 1e3
         results["failed"][f"{system}, 32 writers"] = seconds.count(None)
