@@ -86,6 +86,8 @@ async def write_everything(call, word):
     await call("AddMessages", session="s", messages=[{"role": "user", "text": word}] * 2)
     await call("Observe", session="s", title=word, text=word, facts=[word])
     await call("RecordStep", session="s", step="prompt", text=word)
+    turn = {"id": "t", "role": "user", "text": word, "at": {"seconds": 1_700_000_000}}
+    await call("ImportTranscript", session="past", turns=[turn])
     await call("RecordPermanent", kind="decision", title="Use it", reasoning=word)
     await call("UpdateBranch", name="b", phase=word, plan=word)
     await call("PromoteSession", session="s")

@@ -158,7 +158,7 @@ def test_an_entry_in_the_users_settings_serves_only_its_projects(hypnoctl, user,
 
 
 def test_setup_and_doctor_say_when_a_hook_cannot_work(hypnoctl, user, tmp_path):
-    said = hypnoctl("setup claude-code", status=1, home=tmp_path / "none")
+    said = hypnoctl("setup claude-code", home=tmp_path / "none")
     assert said.count("does not reach") == 1
     assert "does not reach" in hypnoctl("doctor", status=1)
     assert "twice" in hypnoctl("setup claude-code --user", status=1)

@@ -18,6 +18,7 @@ from hypnoctl.setup import checks, mcp_clients
 from hypnoctl.setup.changes import Changes
 from hypnoctl.setup.checks import AGENTS
 from hypnoctl.setup.entries import SERVER, Request, server_entry, this_program
+from hypnod._contract.paths import diagnose
 from hypnod._runtime.project import Project, find_project_file, main_worktree, nearest_root
 
 _CLIENTS = {"cursor": mcp_clients.cursor, "claude-desktop": mcp_clients.claude_desktop}
@@ -89,7 +90,9 @@ def _agents(names: list[str], request: Request, *, dry_run: bool) -> None:
         for each in problems:
             output.warn(f"{each.name}: {each.detail}")
         output.warn("The settings are in place. `hypnoctl doctor` checks them again.")
-        sys.exit(1)
+        # Setting up before the daemon's first start is in order: hooks spool their writes till then.
+        is_early = diagnose(paths().socket) and all("does not reach" in p.detail for p in problems)
+        sys.exit(0 if is_early else 1)
 
 
 def _name_project(root: Path) -> str:

@@ -13,7 +13,6 @@ from hypnod_daemon.engine.export.records import note_imported, was_imported
 from hypnod_daemon.engine.rpc.calls import Call, Service
 from hypnod_daemon.engine.rpc.messages import prepare, time_of
 from hypnod_daemon.engine.rpc.validation import require_among
-from hypnod_daemon.engine.store import active_days
 from hypnod_daemon.engine.store.transaction import Transaction, View
 from hypnod_daemon.subjects.memory import Writing, is_assistant
 from hypnod_daemon.subjects.sessions import Lifecycle, session_messages, session_rows
@@ -69,14 +68,13 @@ class TranscriptService(Service):
             start = sessions_pb2.StartSessionRequest(id=request.session)
             session, _ = self._lifecycle.start(tx, start)
             session = session._replace(started_at=first, ended_at=last, last_at=last)
-        tx.update(
-            "sessions",
-            session.seq,
+        # Pruning counts from today, however long ago the session was.
+        session_rows.update(
+            tx,
+            session,
             started_at=min(session.started_at, first),
             ended_at=None if session.ended_at is None else max(session.ended_at, last),
             last_at=max(session.last_at, last),
-            # Pruning counts from here, however long ago the session was.
-            last_day=active_days.start(tx),
             **{name: getattr(session, name) or getattr(request, name) for name in _DESCRIPTION},
         )
 

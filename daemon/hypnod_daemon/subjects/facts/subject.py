@@ -25,7 +25,7 @@ class Facts:
     def __init__(self, engine: Engine, proposals: Proposals, memory: Memory, graph: Graph) -> None:
         settings = engine.config.section("facts", FactSettings())
         ledger = Ledger(graph.claims)
-        graph.claims.on_import.append(ledger.restate)
+        graph.claims.watch_imports(ledger.restate)
         intake = Intake(ledger, proposals.queue)
         following = Following(ledger, intake)
         llm = configured_llm(engine)

@@ -33,8 +33,11 @@ class Claims:
 
     def __init__(self, settings: GraphSettings) -> None:
         self._settings = settings
-        # Each is told the owner of an imported claim, which may no longer stand for it.
         self.on_import: list[Callable[[Transaction, str], None]] = []
+
+    def watch_imports(self, restate: Callable[[Transaction, str], None]) -> None:
+        """Be told the owner of each imported claim, which may no longer stand for it."""
+        self.on_import.append(restate)
 
     def set(self, tx: Transaction, owner: str, spans: Sequence[Span]) -> None:
         """Make these the relations that an owner, such as a fact's id, stands for.

@@ -13,7 +13,7 @@ from hypnod_daemon.subjects.learning.recording import Recording
 from hypnod_daemon.subjects.learning.service import LearningService
 from hypnod_daemon.subjects.learning.settings import LearningSettings, PatternSettings
 from hypnod_daemon.subjects.learning.synthesis import Synthesis
-from hypnod_daemon.subjects.memory import Memory
+from hypnod_daemon.subjects.memory import Memory, memories
 
 
 class Learning:
@@ -30,10 +30,7 @@ class Learning:
         self.contribution.add(
             Contribution(
                 schemas=[Schema.beside("learning", __file__)],
-                identified={
-                    "pattern": "SELECT m.namespace, id, text FROM memories m "
-                    "JOIN memory_versions USING (document) WHERE kind = 'pattern'"
-                },
+                identified={"pattern": memories.identified("kind = 'pattern'")},
                 records=[*export.STORED],
                 services=[
                     LearningService(q_learning, recording, settings),

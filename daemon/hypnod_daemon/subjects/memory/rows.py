@@ -16,6 +16,10 @@ CORPUS = "memory"
 GONE_EVENTS = ("memory.erased", "memory.pruned")
 
 
+# In the same form as `identified`, the sessions that memories name.
+NAMED_SESSIONS = "SELECT namespace, session, '' FROM memory_versions"
+
+
 class MemoryRow(NamedTuple):
     """A memory, one of its versions, and the number of its namespace's active day."""
 
@@ -99,6 +103,12 @@ def versions(view: View, condition: str, /, **values: Any) -> Iterator[MemoryRow
     """Like `current`, but going by versions, past ones too."""
     sql = f"{_ANY_VERSION} WHERE m.namespace = :namespace AND {condition}"
     return map(MemoryRow._make, view.scan(sql, **values))
+
+
+def identified(condition: str = "1") -> str:
+    """A SELECT of the namespace, id and text of the memories that meet a condition."""
+    tables = "memories m JOIN memory_versions USING (document)"
+    return f"SELECT m.namespace, id, text FROM {tables} WHERE {condition}"
 
 
 def by_id(view: View, id: str) -> MemoryRow | None:

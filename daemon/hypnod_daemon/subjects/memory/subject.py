@@ -10,7 +10,7 @@ from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.store.transaction import View
 from hypnod_daemon.engine.subject import Contribution
-from hypnod_daemon.subjects.memory import attachments, export, indexing, kinds, listing
+from hypnod_daemon.subjects.memory import attachments, export, indexing, kinds, listing, rows
 from hypnod_daemon.subjects.memory.decay import Decay, MemorySettings
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle
 from hypnod_daemon.subjects.memory.notes import file
@@ -46,10 +46,7 @@ class Memory:
         notes = file.notes_file(engine.store, engine.reports)
         self.contribution = Contribution(
             schemas=[Schema.beside("memory", __file__)],
-            identified={
-                "memory": "SELECT m.namespace, id, text FROM memories m "
-                "JOIN memory_versions USING (document)"
-            },
+            identified={"memory": rows.identified()},
             corpora=[indexing.CORPUS],
             records=[export.ACTIVITY, export.MEMORY, export.PAST_VERSION, statements(writing)],
             shared=[SharedMemories(decay, lifecycle)],

@@ -90,8 +90,8 @@ def last_started_first(view: View, before: tuple[int, int]) -> Iterator[Session]
 
 
 def update(tx: Transaction, session: Session, **changes: Any) -> Session:
-    """Change a session's columns, and note that it is active now."""
-    changes |= {"last_at": tx.now, "last_day": active_days.start(tx)}
+    """Change a session's columns, and note that it is active now, or at a given `last_at`."""
+    changes = {"last_at": tx.now, "last_day": active_days.start(tx)} | changes
     tx.update("sessions", session.seq, **changes)
     return session._replace(**changes)
 

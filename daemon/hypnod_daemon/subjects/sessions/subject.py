@@ -9,7 +9,7 @@ from hypnod_daemon.engine.store.migrations import Schema
 from hypnod_daemon.engine.subject import Contribution
 from hypnod_daemon.subjects.graph import Graph
 from hypnod_daemon.subjects.lessons import Lessons
-from hypnod_daemon.subjects.memory import Memory
+from hypnod_daemon.subjects.memory import Memory, memories
 from hypnod_daemon.subjects.sessions import branches, erasing, export, permanent
 from hypnod_daemon.subjects.sessions.branch_service import BranchService
 from hypnod_daemon.subjects.sessions.lifecycle import Lifecycle
@@ -35,9 +35,10 @@ class Sessions:
             identified={
                 "session": "SELECT namespace, id, title FROM sessions",
                 "conversation": "SELECT namespace, id, title FROM sessions "
-                "UNION ALL SELECT namespace, session, '' FROM memory_versions",
-                "observation": "SELECT o.namespace, id, text FROM observations o "
-                "JOIN memories USING (id) JOIN memory_versions USING (document)",
+                f"UNION ALL {memories.NAMED_SESSIONS}",
+                "observation": memories.identified(
+                    "(m.namespace, id) IN (SELECT namespace, id FROM observations)"
+                ),
                 "workflow": "SELECT namespace, id, feature FROM workflows",
             },
             records=[*export.STORED, export.permanent_statements(memory.writing)],
