@@ -90,7 +90,7 @@ def _agents(names: list[str], request: Request, *, dry_run: bool) -> None:
         for each in problems:
             output.warn(f"{each.name}: {each.detail}")
         output.warn("The settings are in place. `hypnoctl doctor` checks them again.")
-        # Setting up before the daemon's first start is in order: hooks spool their writes till then.
+        # Setup may come before the daemon's first start: hooks spool their writes till then.
         is_early = diagnose(paths().socket) and all("does not reach" in p.detail for p in problems)
         sys.exit(0 if is_early else 1)
 

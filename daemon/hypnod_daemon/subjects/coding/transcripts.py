@@ -36,7 +36,7 @@ class TranscriptService(Service):
         for turn in request.turns:
             require_among("role", turn.role, _ROLES)
         unseen = await call.read(lambda view: list(_unseen(view, request)))
-        if request.dry_run or not unseen:
+        if request.dry_run:
             return pb.ImportTranscriptResponse(added=sum(is_new for _, is_new in unseen))
         messages = await prepare(
             request.ByteSize(),
