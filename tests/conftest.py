@@ -1,6 +1,6 @@
 import itertools
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 from tempfile import TemporaryDirectory
 
 import pytest
@@ -31,6 +31,13 @@ for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_H
 os.environ.update(
     LANGSMITH_TRACING="false", OPENAI_AGENTS_DISABLE_TRACING="1", OTEL_SDK_DISABLED="true"
 )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def outside_the_checkout(tmp_path_factory):
+    """In a repository, hooks and MCP take its namespace, and leave a note of it in .git."""
+    with chdir(tmp_path_factory.mktemp("cwd")):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ class Forked:
     """As much of `Popen` as `Daemon` uses."""
 
     def __init__(self, program, arguments, env, output, errors, cwd=None, source=os.devnull):
-        given = program, arguments, env, output, errors, cwd, source
+        given = program, arguments, env, output, errors, cwd or os.getcwd(), source
         self._process = CONTEXT.Process(target=_become, args=given, daemon=True)
         self._process.start()
         self.pid = self._process.pid
@@ -41,7 +41,7 @@ def _become(program, arguments, env, output, errors, cwd, source):
     for descriptor, file in enumerate((source, output, errors)):
         os.dup2(os.open(file, os.O_RDWR | os.O_APPEND | os.O_NOCTTY), descriptor)
     sys.stdin = open(0)  # noqa: SIM115  # multiprocessing has closed the one there was.
-    os.chdir(cwd or ".")
+    os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
     if "HF_ENDPOINT" in env:

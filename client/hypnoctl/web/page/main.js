@@ -44,9 +44,11 @@ let shown = {};
 
 function namespaces() {
   const onchange = ({ target }) => go(to(here().screen, { ns: target.value }));
-  const choice = ({ names = [] }) =>
-    labelled("Namespace", select(Object.fromEntries(names.map((name) => [name, name])), here().ns, { onchange }));
-  return livePanel(() => call("Admin/ListNamespaces"), choice);
+  // Past what a menu can hold, the name is typed.
+  const choice = ({ names = [], nextPageToken }) => labelled("Namespace", nextPageToken
+    ? el("input", { value: here().ns, onchange })
+    : select(Object.fromEntries(names.map((name) => [name, name])), here().ns, { onchange }));
+  return livePanel(() => call("Admin/ListNamespaces", { pageSize: 1000 }), choice);
 }
 
 function route() {
@@ -54,7 +56,7 @@ function route() {
   const { screen, ns, view } = params;
   const isFirst = !shown.ns;
   if (ns !== shown.ns) {
-    if (picker.querySelector("select")?.value !== ns) put(picker, namespaces());
+    if (picker.querySelector("select, input")?.value !== ns) put(picker, namespaces());
     put(toasts);
     if (!savedAt) follow();
   }

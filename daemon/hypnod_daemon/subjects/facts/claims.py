@@ -250,7 +250,7 @@ def claim_of(text: str) -> Claim:
 
 def gist_of(phrase: str) -> Words:
     """The words of the name in a phrase, or of all of it if it has none."""
-    return words_in(name_in(phrase) or phrase)
+    return words_in(name_in(phrase)) or words_in(phrase)
 
 
 def name_in(phrase: str) -> str:
