@@ -13,6 +13,7 @@ from hypnod.testing import Daemon
 from tests.support import NO_MODEL
 
 from . import corpus, stage
+from .systems import MEMORY_PEERS
 from .worker import timed
 
 SEARCHERS = ("hypnod", "Chroma", "LangGraph")
@@ -55,8 +56,8 @@ def context(_options):
 
 
 def memory_peers(_options):
-    """Milliseconds for one client's writes and recalls, as a store grows to 5,000."""
-    systems, block = ("hypnod", "mem0", "mcp-memory-service"), 100
+    """Milliseconds for one client's writes and recalls, as a store grows to 2,000."""
+    systems, block = ("hypnod", *MEMORY_PEERS), 100
     texts, asked = corpus.load()[0], iter(stage.queries(1000))
     times = defaultdict(lambda: defaultdict(list))
     with ExitStack() as stack:
@@ -64,7 +65,7 @@ def memory_peers(_options):
         places = {s: stack.enter_context(stage.serving(s, folders[s])) for s in systems}
         clients = {s: stack.enter_context(stage.workers(s, places[s], 1))[0] for s in systems}
         h = stack.enter_context(hypnod.Client(home=places["hypnod"]))
-        for first in range(0, 5000, block):
+        for first in range(0, 2000, block):
             for system, client in clients.items():
                 began = time.perf_counter()
                 times["write"][system] += client.do("write", first, texts[first : first + block])
@@ -73,7 +74,7 @@ def memory_peers(_options):
                 times["write, with its vector"][system].append(
                     (time.perf_counter() - began) / block
                 )
-            for _ in range(20 if first + block in (500, 5000) else 0):
+            for _ in range(10 if first + block in (200, 2000) else 0):
                 share = list(islice(asked, 10))
                 for system, client in clients.items():
                     took = [t for t, _ in client.do("search", share)]

@@ -138,7 +138,7 @@ class SQLiteWithoutModel(SQLite):
         self.fill(number, [text], [b""])
 
 
-# A name with a comma is another way to search the store of the name before the comma.
+# A name with a comma is another way to search the same peer.
 MEMORY_PEERS = {
     "mem0": Mem0,
     "mcp-memory-service": McpMemory,
