@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 from hypnod.testing import Daemon
@@ -16,7 +17,7 @@ class Forked:
     """As much of `Popen` as `Daemon` uses."""
 
     def __init__(self, program, arguments, env, output, errors, cwd=None, source=os.devnull):
-        given = program, arguments, env, output, errors, cwd or os.getcwd(), source
+        given = program, arguments, env, output, errors, cwd or Path.cwd(), source
         self._process = CONTEXT.Process(target=_become, args=given, daemon=True)
         self._process.start()
         self.pid = self._process.pid
