@@ -115,3 +115,9 @@ def test_a_suggestion_gets_no_former_taste(say):
     text = h.context("Suggest a film for me").text
     assert "comedies" in text
     assert "I really like westerns" not in text
+
+
+def test_what_is_outdated_and_beside_the_point_takes_no_room_in_a_context(say):
+    h = say("I'm allergic to sesame.", "I'm vegetarian.", "I started eating meat again.")
+    assert "vegetarian" not in h.context("What am I allergic to?").text
+    assert "(earlier): I'm vegetarian." in h.context("Am I vegetarian?").text

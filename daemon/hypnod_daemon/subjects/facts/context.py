@@ -90,11 +90,19 @@ def annotate(view: View, query: Query, entries: list[Entry]) -> None:
             if latest and own and len(outdated) == len(own) and fact.replaced_by:
                 stand_ins[entry] = latest
         hit.remark = " ".join(_remark(fact, hit) for fact, _ in own if fact.is_reworded).strip()
-    if query.wants.a_suggestion and not query.wants.the_past:
+    if query.wants.the_past:
+        return
+    if query.wants.a_suggestion:
         # Elsewhere an old value explains the new one. A former taste would only mislead.
         for rank, entry in enumerate(entries):
             if latest := stand_ins.get(entry):
                 entries[rank] = Entry(latest.hit, entry.score, prompt=latest.prompt)
+    # What is both outdated and beside the point would only take the room that its mark needs.
+    entries[:] = [each for each in entries if not (each in stand_ins and _is_a_long_shot(each))]
+
+
+def _is_a_long_shot(entry: Entry) -> bool:
+    return entry.hit.weak and not (entry.hit.on_topic or entry.hit.terms or entry.changes)
 
 
 def _is_overtaken(fact: FactRow, beside: list[tuple[FactRow, str]]) -> bool:
