@@ -118,6 +118,10 @@ def test_a_suggestion_gets_no_former_taste(say):
 
 
 def test_what_is_outdated_and_beside_the_point_takes_no_room_in_a_context(say):
-    h = say("I'm allergic to sesame.", "I'm vegetarian.", "I started eating meat again.")
-    assert "vegetarian" not in h.context("What am I allergic to?").text
-    assert "(earlier): I'm vegetarian." in h.context("Am I vegetarian?").text
+    allergies = [
+        f"I'm allergic to {each}." for each in ("sesame", "cats", "dust", "latex", "wasps")
+    ]
+    h = say(*allergies, "I live in Berlin.", "I live in Lisbon.")
+    shown = h.context("What am I allergic to?").text
+    assert "Lisbon" in shown and "Berlin" not in shown
+    assert "(earlier): I live in Berlin." in h.context("Where do I live?").text
