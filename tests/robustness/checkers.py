@@ -54,7 +54,8 @@ def namespaces_are_sealed(workload):
 
 def indexes_equal_rows(workload):
     for h, models in workload.by_namespace():
-        assert [check for check in h.admin.doctor() if check.status != "ok"] == []
+        problems = [check for check in h.admin.doctor() if check.status != "ok"]
+        assert problems == [], problems
         for id, text in (each for model in models for each in list(model.forgotten.items())[-100:]):
             assert id not in [hit.memory.id for hit in h.recall(text.split()[1], touch=False)]
         assert _unrecalled(h, models) == []

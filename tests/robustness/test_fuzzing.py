@@ -128,6 +128,7 @@ def test_the_spool_reader(start):
         for turn, line in enumerate(pick.choices(lines, k=sized(300, 5000)))
     ]
     mangled.append(rb'{"v": 1, "rpc": "Remember", "at": 1, "request": {"ttl": "\ud800"}}')
+    mangled.append(rb'{"v": 1, "rpc": "Remember", "at": 1, "request": {"\ud800": 1}}')
     last = {"v": 1, "rpc": "Remember", "at": 1, "request": {"text": "Sound", "key": "last"}}
     (daemon.home / "spool/z-1.jsonl").write_bytes(
         b"\n".join([*mangled, json.dumps(last).encode(), b""])

@@ -41,7 +41,9 @@ def test_a_repeated_write_counts_once_and_errors_are_connects(server, h):
 
 
 @pytest.mark.parametrize(
-    "body", [b"[]", b"{", b"\xff", b"[" * 100_000, b'{"text": "\\ud800"}'], ids=len
+    "body",
+    [b"[]", b"{", b"\xff", b"[" * 100_000, b'{"text": "\\ud800"}', b'{"\\ud800": 1}'],
+    ids=len,
 )
 def test_a_body_that_is_no_request_is_refused(server, body):
     headers = server.bearer | {"Content-Type": "application/json"}

@@ -158,7 +158,8 @@ def _decoded(body: bytes, method: Method, is_json: bool) -> Any:
         if not isinstance(fields, dict):
             raise ValueError("it must be a JSON object")
         return json_format.ParseDict(fields, method.request_type())
-    except (json_format.ParseError, DecodeError, ValueError, RecursionError) as error:
+    # protobuf raises SystemError for half a character in a field's name.
+    except (json_format.ParseError, DecodeError, ValueError, RecursionError, SystemError) as error:
         problem = str(error)[:1000].encode(errors="backslashreplace").decode()
         name = method.request_type.__name__
         raise Refusal("invalid_argument", f"The body is no {name}: {problem}") from None

@@ -127,7 +127,8 @@ class Spool:
             raise InvalidArgument(f"The spool does not take {entry['rpc'][:50]!r}.", "BAD_VALUE")
         try:
             request = json_format.ParseDict(entry["request"], method.request_type())
-        except (json_format.ParseError, TypeError, ValueError) as error:
+        # protobuf raises SystemError for half a character in a field's name.
+        except (json_format.ParseError, TypeError, ValueError, SystemError) as error:
             raise InvalidArgument(
                 f"It is not a {entry['rpc']} request: {str(error)[:200]}", "BAD_VALUE"
             ) from None

@@ -59,7 +59,8 @@ class Synthesis:
             return
         tally = f"{record.successes:,} of {record.seen:,} experiences succeeded"
         undo: dict[str, Any] = {"key": key.hex(), "was": [record.verdict, record.pattern]}
-        earlier = memories.by_id(tx, record.pattern)
+        # An imported record may name a pattern without having a verdict.
+        earlier = memories.by_id(tx, record.pattern) if record.verdict else None
         # One that a caller has cherished, reworded or proved is theirs now.
         is_theirs = earlier and (
             earlier.cherished or earlier.lasting or earlier.text != _text(record, record.verdict)
