@@ -227,3 +227,24 @@ def test_doctor_repairs_keywords_and_vectors(daemon, start):
     assert {each.status for each in h.admin.doctor()} == {"ok"}
     assert texts(h.recall("kittens", 1)) == ["Cats purr"]
     assert "keywords" in h.recall("ZX-41", 1)[0].explanation
+
+
+def test_erasure_reaches_a_backup_whose_edit_or_copy_a_crash_cut_short(start):
+    daemon = start()
+    h = daemon.client()
+    memory = h.remember("The gate code is wombat")
+    (daemon.home / "backups").mkdir(exist_ok=True)
+    h.admin.backup(file := daemon.home / "backups/mine.db")
+    daemon.kill()
+    file.with_name("other.db.partial").write_bytes(file.read_bytes())
+    crash = """
+import apsw, os, sys
+file = apsw.Connection(sys.argv[1])
+file.execute("PRAGMA cache_size = 1; BEGIN; CREATE TABLE half AS SELECT zeroblob(500000)")
+os._exit(0)"""
+    run("python", "-c", crash, file)
+    assert file.with_name("mine.db-journal").exists()
+
+    daemon.start()
+    assert h.memories.erase(memory.id).backups == []
+    assert files_holding(daemon.home, "wombat") == []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import structlog
 
@@ -12,6 +12,7 @@ from hypnod._contract.errors import Error
 from hypnod_daemon.engine.engine import Engine
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.ownership import own_home
+from hypnod_daemon.engine.store import backup
 
 log = structlog.get_logger()
 
@@ -26,6 +27,8 @@ async def opened(engine: Engine) -> AsyncIterator[None]:
             await engine.store.checkpoint()  # A crash may have come between an erase and its scrub.
             engine.reports.remove_litter()
             engine.snapshots.tidy()
+            with suppress(OSError):  # The job that makes backups reports a folder it cannot use.
+                backup.recover(engine.paths.backups)
             await engine.sleeper.start()
             await engine.hooks.start()
             engine.store.keep_reserve()

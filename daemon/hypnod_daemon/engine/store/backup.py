@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import apsw
 
-from hypnod._contract.files import replacing, sync
+from hypnod._contract.files import PARTIAL, replacing, sync
 from hypnod_daemon.engine.clock import SECOND
 from hypnod_daemon.engine.store.connections import damaged, explain
 from hypnod_daemon.engine.store.transaction import View
@@ -57,6 +57,22 @@ def automatic(folder: Path) -> list[Copy]:
 def remove(file: Path) -> None:
     for ending in ("-wal", "-shm", "-journal", ""):
         file.with_name(file.name + ending).unlink(missing_ok=True)
+
+
+def recover(folder: Path) -> None:
+    """Clear up after a crash: remove unfinished copies, and take back unfinished edits."""
+    for unfinished in folder.glob(f"*{PARTIAL}*"):
+        unfinished.unlink()
+    for file in folder.glob("*.db"):
+        roll_back(file)
+
+
+def roll_back(file: Path) -> None:
+    """Take back an edit that a crash cut short, which a connection that only reads cannot."""
+    if file.with_name(f"{file.name}-journal").exists():
+        # If it fails, whoever opens the file next meets the cause and reports it.
+        with suppress(apsw.Error), closing(apsw.Connection(str(file))) as connection:
+            connection.pragma("schema_version")
 
 
 def copy(source: apsw.Connection, target: Path) -> Path:
@@ -121,6 +137,7 @@ def check_integrity(connection: apsw.Connection, path: Path) -> None:
 @contextmanager
 def editing(file: Path, opened: Callable[[], apsw.Connection]) -> Iterator[apsw.Connection]:
     """Open a transaction on a backup file. A crash leaves it whole, but without its seal."""
+    roll_back(file)
     check_seal(file)
     if was_sealed := is_sealed(file):
         os.truncate(file, file.stat().st_size - _SEAL_BYTES)

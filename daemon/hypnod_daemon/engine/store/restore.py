@@ -72,6 +72,7 @@ def restore(
 
 def _copy_verified(file: Path, aside: Path, schemas: Sequence[Schema]) -> None:
     try:
+        backup.roll_back(file)
         backup.check_seal(file)
         with closing(open_reader(file)) as source, closing(apsw.Connection(str(aside))) as target:
             backup.copy_into(target, source)
