@@ -105,5 +105,4 @@ class Backups:
             for each in copies:
                 if each not in kept and (each in counted or each.made_at < before):
                     backup.remove(each.path)
-            for litter in self._engine.paths.backups.glob("*.partial*"):
-                litter.unlink()
+            backup.remove_litter(self._engine.paths.backups)

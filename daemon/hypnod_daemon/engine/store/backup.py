@@ -61,10 +61,15 @@ def remove(file: Path) -> None:
 
 def recover(folder: Path) -> None:
     """Clear up after a crash: remove unfinished copies, and take back unfinished edits."""
-    for unfinished in folder.glob(f"*{PARTIAL}*"):
-        unfinished.unlink()
+    remove_litter(folder)
     for file in folder.glob("*.db"):
         roll_back(file)
+
+
+def remove_litter(folder: Path) -> None:
+    """Remove unfinished copies. None may be under way."""
+    for litter in folder.glob(f"*{PARTIAL}*"):
+        litter.unlink()
 
 
 def roll_back(file: Path) -> None:
