@@ -109,7 +109,6 @@ class MemoryIndex:
         self._columns: dict[str, Any] = {
             name: np.zeros(capacity, dtype) for name, dtype in _COLUMNS.items()
         }
-        self._deleted = 0
         self._visible: tuple[Visible, range] | None = None
 
     def __getitem__(self, column: str) -> Any:
@@ -124,7 +123,7 @@ class MemoryIndex:
 
     @property
     def needs_rebuilding(self) -> bool:
-        return self._deleted > 1000 + self.size // 3
+        return bool(np.count_nonzero(self["is_deleted"]) > 1000 + self.size // 3)
 
     @classmethod
     def load(cls, view: View, space: Space | None) -> Self:
@@ -176,7 +175,6 @@ class MemoryIndex:
         index, columns = cls(space, 0), saved.part("columns")
         index.size = len(columns["document"])
         index._columns = {name: columns.with_room(name) for name in _COLUMNS}
-        index._deleted = int(np.count_nonzero(index["is_deleted"]))
         index.postings = Postings.thaw(saved.part("postings"))
         index.authors = Authors.thaw(saved.part("authors"))
         index.sessions = Codes.thaw(saved.part("sessions"))
@@ -243,7 +241,6 @@ class MemoryIndex:
 
         self["visible_until"][slots] = self["held_until"][slots] = -FOREVER
         changed = [row for row in rows if row[0] <= newest]
-        self._deleted += len(slots) - len(changed)
         self["is_deleted"][slots] = True
         if changed:
             columns = list(zip(*changed, strict=True))
