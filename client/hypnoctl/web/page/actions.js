@@ -21,7 +21,7 @@ export function action(label, work, attributes = {}) {
 }
 
 /** Do `work`, say why if it fails, and show the result. */
-export async function perform(work) {
+async function perform(work) {
   try {
     await work();
   } catch (error) {

@@ -9,7 +9,7 @@ export const savedAt = recorded?.savedAt;
 export const savedParts = recorded?.parts ?? [];
 
 /** An error as Connect gives it. The code is "unreachable" when the server itself is away. */
-export class RpcError extends Error {
+class RpcError extends Error {
   constructor({ code, message }) {
     super(message);
     this.code = code;
