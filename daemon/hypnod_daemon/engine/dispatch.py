@@ -72,6 +72,8 @@ class Dispatcher:
         self._sharing = sharing
         self._privacy = privacy
         self._contributed = contributed
+        # When a call last began or ended, by `time.monotonic`.
+        self.last_call = 0.0
         self.metrics = CollectorRegistry()
         self._calls = Counter(
             "hypnod_calls", "Calls since the start.", ["rpc", "code"], registry=self.metrics
@@ -100,15 +102,16 @@ class Dispatcher:
 
     async def call(self, request: Any, spooled: Spooled | None = None) -> Any:
         """The reply to a request. The request is changed on the way."""
-        name, started, code = _name_of(request), time.perf_counter(), "OK"
-        revision = self._store.revision
+        name, started, code = _name_of(request), time.monotonic(), "OK"
+        revision, self.last_call = self._store.revision, started
         try:
             reply = await self._answer(self.methods[name], await self._admit(request, spooled))
         except Exception as cause:
             code = (error := _as_error(name, cause)).code
             raise error from None
         finally:
-            seconds = time.perf_counter() - started
+            self.last_call = time.monotonic()
+            seconds = self.last_call - started
             self._calls.labels(name, code).inc()
             self._seconds.labels(name).observe(seconds)
             log.debug("call", rpc=name, code=code, ms=round(seconds * 1e3, 2))

@@ -97,7 +97,9 @@ class Engine:
             config.section("sleep", SleepSettings()),
             config.section("jobs", JobSettings()),
         )
-        self.sleeper = Sleeper(store, self.housekeeping, sleep, sleep_order, added)
+        self.sleeper = Sleeper(
+            store, self.housekeeping, sleep, sleep_order, added, lambda: self.dispatcher.last_call
+        )
         self.sleep_schedule = Schedule(store, self.sleeper, sleep, test_clock=test_clock)
         self.scheduler = Scheduler(store, jobs, ByName(added.jobs))
 

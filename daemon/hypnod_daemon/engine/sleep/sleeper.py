@@ -17,6 +17,7 @@ from hypnod_daemon.engine.clock import DAY
 from hypnod_daemon.engine.health import describe
 from hypnod_daemon.engine.jobs.housekeeping import Housekeeping
 from hypnod_daemon.engine.sleep import journal
+from hypnod_daemon.engine.sleep.pace import Paced
 from hypnod_daemon.engine.sleep.steps import Cycle
 from hypnod_daemon.engine.store.horizon import trusted_now
 from hypnod_daemon.engine.store.sandbox import Sandbox
@@ -77,7 +78,9 @@ class Sleeper:
         settings: SleepSettings,
         order: Sequence[str],
         contributed: Contribution,
+        last_call: Callable[[], float],
     ) -> None:
+        self._last_call = last_call
         self._store = store
         self._housekeeping = housekeeping
         self.undo_period = int(settings.undo_days * DAY)
@@ -237,8 +240,9 @@ class Sleeper:
             await preparation(namespace)
 
     async def _run_steps(self, workspace: Workspace, namespace: str, seq: int) -> None:
+        paced = Paced(workspace, self._last_call)
         for step in sorted(self._steps.values(), key=lambda step: self._order.index(step.name)):
-            await step.run(Cycle(workspace, namespace, seq, step.name))
+            await step.run(Cycle(paced, namespace, seq, step.name))
 
     def report(self, view: View, id: str) -> pb.SleepReport:
         """A cycle's report, with its changes."""

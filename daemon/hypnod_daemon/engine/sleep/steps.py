@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 
 from hypnod_daemon.engine.sleep import journal
 from hypnod_daemon.engine.sleep.journal import Change
-from hypnod_daemon.engine.store.slices import Workspace, in_slices
+from hypnod_daemon.engine.store.slices import Workspace, in_slices, read_in_slices
 from hypnod_daemon.engine.store.transaction import Transaction, View
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 # When a step last left work for a later cycle.
 UNFINISHED_AT = "unfinished_at"
@@ -44,6 +45,10 @@ class Cycle:
     async def read(self, work: Callable[[View], T]) -> T:
         """Compute on a snapshot. `wake` does not wait for it, but keep it to about a second."""
         return await self._workspace.read(self.namespace, work)
+
+    async def each(self, items: Iterable[T], work: Callable[[View, T], R]) -> list[R]:
+        """Compute something for each item, in slices between which clients go first."""
+        return await read_in_slices(self._workspace, self.namespace, items, work)
 
     async def apply(
         self, items: Iterable[T], change: Callable[[Transaction, T], Iterable[Change]]

@@ -50,7 +50,7 @@ class CatchingUp:
             await model.settle()
             found, last = await store.read(namespace, self._unread)
             for turn, told in found:
-                statements = [await with_vector(model, each) for each in told]
+                statements = [await asyncio.to_thread(with_vector, model, each) for each in told]
                 await store.write(namespace, partial(self._take, turn, statements))
             self._read[namespace] = last
         except Error as error:  # Sleep will meet it too, and report it.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -69,7 +70,7 @@ class FactService(Service):
         text = " ".join(request.text.split())
         await self._model.settle()
         told = Told(Statement(text, _topic(request.topic, text)), [], rows.ADDED)
-        told = await with_vector(self._model, told)
+        told = await asyncio.to_thread(with_vector, self._model, told)
         draft = None if request.sources else Draft.of(text, kind=Kind.FACT.value)
 
         def add(tx: Transaction) -> pb.AddFactResponse:
@@ -90,7 +91,9 @@ class FactService(Service):
         self, call: Call, request: pb.CorrectFactRequest
     ) -> pb.CorrectFactResponse:
         text = " ".join(request.text.split())
-        told = await with_vector(self._model, Told(Statement(text, Topic.DETAIL), [], rows.ADDED))
+        told = await asyncio.to_thread(
+            with_vector, self._model, Told(Statement(text, Topic.DETAIL), [], rows.ADDED)
+        )
         columns: dict[str, Any] = {"model": told.space and told.space.id, "vector": told.vector}
 
         def correct(tx: Transaction) -> pb.CorrectFactResponse:

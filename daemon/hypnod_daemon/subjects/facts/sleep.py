@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from hypnod_daemon.engine.search.model import Model
@@ -47,7 +47,7 @@ class FactSettings:
 
 async def extract_by_rules(cycle: Cycle, turns: Sequence[Turn]) -> list[list[Statement]]:
     """The extractor that needs no LLM."""
-    return await asyncio.to_thread(lambda: [statements_in(*turn) for turn in turns])
+    return await cycle.each(turns, lambda _, turn: statements_in(*turn))
 
 
 class Learning:
@@ -104,21 +104,21 @@ class Learning:
     async def _learn(self, cycle: Cycle, turns: list[Turn]) -> int:
         """Return how many of the turns were read."""
         found = await self._extract(cycle, turns) if turns else []
-        told = [
-            (
-                turn,
-                [
-                    await with_vector(self._model, Told(each, [turn.row], self._origin))
-                    for each in its
-                ],
-            )
-            for turn, its in zip(turns, found, strict=False)
-            if its
-        ]
-        told.sort(key=lambda pair: pair[0].row.said_at)
-        await cycle.read(partial(_parse_ahead, [each.text for its in found for each in its]))
+        telling = [(turn, its) for turn, its in zip(turns, found, strict=False) if its]
+        telling.sort(key=lambda pair: pair[0].row.said_at)
+        told = await cycle.each(telling, self._with_vectors)
+        # Fills the cache of claims, so that other writes do not wait for the parsing.
+        related = await cycle.each(chain.from_iterable(found), _related_texts)
+        await cycle.each(set().union(*related), lambda _, text: claim_of(text))
         await cycle.apply(told, self._take)
         return len(found)
+
+    def _with_vectors(
+        self, view: View, item: tuple[Turn, list[Statement]]
+    ) -> tuple[Turn, list[Told]]:
+        turn, statements = item
+        told = (Told(each, [turn.row], self._origin) for each in statements)
+        return turn, [with_vector(self._model, each) for each in told]
 
     def _next(self, mark: int, limit: int, view: View) -> tuple[list[Turn], int, int]:
         """Of the next memories: the turns to read, how many there are in all, and the new mark."""
@@ -163,11 +163,11 @@ class Learning:
             yield Change("fact dropped", id, reason)
 
 
-async def with_vector(model: Model, told: Told) -> Told:
+def with_vector(model: Model, told: Told) -> Told:
     """The statement with its vector, if there is a model."""
     if model.embedder is None:
         return told
-    vector = await asyncio.to_thread(model.embedder.passage, told.statement.text)
+    vector = model.embedder.passage(told.statement.text)
     return Told(told.statement, told.sources, told.origin, model.space, quantize(vector))
 
 
@@ -178,11 +178,8 @@ def is_unchanged(view: View, turn: Turn, told: Told) -> bool:
     return all(row and row.document == was.document and is_lasting(row) for was, row in found)
 
 
-def _parse_ahead(texts: list[str], view: View) -> None:
-    """Fill the cache of claims here, so that other writes do not wait for the parsing."""
-    for text in texts:
-        for fact in keys.related(view, text):
-            claim_of(fact.text)
+def _related_texts(view: View, statement: Statement) -> set[str]:
+    return {fact.text for fact in keys.related(view, statement.text)}
 
 
 def _quote(view: View, action: str, id: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -98,7 +97,7 @@ class ClosePairs:
         if len(documents):
             least = space.baseline + self._settings.propose_above * (1 - space.baseline)
             nearest = Nearest(documents[:most], vectors[:most], least)
-            suspects = await self._suspects(cycle.namespace, space, nearest)
+            suspects = await self._suspects(cycle, space, nearest)
             for end in range(len(suspects), 0, -_PAGE):
                 page = suspects[max(end - _PAGE, 0) : end]
                 await cycle.read(partial(_compare_page, space, nearest, page))
@@ -108,7 +107,7 @@ class ClosePairs:
             )
         await cycle.set_mark(max(last, mark))
 
-    async def _suspects(self, namespace: str, space: Space, nearest: Nearest) -> Ints:
+    async def _suspects(self, cycle: Cycle, space: Space, nearest: Nearest) -> Ints:
         """The documents that may be close to a new one, ascending. The file has the last word."""
 
         def notes(view: View, index: MemoryIndex) -> tuple[Ints, Callable[[slice], Floats]]:
@@ -118,17 +117,17 @@ class ClosePairs:
             slots, vectors_of = index.vectors.single_rows(np.flatnonzero(is_a_note & is_earlier))
             return index["document"][slots], vectors_of
 
-        documents, vectors_of = await self._indexes.search(namespace, MemoryIndex, notes)
+        documents, vectors_of = await self._indexes.search(cycle.namespace, MemoryIndex, notes)
         if len(documents) <= _SIEVE_FROM:
             return documents
         sample = vectors_of(slice(None, None, len(documents) // _PAGE))
         # A little under the bar, since the file's vectors are rounded otherwise.
-        sieve = await asyncio.to_thread(Sieve, nearest.vectors, sample, nearest.least - 1e-4)
+        sieve = await cycle.read(lambda _: Sieve(nearest.vectors, sample, nearest.least - 1e-4))
 
-        def close(start: int) -> Mask:
+        def close(view: View, start: int) -> Mask:
             return sieve.close(vectors_of(slice(start, start + _PAGE)))
 
-        found = [await asyncio.to_thread(close, at) for at in range(0, len(documents), _PAGE)]
+        found = await cycle.each(range(0, len(documents), _PAGE), close)
         return documents[np.concatenate(found)]
 
     def _last_with_a_vector(self, view: View) -> int:
