@@ -7,18 +7,16 @@ sends the request through gRPC, which says what is wrong with it.
 from __future__ import annotations
 
 import asyncio
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-import structlog
 from google.protobuf.message import DecodeError
 
 from hypnod._contract import direct, limits
 from hypnod._contract.errors import Error, Unavailable
 from hypnod_daemon.engine.dispatch import Dispatcher
-from hypnod_daemon.engine.ownership import claim_socket
-
-log = structlog.get_logger()
+from hypnod_daemon.frontends.sockets import SideSocket
 
 _DRAIN_SECONDS = 10
 
@@ -28,29 +26,17 @@ class DirectServer:
 
     def __init__(self, dispatcher: Dispatcher, socket: Path) -> None:
         self._dispatcher = dispatcher
-        self._socket = socket
-        self._server: asyncio.Server | None = None
+        self._socket = SideSocket(socket, "calls will be slower")
         self._connections: set[_Connection] = set()
 
     async def start(self) -> None:
         """If it cannot listen, all calls go through gRPC."""
-        try:
-            claim_socket(self._socket)
-            self._server = await asyncio.get_running_loop().create_unix_server(
-                lambda: _Connection(self._dispatcher, self._connections),
-                self._socket,
-                start_serving=False,
-            )
-            self._socket.chmod(0o600)
-            await self._server.start_serving()
-        except (Error, OSError) as error:
-            log.warning("calls will be slower", at=str(self._socket), error=str(error))
+        connect = partial(_Connection, self._dispatcher, self._connections)
+        await self._socket.open(partial(asyncio.get_running_loop().create_unix_server, connect))
 
     async def stop(self) -> None:
         """Take no new calls, and let those under way finish."""
-        if self._server:
-            self._server.close()
-            self._socket.unlink(missing_ok=True)
+        self._socket.close()
         # Again, for a connection that was accepted but not yet set up.
         while await asyncio.sleep(0.01, self._connections):
             await asyncio.gather(*(each.finish() for each in self._connections))

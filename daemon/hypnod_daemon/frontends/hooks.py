@@ -9,19 +9,17 @@ from __future__ import annotations
 import asyncio
 import json
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import structlog
 from google.protobuf import json_format
 
 from hypnod._contract import limits
 from hypnod._contract.errors import Error
 from hypnod_daemon.engine.dispatch import Dispatcher
-from hypnod_daemon.engine.ownership import claim_socket
 from hypnod_daemon.engine.rpc.messages import prepare
-
-log = structlog.get_logger()
+from hypnod_daemon.frontends.sockets import SideSocket
 
 _SERVED = ("RecordStep", "Advise", "ListInjections")
 _READ_SECONDS = 10
@@ -32,26 +30,17 @@ class HookServer:
 
     def __init__(self, dispatcher: Dispatcher, socket: Path) -> None:
         self._dispatcher = dispatcher
-        self._socket = socket
-        self._server: asyncio.Server | None = None
+        self._socket = SideSocket(socket, "hooks will be slow")
 
     async def start(self) -> None:
         """If it cannot listen, hooks go through gRPC, and `hypnoctl doctor` says so."""
-        try:
-            claim_socket(self._socket)
-            self._server = await asyncio.start_unix_server(
-                self._serve, self._socket, limit=limits.REQUEST_BYTES, start_serving=False
-            )
-            self._socket.chmod(0o600)
-            await self._server.start_serving()
-        except (Error, OSError) as error:
-            log.warning("hooks will be slow", at=str(self._socket), error=str(error))
+        await self._socket.open(
+            partial(asyncio.start_unix_server, self._serve, limit=limits.REQUEST_BYTES)
+        )
 
     def stop(self) -> None:
         """Take no new calls. A hook that gets no answer spools its steps."""
-        if self._server:
-            self._server.close()
-            self._socket.unlink(missing_ok=True)
+        self._socket.close()
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError):  # The hook has given up.
