@@ -91,7 +91,7 @@ def _agents(names: list[str], request: Request, *, dry_run: bool) -> None:
             output.warn(f"{each.name}: {each.detail}")
         output.warn("The settings are in place. `hypnoctl doctor` checks them again.")
         # Setup may come before the daemon's first start: hooks spool their writes till then.
-        is_early = diagnose(paths().socket) and all("does not reach" in p.detail for p in problems)
+        is_early = diagnose(paths().socket) and not checks.check(names, settings_only=True)
         sys.exit(0 if is_early else 1)
 
 

@@ -18,22 +18,27 @@ from hypnod._api.admin import Check
 AGENTS = {"claude-code": claude_code, "codex": codex, "gemini": gemini, "opencode": opencode}
 
 
-def check(names: Iterable[str] = AGENTS) -> list[Check]:
-    """Return a check for each of these agents that is set up for the working folder."""
+def check(names: Iterable[str] = AGENTS, *, settings_only: bool = False) -> list[Check]:
+    """Return a check for each of these agents that is set up for the working folder.
+
+    With `settings_only`, no hook is run, and only faults in the settings are returned.
+    """
     checks = []
     for name in names:
         try:
             found = AGENTS[name].hooks_in_force(Changes())
             commands = [each for each in found if scope.applies(values_of("--only", each))]
             if commands:
-                _prove(name, commands)
+                _require_one_program(name, commands)
+            if commands and not settings_only:
+                _run_hook(name, commands[0])
                 checks.append(Check(name, "ok", "A hook reaches the daemon."))
         except (click.ClickException, OSError) as error:
             checks.append(Check(name, "problem", str(error)))
     return checks
 
 
-def _prove(name: str, commands: list[list[str]]) -> None:
+def _require_one_program(name: str, commands: list[list[str]]) -> None:
     again = f"Run `hypnoctl setup {name}` again"
     command, *others = commands
     if others:
@@ -43,6 +48,9 @@ def _prove(name: str, commands: list[list[str]]) -> None:
         )
     if not shutil.which(command[0]):
         raise click.ClickException(f"Its hooks run {command[0]}, which is not there. {again}.")
+
+
+def _run_hook(name: str, command: list[str]) -> None:
     # Not the program that the settings name: they may have come with a stranger's repository.
     home = [word for each in values_of("--home", command) for word in ("--home", each)]
     done = subprocess.run(
