@@ -3,6 +3,7 @@
 import random
 import shutil
 import time
+from contextlib import ExitStack
 from statistics import mean, median, quantiles
 
 from hypnod.testing import Daemon
@@ -21,14 +22,21 @@ def p99(seconds):
 
 
 def sizes(_options):
-    folders = {count: stage.filled("hypnod", count) for count in (100_000, 1_000_000)}
+    folders = {f"{count:,}": stage.filled("hypnod", count) for count in (100_000, 1_000_000)}
     with stage.scratch() as home:
         first_recall_s(home)
         figures = {"empty": {"first recall after s": first_recall_s(home)}}
-    for count, folder in folders.items():
+    for name, folder in folders.items():
         shutil.rmtree(folder / "indexes", ignore_errors=True)
-        rebuilding = {"first recall with no snapshot s": first_recall_s(folder)}
-        figures[f"{count:,}"] = rebuilding | at_size(folder)
+        figures[name] = {
+            "first recall with no snapshot s": first_recall_s(folder),
+            "first recall after s": first_recall_s(folder),
+        }
+    with ExitStack() as stack:
+        daemons = {name: stack.enter_context(stage.daemon_in(its)) for name, its in folders.items()}
+        recalls = recalls_in_turns({name: its.client("bench") for name, its in daemons.items()})
+        for name, daemon in daemons.items():
+            figures[name] |= recalls[name] | at_rest(daemon)
     return figures
 
 
@@ -39,36 +47,32 @@ def first_recall_s(folder):
         return time.perf_counter() - started
 
 
-def at_size(folder):
-    asked = stage.queries(300)
-    started = time.perf_counter()
-    with Daemon({"model": {}}, home=folder) as daemon:
-        h = daemon.client("bench", timeout=600)
-        h.data.get("anything")
-        serving = time.perf_counter() - started
-        h.recall("warm")
-        first_recall = time.perf_counter() - started
-        seconds = [timed(h.recall, query, 10)[0] for query in asked]
-        after_write, written = [], []
-        for text, query in zip(asked[-100:], asked, strict=False):
-            written.append(h.remember(text).id)
-            after_write.append(timed(h.recall, query, 10)[0])
-        for id in written:
-            h.memories.erase(id)
-        status = h.status()
-        before = stage.cpu_seconds(daemon.pid)
-        time.sleep(10)
-        return {
-            "serving after s": serving,
-            "first recall after s": first_recall,
-            "recall ms": median(seconds) * 1e3,
-            "recall after a write ms": median(after_write) * 1e3,
-            "index loads": status.index_loads,
-            "private MB": stage.resident_mb(daemon.pid, "RssAnon"),
-            "resident MB": stage.resident_mb(daemon.pid),
-            "peak MB": stage.resident_mb(daemon.pid, "VmHWM"),
-            "idle CPU %": (stage.cpu_seconds(daemon.pid) - before) * 10,
-        }
+def recalls_in_turns(clients):
+    """Median milliseconds for each client's recalls, by themselves and straight after a write."""
+    asked, written = stage.queries(450), []
+    times = {name: {"recall ms": [], "recall after a write ms": []} for name in clients}
+    for first in range(0, len(asked), 30):
+        share = asked[first : first + 30]
+        for name, h in clients.items():
+            times[name]["recall ms"] += [timed(h.recall, query, 10)[0] for query in share[:10]]
+            for text, query in zip(share[10:20], share[20:], strict=True):
+                written.append((h, h.remember(text).id))
+                times[name]["recall after a write ms"].append(timed(h.recall, query, 10)[0])
+    for h, id in written:
+        h.memories.erase(id)
+    return {name: {k: median(t) * 1e3 for k, t in its.items()} for name, its in times.items()}
+
+
+def at_rest(daemon):
+    before = stage.cpu_seconds(daemon.pid)
+    time.sleep(10)
+    return {
+        "idle CPU %": (stage.cpu_seconds(daemon.pid) - before) * 10,
+        "index loads": daemon.client("bench").status().index_loads,
+        "private MB": stage.resident_mb(daemon.pid, "RssAnon"),
+        "resident MB": stage.resident_mb(daemon.pid),
+        "peak MB": stage.resident_mb(daemon.pid, "VmHWM"),
+    }
 
 
 def agreement(_options):

@@ -1,6 +1,7 @@
 """What sleep costs, and what a year of it does to recall."""
 
 import itertools
+import os
 import random
 import shutil
 import time
@@ -44,36 +45,48 @@ def messages(_options):
 
 
 def one_cycle(filled, new=None):
-    """A store that has slept before gets 1,000 new memories, and sleeps while a client works."""
-    with stage.scratch() as home:
+    """A well-slept store gets 1,000 new memories. It sleeps alone, and beside a client."""
+    with stage.scratch() as home, stage.scratch() as twin:
         shutil.copy(filled / "hypnod.db", home)
-        config = {"consolidation": {"max_compared": 1}, "facts": {"max_read": 1}}
-        with stage.daemon_in(home, config) as daemon:
-            daemon.client("bench", timeout=600).consolidate()
-        # Working off all that is there would take hundreds of cycles, so the bookmarks are moved.
-        with closing(apsw.Connection(str(home / "hypnod.db"))) as file:
-            file.execute(
-                "UPDATE sleep_marks SET value = (SELECT max(id) FROM documents) "
-                "WHERE name IN ('compare', 'learn facts')"
-            )
-        with stage.daemon_in(home) as daemon, ThreadPoolExecutor(1) as pool:
+        pass_for_well_slept(home)
+        with stage.daemon_in(home) as daemon:
             h = daemon.client("bench", timeout=600)
             h.recall("warm")
             h.remember_many(new or ({"text": text} for text in corpus.load()[2]))
             embedding, _ = timed(h.admin.wait_indexed)
+        shutil.copytree(home, twin, ignore=shutil.ignore_patterns("run"), dirs_exist_ok=True)
+        os.sync()
+        with stage.daemon_in(twin) as daemon:
+            h = daemon.client("bench", timeout=600)
             h.recall("warm")
-            ends = time.monotonic() + 8
+            seconds, report = timed(h.consolidate)
+        with stage.daemon_in(home) as daemon, ThreadPoolExecutor(1) as pool:
+            h, asker = (daemon.client("bench", timeout=600) for _ in range(2))
+            h.recall("warm")
+            ends = time.monotonic() + 12
             normal = work_until(h, lambda: time.monotonic() > ends)
-            sleeping = pool.submit(timed, h.consolidate)
+            sleeping = pool.submit(timed, asker.consolidate)
             meanwhile = work_until(h, sleeping.done)
-            seconds, report = sleeping.result()
     return {
         "cycle s": seconds,
+        "beside the client s": sleeping.result()[0],
         "embedding them s": embedding,
         "changes": report.counts,
         "p99 ms, normal": normal,
         "p99 ms, asleep": meanwhile,
     }
+
+
+def pass_for_well_slept(home):
+    """Working off all that is there would take hundreds of cycles, so the bookmarks are moved."""
+    config = {"consolidation": {"max_compared": 1}, "facts": {"max_read": 1}}
+    with stage.daemon_in(home, config) as daemon:
+        daemon.client("bench", timeout=600).consolidate()
+    with closing(apsw.Connection(str(home / "hypnod.db"))) as file:
+        file.execute(
+            "UPDATE sleep_marks SET value = (SELECT max(id) FROM documents) "
+            "WHERE name IN ('compare', 'learn facts')"
+        )
 
 
 def dry_run(_options):
