@@ -16,8 +16,8 @@ from hypnod.testing import Daemon
 from . import locomo, readers
 from .quality import NOTES
 
-# How a context says that a line no longer holds.
-MARK = "(earlier)"
+# How a context says that a line, or a part of it, no longer holds.
+MARK = re.compile(r"\(earlier\)|\[earlier, since changed")
 
 
 def conversations(options):
@@ -91,7 +91,7 @@ class Life:
                 continue
             lines = reader.context(question["ask"], 400).splitlines()
             answers = partial(has_all, question["want"])
-            current = [line for line in lines if MARK not in line]
+            current = [line for line in lines if not MARK.search(line)]
             yield "answered, not weak", not is_weak
             yield "in context", answers(lines)
             yield f"in context: {kind}", answers(lines)
@@ -101,7 +101,7 @@ class Life:
                 yield "both stand", answers(current)
             elif kind == "changed":
                 old = [each for each in lines if has_all(["|".join(question["old"])], [each])]
-                is_told_apart = all(MARK in line or answers([line]) for line in old)
+                is_told_apart = all(MARK.search(line) or answers([line]) for line in old)
                 yield "old value told from new", is_told_apart and answers(current + old)
 
 

@@ -98,6 +98,8 @@ class Contribution:
     """Each ends a write that has `changes.altered_ids`, and updates what it drew from those."""
     context_editors: list[Callable[[View, Any, Any], None]] = field(default_factory=list)
     """Each is given a `Query` and a context's `Entry`s, which it may mark or give changes."""
+    recall_editors: list[Callable[[View, Any, Any], None]] = field(default_factory=list)
+    """Each is given a `Query` and a recall's `Found`s, which it may lift or add to."""
     recall_guides: list[Callable[[View, Any], Iterable[Any]]] = field(default_factory=list)
     """Each is given a recall's `Query`, and yields `Lead`s: further names that it points to."""
     proposal_kinds: dict[str, Any] = field(default_factory=dict)

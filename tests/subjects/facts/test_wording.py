@@ -125,3 +125,42 @@ def test_what_is_outdated_and_beside_the_point_takes_no_room_in_a_context(say):
     shown = h.context("What am I allergic to?").text
     assert "Lisbon" in shown and "Berlin" not in shown
     assert "(earlier): I live in Berlin." in h.context("Where do I live?").text
+
+
+def test_a_line_that_still_holds_in_part_names_what_has_changed(say):
+    h = say("I'm vegetarian. My dog is called Biscuit.", "I'm not vegetarian any more.")
+    line = (
+        "user: I'm vegetarian. My dog is called Biscuit. [earlier, since changed: I'm vegetarian.]"
+    )
+    assert line in h.context("What is my dog called?").text
+
+
+@pytest.fixture
+def moved(say):
+    return say(
+        "I live in Leeds.",
+        "I drive a Fiat Panda.",
+        "I like strong coffee.",
+        "I moved to Bristol.",
+        "I sold the Panda and bought a Skoda.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "new", "old"),
+    [("Where do I live?", "Bristol", "Leeds"), ("What car do I drive?", "Skoda", "Fiat")],
+)
+def test_recall_puts_what_holds_above_what_it_replaced(moved, query, new, old):
+    first, second = moved.recall(query, 2)
+    assert new in first.memory.text and not first.weak
+    assert old in second.memory.text
+
+
+@pytest.mark.parametrize("query", ["Leeds", "I live in Leeds.", "Where did I use to live?"])
+def test_a_replaced_memory_still_comes_first_when_it_is_asked_for(moved, query):
+    assert moved.recall(query)[0].memory.text == "I live in Leeds."
+
+
+def test_what_holds_is_not_brought_in_past_a_filter(moved):
+    hits = moved.recall("Where do I live?", session="0")
+    assert [hit.memory.text for hit in hits] == ["I live in Leeds."]

@@ -124,7 +124,7 @@ def for_a_prompt(
     return [
         memory_line(
             row,
-            f"{text} {hit.remark}",
+            hit.with_remarks(text),
             _as_shown(hit),
             zone,
             " (earlier, since changed)" if hit.is_outdated(text) else "",

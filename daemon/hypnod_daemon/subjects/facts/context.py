@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 from hypnod_daemon.engine.search.terms import terms_of
@@ -15,7 +14,7 @@ from hypnod_daemon.subjects.facts.claims import Words, claim_of, words_in
 from hypnod_daemon.subjects.facts.replacement import Said, gives_another_figure, judge
 from hypnod_daemon.subjects.facts.rows import FACTS, FactRow
 from hypnod_daemon.subjects.facts.topics import Topic
-from hypnod_daemon.subjects.memory import Entry, Found, Lead, Query, memories
+from hypnod_daemon.subjects.memory import Entry, Found, Lead, Point, Query, memories
 
 # A quote shows a statement if it has this share of its words.
 _SHOWN = 0.6
@@ -76,12 +75,14 @@ def annotate(view: View, query: Query, entries: list[Entry]) -> None:
     for entry in dict.fromkeys(everything):
         hit, own = entry.hit, by_memory.get(entry.hit.row.id, [])
         outdated = [(fact, words_in(said)) for fact, said in own if _is_overtaken(fact, own)]
+        if outdated:
+            hit.standing = [_point(f, words_in(said)) for f, said in own if not f.replaced_by]
         if not own:
             outdated += [(each.fact, each.words) for each in _mentioned(hit, old_values)]
         if not outdated:
             outdated += _outdated_by(answers, entry, [fact for fact, _ in own], query)
         if outdated:
-            hit.is_outdated = partial(_shows_any, [words for _, words in outdated])
+            hit.outdated = [_point(fact, words) for fact, words in outdated]
         for fact, _ in outdated:
             latest = _latest_word(view, query, fact, by_id)
             is_needed = latest is not entry and not hit.weak
@@ -99,6 +100,34 @@ def annotate(view: View, query: Query, entries: list[Entry]) -> None:
                 entries[rank] = Entry(latest.hit, entry.score, prompt=latest.prompt)
     # What is both outdated and beside the point would only take the room that its mark needs.
     entries[:] = [each for each in entries if not (each in stand_ins and _is_a_long_shot(each))]
+
+
+def lift_successors(view: View, query: Query, hits: list[Found]) -> None:
+    """Where a hit says little but what has been replaced, put the latest word just above it."""
+    if query.wants.the_past or query.periods or query.as_of is not None:
+        return
+    strong = [hit for hit in hits if not hit.weak and len(hit.row.text) <= _SAID_IN_PASSING]
+    if not (strong and tallies.count(view, "facts")):
+        return
+    by_memory = _facts_by_memory(view, {hit.row.id for hit in strong})
+    known = {hit.row.id: Entry(hit, hit.score) for hit in hits}
+    for hit in strong:
+        own = by_memory.get(hit.row.id, [])
+        if not all(_is_overtaken(fact, own) for fact, _ in own):
+            continue
+        for fact, said in own:
+            latest = _latest_word(view, query, fact, known)
+            if latest and _asks_what_holds(query, hit, words_in(said), fact, latest.hit):
+                latest.hit.lift_over(hit)
+                if latest.hit not in hits:
+                    hits.append(latest.hit)
+
+
+def _asks_what_holds(query: Query, old: Found, said: Words, fact: FactRow, new: Found) -> bool:
+    """Whether a query found a memory for its replaced statement, and not by the old value."""
+    asked, words = words_in(query.text), words_in(old.row.text)
+    names_the_old = asked.intersection(fact.outdated.split()) - words_in(new.row.text)
+    return len(said & words) >= _SHOWN * len(words) and asked & words <= said and not names_the_old
 
 
 def _is_a_long_shot(entry: Entry) -> bool:
@@ -166,9 +195,8 @@ def _names_it(value: _OldValue, words: Words) -> bool:
     return is_a_name or bool(words & (words_in(value.fact.text) - value.words))
 
 
-def _shows_any(statements: list[Words], quote: str) -> bool:
-    words = words_in(quote)
-    return any(len(each & words) >= _SHOWN * len(each) for each in statements)
+def _point(fact: FactRow, words: Words) -> Point:
+    return Point(fact.text, lambda quote: len(words & words_in(quote)) >= _SHOWN * len(words))
 
 
 def _latest_word(view: View, query: Query, fact: FactRow, known: dict[str, Entry]) -> Entry | None:

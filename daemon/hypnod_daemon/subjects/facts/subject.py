@@ -47,6 +47,7 @@ class Facts:
             followers=[following.follow],
             memory_traces=[following.erase],
             recall_guides=[context.leads],
+            recall_editors=[context.lift_successors],
             context_editors=[context.annotate],
             proposal_kinds={proposal.KIND: proposal.Replacement(ledger)},
         )

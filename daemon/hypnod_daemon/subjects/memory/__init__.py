@@ -7,7 +7,7 @@ from hypnod_daemon.subjects.memory.kinds import require_kind
 from hypnod_daemon.subjects.memory.lifecycle import Lifecycle, require_uncherished, require_visible
 from hypnod_daemon.subjects.memory.recall.context import estimate_tokens, framed, one_line
 from hypnod_daemon.subjects.memory.recall.dates import local_date, zone_named
-from hypnod_daemon.subjects.memory.recall.found import Found
+from hypnod_daemon.subjects.memory.recall.found import Found, Point
 from hypnod_daemon.subjects.memory.recall.index import MemoryIndex
 from hypnod_daemon.subjects.memory.recall.intent import only_steers
 from hypnod_daemon.subjects.memory.recall.leads import Lead
@@ -32,6 +32,7 @@ __all__ = [
     "Memory",
     "MemoryIndex",
     "MemoryRow",
+    "Point",
     "Presenter",
     "Query",
     "Writing",

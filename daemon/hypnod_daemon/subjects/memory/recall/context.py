@@ -161,7 +161,7 @@ class Packer:
         row = hit.row
         note = f" (the last of {times} alike)" if times > 2 else ""
         note += " (earlier)" if hit.is_outdated(words) else ""
-        text = one_line(f"{speaker_of(row)}{note}: {words} {hit.remark}")
+        text = one_line(f"{speaker_of(row)}{note}: {hit.with_remarks(words)}")
         day, place = local_date(row.said_at, self._zone), (1, row.said_at, row.document)
         return _Line(
             hit, day, text, estimate_tokens(f"- {text}\n"), words == row.text, times, place

@@ -4,12 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hypnod_daemon.engine.search.arrays import Floats
 from hypnod_daemon.engine.search.english import IRREGULAR_FORMS
 from hypnod_daemon.engine.search.passages import PASSAGE_BYTES, passages_of
 from hypnod_daemon.engine.search.terms import Term
 from hypnod_daemon.subjects.memory.rows import MemoryRow, with_author
+
+_MARGIN = 0.001
+
+
+class Point(NamedTuple):
+    """Something that a memory says."""
+
+    text: str
+    # Given the words that are quoted of the memory, whether they say it.
+    is_in: Callable[[str], bool]
 
 
 @dataclass(eq=False)
@@ -33,14 +44,31 @@ class Found:
     # The query's cosine with each passage, and with each sentence that has a vector.
     passage_cosines: list[float] = field(default_factory=list)
     sentence_cosines: list[float] = field(default_factory=list)
-    # Given the words that are quoted of it, whether they say something that has been replaced.
-    is_outdated: Callable[[str], bool] = lambda quoted: False
+    # Its statements that have been replaced, and those that still hold.
+    outdated: list[Point] = field(default_factory=list)
+    standing: list[Point] = field(default_factory=list)
     # Shown after its words in a context, such as a correction.
     remark: str = ""
 
     @property
     def score(self) -> float:
         return sum(self.explanation.values())
+
+    def lift_over(self, older: Found) -> None:
+        """Rank just above a hit that it has taken the place of, and count as answering as well."""
+        if (lead := older.score - self.score) >= 0:
+            self.explanation["newer"] = self.explanation.get("newer", 0) + lead + _MARGIN
+            self.weak &= older.weak
+
+    def is_outdated(self, quoted: str) -> bool:
+        """Whether a quote of it says something that has been replaced, and nothing that holds."""
+        return bool(_among(self.outdated, quoted) and not _among(self.standing, quoted))
+
+    def with_remarks(self, quoted: str) -> str:
+        """A quote of it and its remark. If only a part is outdated, that part is named."""
+        if (replaced := _among(self.outdated, quoted)) and _among(self.standing, quoted):
+            quoted += f" [earlier, since changed: {' '.join(replaced)}]"
+        return f"{quoted} {self.remark}"
 
     def excerpt(self) -> str:
         """The passage with the most telling keywords; between equals, the closest in meaning."""
@@ -71,3 +99,7 @@ class Found:
             for number in holders:
                 scores[number] += (3 if term.is_identifier else 0.9) / len(holders) ** 0.5
         return scores
+
+
+def _among(points: list[Point], quoted: str) -> list[str]:
+    return [each.text for each in points if each.is_in(quoted)]

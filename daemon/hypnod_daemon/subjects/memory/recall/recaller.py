@@ -136,7 +136,14 @@ class Recaller:
         self, request: Any, limit: int, as_of: int | None = None, vector: Sequence[float] = ()
     ) -> Results[Found]:
         """The best hits for a request with a namespace, query, filter, also and time_zone."""
-        results = await self._search(request, limit + _SPARE_HITS, _best_hits, as_of, vector)
+
+        def edited(ranking: Ranking, count: int) -> list[Found]:
+            hits = ranking.describe(ranking.best(count))
+            for edit in self._engine.contributed.recall_editors:
+                edit(ranking.view, ranking.candidates.search.query, hits)
+            return hits
+
+        results = await self._search(request, limit + _SPARE_HITS, edited, as_of, vector)
         if results.query.wants.nothing:
             for hit in results.hits:
                 hit.weak = True
@@ -246,10 +253,6 @@ class Recaller:
         if optional(request, "touch", True):
             for namespace in _namespaces(request):
                 self.touches.note(namespace, (row.id for row in used if row.namespace == namespace))
-
-
-def _best_hits(ranking: Ranking, count: int) -> list[Found]:
-    return ranking.describe(ranking.best(count))
 
 
 def _namespaces(request: Any) -> list[str]:

@@ -22,7 +22,6 @@ _ALIKE, _ALIKE_IF_CHANGED = 0.8, 0.6
 # How much less like the query the newer one may be.
 _SIMILARITY_SLACK = 0.08
 _LONGEST = 2000
-_MARGIN = 0.001
 
 _ANNOUNCES_CHANGE = re.compile(
     r"\b(?:now|no longer|any ?more|instead|moved|changed|switched|upgraded|downgraded|migrated"
@@ -40,14 +39,9 @@ def newer_first(hits: list[Found], query: Query) -> list[Found]:
     hits.sort(key=_standing, reverse=True)
     top = [hit for hit in hits[:WINDOW] if len(hit.row.text) <= _LONGEST]
     top.sort(key=lambda hit: (hit.row.said_at, hit.row.document))
-    scores = [hit.score for hit in top]
     for new, old, likeness in _alike_pairs(top, query):
-        lead = scores[old] - scores[new]
-        if lead >= 0 and _supersedes(top[new], top[old], likeness, query):
-            explanation = top[new].explanation
-            explanation["newer"] = explanation.get("newer", 0) + lead + _MARGIN
-            top[new].weak &= top[old].weak
-            scores[new] += lead + _MARGIN
+        if top[old].score >= top[new].score and _supersedes(top[new], top[old], likeness, query):
+            top[new].lift_over(top[old])
     return sorted(hits, key=_standing, reverse=True)
 
 
