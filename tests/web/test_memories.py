@@ -210,3 +210,29 @@ def test_saving_again_after_a_lost_reply_adds_it_once(visit, page, h):
     click(page, "Save")
     expect(page.get_by_text("Remembered.")).to_be_visible()
     assert texts(h.memories.list()) == ["Said once"]
+
+
+def test_saving_an_edit_again_after_a_lost_reply_is_no_conflict(visit, page, h):
+    memory = h.remember("We deploy on Mondays")
+    visit("memories", id=memory.id)
+    page.route("**/Revise", lambda route: (route.fetch(), route.abort()), times=1)
+    click(page, "Edit")
+    typed = page.get_by_label("Text of the memory")
+    typed.fill("We deploy on Fridays")
+    click(page, "Save")
+    expect(page.get_by_text("Not saved.")).to_be_visible()
+    click(page, "Save")
+    expect(typed).to_have_count(0)
+    assert texts(h.memories.history(memory.id)) == ["We deploy on Mondays", "We deploy on Fridays"]
+
+
+def test_erasing_a_memory_drops_what_was_typed_for_it(visit, page, h):
+    warns = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    visit("memories", id=h.remember("We deploy on Mondays").id)
+    click(page, "Edit")
+    page.get_by_label("Text of the memory").fill("We deploy on Fridays")
+    assert page.evaluate(warns)
+    click(detail(page), "Erase")
+    click(page.get_by_role("dialog"), "Erase")
+    expect(page.get_by_text("Erased 1 memory.")).to_be_visible()
+    assert not page.evaluate(warns)

@@ -11,7 +11,8 @@ from hypnod._api.sleep import SleepChange
 
 
 def _counts(report: SleepReport) -> str:
-    return ", ".join(f"{n:,} {action}" for action, n in report.counts.items()) or "nothing to do"
+    none = "nothing to do" if report.outcome == "completed" else "no changes"
+    return ", ".join(f"{n:,} {action}" for action, n in report.counts.items()) or none
 
 
 def _print_report(report: SleepReport) -> None:

@@ -51,7 +51,7 @@ function row(fact) {
     label: "Text of the fact",
     over: text,
     base: fact,
-    save: (typed, base) => write("Fact/CorrectFact", { id, text: typed, ifText: base.text }),
+    save: (typed, base, requestId) => write("Fact/CorrectFact", { id, text: typed, ifText: base.text, requestId }),
     reload: () => getFact(id),
   });
   async function reject() {

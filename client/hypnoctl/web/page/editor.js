@@ -7,8 +7,12 @@ import { prose } from "./widgets.js";
 
 /** Unsaved texts, each with the record that it started from. */
 const drafts = new Map();
+const keyOf = (id) => `${here().ns} ${id}`;
 
 addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
+
+/** Drop what was typed for a record that is gone. */
+export const dropDraft = (id) => drafts.delete(keyOf(id));
 
 /**
  * A button that opens an editor in the place of `over`, an element.
@@ -16,7 +20,7 @@ addEventListener("beforeunload", (event) => drafts.size && event.preventDefault(
  * first, `reload()` gives their version, which is shown and becomes the base of a second try.
  */
 export function editButton(name, { label, over, base = {}, save, reload, fields, style = "" }) {
-  const key = `${here().ns} ${base.id ?? label}`;
+  const key = keyOf(base.id ?? label);
   const button = el("button.writes", { type: "button", class: style, onclick: open }, name);
 
   function open() {
@@ -63,6 +67,7 @@ export function editButton(name, { label, over, base = {}, save, reload, fields,
         const theirs = error.code === "aborted" && (await reload?.().catch(() => null));
         if (theirs) {
           from = theirs;
+          renew();
           submit.textContent = "Save mine instead";
           put(problem, el("p", "This was changed while you were editing. It now says:"),
             el("blockquote", prose(theirs.text)));

@@ -2,6 +2,7 @@
 
 import { confirmed, toast } from "./actions.js";
 import { write } from "./api.js";
+import { dropDraft } from "./editor.js";
 import { count } from "./format.js";
 import { changed, go, here } from "./route.js";
 
@@ -15,6 +16,7 @@ export async function erase(ids) {
   const consequence =
     "The text leaves the disk, with its history, its merged repeats and the facts drawn only from it. There is no undo.";
   if (!(await confirmed(question, consequence, "Erase"))) return false;
+  ids.forEach(dropDraft);
   if (ids.includes(here().id)) go(changed({ id: "" }), { replace: true });
   return apply(ids, "Erased", ["Memory/EraseMemory"]);
 }

@@ -87,7 +87,8 @@ function summary(memory) {
     over: text,
     base: memory,
     // Cherishing guards a text against agents, not against the person who reads it here.
-    save: (typed, base) => write("Memory/Revise", { id: base.id, text: typed, ifVersion: base.version, force: true }),
+    save: (typed, base, requestId) =>
+      write("Memory/Revise", { id: base.id, text: typed, ifVersion: base.version, force: true, requestId }),
     reload: () => getMemory(memory.id),
   });
   return [

@@ -11,6 +11,7 @@ import { split } from "./split.js";
 import { chip, empty, figures, heading, meta, prose, section } from "./widgets.js";
 
 const CHANGES = 25;
+const PLURALS = { fact: "facts", lesson: "lessons", pattern: "patterns", entity: "entities" };
 const ON_MEMORIES = ["faded", "merged", "strengthened", "expired"];
 
 /** The daemon keeps no report of a dry run. */
@@ -51,10 +52,14 @@ export function sleep() {
 
 function tally({ counts = {}, outcome }) {
   const parts = Object.entries(counts).sort(([a, m], [b, n]) => n - m || a.localeCompare(b));
-  // An action is a verb, such as "merged", or has its noun first, as in "fact learned".
-  const said = ([name, n]) => (name.includes(" ") ? name.replace(/^\S+/, (noun) => count(n, noun)) : `${number(n)} ${name}`);
-  return parts.map(said).join(", ") ||
-    (outcome === "running" ? "Under way…" : "Nothing needed to change.");
+  return parts.map(counted).join(", ") ||
+    ({ running: "Under way…", completed: "Nothing needed to change." }[outcome] ?? "No changes.");
+}
+
+/** An action is a verb, such as "left out", or has its noun first, as in "fact learned". */
+function counted([action, n]) {
+  const [noun] = action.split(" ");
+  return noun in PLURALS ? action.replace(noun, count(n, noun, PLURALS[noun])) : `${number(n)} ${action}`;
 }
 
 function about(report) {
