@@ -11,7 +11,7 @@ check() {
     folder=.cache/versions/$1
     "$2" -m venv --clear "$folder"
     shift 2
-    "$folder/bin/pip" install --quiet --editable . hypothesis pytest pytest-xdist "$@"
+    "$folder/bin/pip" install --quiet --editable . hypothesis mypy pytest pytest-xdist "$@"
     "$folder/bin/python" -m compileall -q client daemon
     "$folder/bin/python" --version
     "$folder/bin/pip" freeze | grep -E '^(grpcio|protobuf)='
