@@ -41,7 +41,7 @@ def episodes(settings, seed):
 
 def hopeless_search(_options):
     with Daemon(NO_MODEL) as daemon, ThreadPoolExecutor(1) as pool:
-        h = daemon.client()
+        h, asker = daemon.client(), daemon.client()
         h.planner.add_actions(hopeless_actions())
         h.remember_many({"text": f"Note {n} about the kiln"} for n in range(1000))
         calls = {"put": lambda: h.data.put(b"x", id="k"), "recall": lambda: h.recall("kiln 7")}
@@ -56,7 +56,7 @@ def hopeless_search(_options):
             ends = time.monotonic() + 5
             while time.monotonic() < ends:
                 measure("normal")
-            search = pool.submit(timed, h.planner.plan, {"turn": turn}, HOPELESS_GOAL)
+            search = pool.submit(timed, asker.planner.plan, {"turn": turn}, HOPELESS_GOAL)
             while not search.done():
                 measure("searching")
                 largest = max([largest, *childrens_peaks(daemon.pid)])

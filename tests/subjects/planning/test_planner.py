@@ -7,6 +7,7 @@ import pytest
 import hypnod
 from hypnod_daemon.subjects.planning import rules
 from hypnod_daemon.subjects.planning.search import solve
+from tests.support import run
 
 
 def meets(state, conditions):
@@ -197,3 +198,10 @@ def test_bounds(start):
         planner.add_action("down", effects={"n": 0})
     made = [planner.plan({}, {"n": n}, request_id=str(n)) for n in (1, 2)]
     assert list(planner.plans()) == made[1:] == [planner.plan({}, {"n": 2}, request_id="2")]
+
+
+def test_a_search_starts_without_loading_the_engine():
+    program = "import sys, hypnod_daemon.subjects.planning.search; print(*sys.modules)"
+    loaded = run("python", "-c", program).stdout.split()
+    assert "hypnod_daemon.subjects.planning.estimate" in loaded
+    assert not {"hypnod_daemon.engine", "numpy", "apsw", "grpc"}.intersection(loaded)
