@@ -23,7 +23,7 @@ else
 	$(BIN)/pytest $(PARALLEL)
 endif
 
-# The tests of the three promises, at full length: about 40 minutes.
+# The tests of the three promises, at full length: about 45 minutes.
 soak: .venv/installed-dev
 	SOAK=1 $(BIN)/pytest --numprocesses 3 --dist worksteal -raP tests/robustness
 
