@@ -159,3 +159,10 @@ def test_systemd_hears_ready_and_a_watchdog_that_follows_the_writer(start, tmp_p
         assert manager.recv(99) == b"WATCHDOG=1"
         daemon.stop()
         assert b"STOPPING=1" in (manager.recv(99) for _ in range(10))
+
+
+def test_the_light_socket_answers_half_a_character_with_an_error(daemon):
+    with socket.socket(socket.AF_UNIX) as hook:
+        hook.connect(str(daemon.home / "run/hypnod.hook"))
+        hook.sendall(rb'[["Advise", {"\ud800": 1}]]' + b"\n")
+        assert b"cannot be read" in hook.recv(1000)

@@ -55,7 +55,8 @@ class HookServer:
             async with asyncio.timeout(_READ_SECONDS):
                 line = await reader.readline()
             requests = await prepare(len(line), lambda: [self._parse(*c) for c in json.loads(line)])
-        except (ValueError, TypeError, RecursionError, json_format.Error) as error:
+        # protobuf raises SystemError for half a character in a field's name.
+        except (ValueError, TypeError, RecursionError, SystemError, json_format.Error) as error:
             return {"error": f"The request cannot be read: {type(error).__name__}."}
         try:
             replies = [await self._dispatcher.call(request) for request in requests]
